@@ -1,0 +1,105 @@
+"""DQN (Mnih et al. 2015), with Double DQN, a dueling head and n-step returns as switches."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from common.env import Env
+from common.networks import MLP, choose_device, predict, target_copy, update_target
+from common.optim import Adam
+from common.replay import Batch, Replay
+from common.shapes import same_shape
+
+from .config import Config
+
+
+def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float | Tensor) -> Tensor:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    same_shape(reward, next_value, terminated)
+    return reward + gamma * next_value * ~terminated
+
+
+def value_of_best(choosing_q: Tensor, valuing_q: Tensor) -> Tensor:
+    """Q₂(s′, argmax Q₁(s′, ·)). One network in both roles is DQN's max, which overestimates; two are Double
+    DQN (van Hasselt et al. 2016)."""
+    same_shape(choosing_q, valuing_q)
+    return valuing_q.gather(1, choosing_q.argmax(1, keepdim=True))[:, 0]
+
+
+def n_step_reward(rewards: Sequence[float], gamma: float) -> float:
+    """r₀ + γ·r₁ + … + γⁿ⁻¹·rₙ₋₁"""
+    return sum(gamma**k * reward for k, reward in enumerate(rewards))
+
+
+def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
+    """Q = V + A − mean A (Wang et al. 2016). Without the mean, V and A could trade any constant."""
+    return value + advantages - advantages.mean(-1, keepdim=True)
+
+
+class DuelingNetwork(nn.Module):
+    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
+        super().__init__()
+        self.body = MLP(inputs, hidden, 1 + n_actions)
+
+    def forward(self, state: Tensor) -> Tensor:
+        outputs = self.body(state)
+        return dueling_q(outputs[..., :1], outputs[..., 1:])
+
+
+class Agent:
+    MODEL = ("network",)
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng = config, rng
+        device = choose_device(config)
+        state_size, self.n_actions = env.observation_space.shape[0], int(env.action_space.n)
+        network_class = DuelingNetwork if config.dueling else MLP
+        self.network = network_class(state_size, config.hidden, self.n_actions).to(device)
+        self.target = target_copy(self.network)
+        self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
+        self.replay = Replay(config.buffer_size, state_size, env.action_space, device)
+        self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
+
+    def act(self, state: np.ndarray) -> int:
+        return int(predict(self.network, state).argmax())
+
+    def value(self, state: np.ndarray) -> float:
+        return float(predict(self.network, state).max())
+
+    def explore(self, state: np.ndarray, epsilon: float) -> int:
+        if self.rng.random() < epsilon:
+            return int(self.rng.integers(self.n_actions))
+        return self.act(state)
+
+    def remember(
+        self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, terminated: bool, done: bool
+    ) -> None:
+        """Stores each step once its n rewards are known, or its episode is over."""
+        self.recent.append((state, action, reward))
+        while self.recent and (done or len(self.recent) == self.config.n_step):
+            rewards = [reward for _, _, reward in self.recent]
+            first_state, first_action, _ = self.recent.popleft()
+            total = n_step_reward(rewards, self.config.gamma)
+            self.replay.add(first_state, first_action, total, next_state, terminated, span=len(rewards))
+
+    def loss(self, batch: Batch) -> Tensor:
+        with torch.no_grad():
+            next_q = self.target(batch.next_state)
+            choosing_q = self.network(batch.next_state) if self.config.double else next_q
+            next_value = value_of_best(choosing_q, next_q)
+            target = td_target(batch.reward, next_value, batch.terminated, self.config.gamma**batch.span)
+        q = self.network(batch.state).gather(1, batch.action[:, None])[:, 0]
+        return nn.functional.smooth_l1_loss(q, target)
+
+    def learn(self) -> Tensor:
+        loss = self.loss(self.replay.sample(self.config.batch_size, self.rng))
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        return loss
+
+    def update_target(self) -> None:
+        update_target(self.target, self.network)

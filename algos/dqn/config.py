@@ -1,0 +1,44 @@
+"""DQN: Q-learning with a network, a replay store and a target network."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "CartPole-v1"
+    steps: Count | None = 100_000
+    keep: Literal["best", "last"] = "best"  # DQN finds a good policy and loses it again
+    gamma: Fraction = 0.99  # discount
+    lr: Positive = 1e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 100_000  # transitions that the replay store holds
+    learning_starts: Whole = 1000  # steps before the first update
+    train_every: Count = 4  # steps between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    target_every: Count = 250  # steps between copies into the target network
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
+    max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
+    double: bool = True  # Double DQN: the network chooses the next action, the target values it
+    dueling: bool = False  # a head that learns the state's value and each action's advantage apart
+    n_step: Count = 3  # rewards that are summed before the target network takes over
+
+
+SPACES = Spaces(observations="vector", actions=("discrete",))
+
+PRESETS = {
+    "CartPole-v1": {"steps": 30_000, "hidden": (64, 64), "lr": 2e-3, "n_step": 5, "target_every": 100}
+    | {"eval_every": 2000},
+}
+
+CHECK = Check(
+    learns="off-policy",
+    settings={"steps": 1200, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "batch_size": 128, "n_step": 1}
+    | {"learning_starts": 100, "train_every": 1, "target_every": 10, "epsilon_start": 0.5, "epsilon_end": 0.5},
+)

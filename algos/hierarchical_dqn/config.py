@@ -1,0 +1,52 @@
+"""Hierarchical DQN: one DQN picks goals, and another learns to reach them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/Chain-v0"
+    steps: Count | None = 60_000
+    keep: Literal["best", "last"] = "best"  # DQN finds a good policy and loses it again
+    gamma: Fraction = 0.99  # the meta-controller's discount, for each step of the environment
+    controller_gamma: Fraction = 0.99  # the controller's discount
+    lr: Positive = 1e-3  # Adam's learning rate at the start, for both
+    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 100_000  # transitions that the controller's replay store holds
+    meta_buffer_size: Count = 10_000  # and the meta-controller's
+    learning_starts: Whole = 500  # steps before the first update
+    train_every: Count = 4  # steps between rounds of updates
+    gradient_steps: Count = 1  # updates of each level in each round
+    target_every: Count = 100  # steps between copies into the target networks
+    epsilon_start: Fraction = 1.0  # the controller's chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_fraction: Fraction = 0.3  # share of the run over which it falls
+    meta_epsilon_start: Fraction = 1.0  # the meta-controller's chance of a random goal at the start
+    meta_epsilon_end: Fraction = 0.1  # and at the end
+    meta_epsilon_fraction: Fraction = 0.6  # share of the run over which it falls
+    goal_steps: Count = 20  # a goal is given up after this many steps
+    reward_share: NonNegative = 1.0  # weight of the environment's reward for the controller; the paper: 0
+    goal_coordinate: Whole = 0  # where the environment names no goals: the coordinate that they are bins of
+    goal_bins: Count = 4  # and how many
+
+
+SPACES = Spaces(observations="vector", actions=("discrete",))
+
+_PAPER = {"reward_share": 0.0, "keep": "last"}
+PRESETS = {
+    "zoo/Chain-v0": _PAPER | {"steps": 15_000, "goal_steps": 50, "eval_episodes": 1000, "interim_episodes": 100},
+    "zoo/KeyDoor-v0": _PAPER | {"steps": 80_000, "controller_gamma": 0.9, "goal_steps": 30},
+    "CartPole-v1": {"eval_every": 3000},
+}
+
+CHECK = Check(
+    learns="on-policy",  # The meta-controller learns what its goals are worth with a controller that explores.
+    settings={"steps": 1000, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "learning_starts": 100}
+    | {"train_every": 1, "target_every": 10, "epsilon_start": 0.3, "epsilon_end": 0.3, "goal_steps": 3}
+    | {"meta_epsilon_end": 1.0, "controller_gamma": 0.5},
+)

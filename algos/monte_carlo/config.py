@@ -1,0 +1,30 @@
+"""First-visit Monte Carlo control: a table of action values, averaged over whole episodes."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/Racetrack-v0"
+    steps: Count | None = 500_000
+    gamma: Fraction = 0.99  # discount
+    lr: Fraction = 0.02  # the least weight of a new return, so that old ones fade; 0: the plain average
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
+    initial_value: float = 0.0  # what the table starts with; a high value makes the agent try everything
+    bins: Count | None = None  # cuts each coordinate of a continuous observation into this many parts
+
+
+SPACES = Spaces(observations="index", actions=("discrete",))
+
+PRESETS = {
+    "zoo/Racetrack-v0": {"steps": 600_000, "gamma": 1.0, "epsilon_start": 0.3, "epsilon_end": 0.02}
+    | {"epsilon_fraction": 0.9, "eval_episodes": 200},
+}
+
+CHECK = Check(
+    learns="on-policy", settings={"steps": 6000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5}
+)

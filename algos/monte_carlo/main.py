@@ -1,0 +1,31 @@
+"""Monte Carlo's loop: play a whole episode, then learn from it."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.env import Env
+from common.progress import Progress
+
+from .agent import Agent, discounted_returns
+
+
+def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
+    visits, rewards = [], []
+    state, _ = env.reset()
+    done = False
+    while not done:
+        action = agent.explore(state, epsilon)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        visits.append((state, action))
+        rewards.append(reward)
+        state, done = next_state, terminated or truncated
+    # A time limit is no ending: the table's own estimate stands in for the part that was not played.
+    last_value = 0.0 if terminated else agent.value(state)
+    error = agent.learn(visits, discounted_returns(rewards, config.gamma, last_value))
+    progress.log(error=error, epsilon=epsilon)

@@ -1,0 +1,75 @@
+"""REINFORCE (Williams 1992), with a learned baseline as a switch. Equation numbers are Sutton and Barto's."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from common.env import Env
+from common.networks import MLP, choose_device, predict
+from common.optim import Adam
+from common.policies import make_policy
+from common.shapes import same_shape
+
+from .config import Config
+
+
+def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0.0) -> list[float]:
+    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` stands for what a time limit cut off."""
+    returns, following = [], last_value
+    for reward in reversed(rewards):
+        following = reward + gamma * following
+        returns.append(following)
+    return returns[::-1]
+
+
+def continued_return(rewards: list[float], gamma: float) -> float:
+    """r̄/(1 − γ): the return of going on for ever at the episode's mean reward. It is the estimate at a time
+    limit when there is no baseline to ask. With γ = 1 it has no finite value, and the cut counts as the end."""
+    return sum(rewards) / len(rewards) / (1 - gamma) if gamma < 1 else 0.0
+
+
+def policy_loss(log_probs: Tensor, advantages: Tensor) -> Tensor:
+    """−mean Aₜ·log π(aₜ|sₜ), where Aₜ = Gₜ − b(sₜ). Descending it is the update of equation 13.11."""
+    same_shape(log_probs, advantages)
+    return -(log_probs * advantages).mean()
+
+
+class Agent:
+    MODEL = ("policy", "baseline")
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
+        state_size = env.observation_space.shape[0]
+        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.baseline = MLP(state_size, config.hidden, 1).to(self.device)
+        self.policy_optimizer = Adam(self.policy.parameters(), config.lr)
+        self.baseline_optimizer = Adam(self.baseline.parameters(), config.baseline_lr)
+
+    def act(self, state: np.ndarray) -> Any:
+        return self.policy.most_likely(state)
+
+    def value(self, state: np.ndarray) -> float | None:
+        return float(predict(self.baseline, state)[0]) if self.config.baseline else None
+
+    def explore(self, state: np.ndarray) -> Any:
+        return self.policy.sample(state, self.rng)
+
+    def learn(self, states: Tensor, actions: Tensor, returns: Tensor) -> dict[str, Tensor]:
+        log = {}
+        advantages = returns
+        if self.config.baseline:
+            errors = returns - self.baseline(states)[:, 0]
+            advantages = errors.detach()  # The policy's loss must not move the baseline.
+            log["baseline_loss"] = errors.square().mean()
+            self.baseline_optimizer.zero_grad()
+            log["baseline_loss"].backward()
+            self.baseline_optimizer.step()
+
+        log_probs, entropy = self.policy(states, actions)
+        log |= {"policy_loss": policy_loss(log_probs, advantages), "entropy": entropy.mean()}
+        self.policy_optimizer.zero_grad()
+        (log["policy_loss"] - self.config.entropy_weight * log["entropy"]).backward()
+        self.policy_optimizer.step()
+        return log

@@ -1,0 +1,135 @@
+"""PPO (Schulman et al. 2017), with generalised advantage estimation (Schulman et al. 2016)."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from common.env import Env
+from common.networks import MLP, choose_device, predict, to_tensor
+from common.normalizer import Normalizer
+from common.optim import Adam
+from common.policies import make_policy
+from common.shapes import same_shape
+
+from .config import Config
+
+
+class Rollout(NamedTuple):
+    """What the copies played. Each array starts with the axes (step, copy)."""
+
+    state: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    next_state: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+
+class Batch(NamedTuple):
+    """What the loss needs, one transition a row."""
+
+    state: Tensor
+    action: Tensor
+    old_log_prob: Tensor
+    advantage: Tensor
+    value_target: Tensor
+
+
+def td_target(reward: np.ndarray, next_value: np.ndarray, terminated: np.ndarray, gamma: float) -> np.ndarray:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    same_shape(reward, next_value, terminated)
+    return reward + gamma * next_value * ~terminated
+
+
+def gae(td_errors: np.ndarray, done: np.ndarray, gamma: float, gae_lambda: float) -> np.ndarray:
+    """Aₜ = δₜ + γλ·Aₜ₊₁, from the end backwards. The sum stops where an episode does, for either reason."""
+    same_shape(td_errors, done)
+    advantages = td_errors.copy()
+    for t in reversed(range(len(td_errors) - 1)):
+        advantages[t] += gamma * gae_lambda * advantages[t + 1] * ~done[t]
+    return advantages
+
+
+def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
+    """−mean min(ρ·A, clip(ρ, 1 − ε, 1 + ε)·A), where ρ = π(a|s) / π_old(a|s)."""
+    same_shape(ratio, advantage)
+    return -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
+
+
+def standardize(advantage: Tensor) -> Tensor:
+    """Mean 0 and deviation 1. A single sample has no deviation, and stays as it is."""
+    return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if len(advantage) > 1 else advantage
+
+
+class Agent:
+    MODEL = ("policy", "critic", "state_normalizer", "return_normalizer")
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
+        state_size = env.observation_space.shape[0]
+        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.critic = MLP(state_size, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
+        parameters = [*self.policy.parameters(), *self.critic.parameters()]
+        self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
+        self.state_normalizer = Normalizer((state_size,), clip=10)
+        self.return_normalizer = Normalizer()
+
+    def act(self, state: np.ndarray) -> Any:
+        return self.policy.most_likely(self.state_normalizer(state))
+
+    def value(self, state: np.ndarray) -> Any:
+        """V(s) in the rewards' own units, for one state or an array of them."""
+        return self.return_normalizer.undo(predict(self.critic, self.state_normalizer(state))[..., 0])
+
+    def explore(self, states: np.ndarray) -> np.ndarray:
+        return self.policy.sample(self.state_normalizer(states), self.rng)
+
+    def prepare(self, rollout: Rollout) -> Batch:
+        """Works out, once, what stays fixed during the epochs."""
+        config = self.config
+        state, action, next_state = (
+            array.reshape(-1, *array.shape[2:]) for array in (rollout.state, rollout.action, rollout.next_state)
+        )
+        value, next_value = (self.value(rows).reshape(rollout.reward.shape) for rows in (state, next_state))
+        td_errors = td_target(rollout.reward, next_value, rollout.terminated, config.gamma) - value
+        advantage = gae(td_errors, rollout.terminated | rollout.truncated, config.gamma, config.gae_lambda)
+        returns = (value + advantage).ravel()
+
+        # The statistics move before the updates, so that the networks end each round fitted to them.
+        if config.normalize_observations:
+            self.state_normalizer.update(state)
+        if config.normalize_returns:
+            self.return_normalizer.update(returns)
+        columns = (self.state_normalizer(state), action, advantage.ravel(), self.return_normalizer(returns))
+        states, actions, advantages, value_targets = (to_tensor(column, self.device) for column in columns)
+        with torch.no_grad():
+            old_log_probs, _ = self.policy(states, actions)
+        return Batch(states, actions, old_log_probs, advantages, value_targets)
+
+    def minibatches(self, batch: Batch) -> Iterator[Batch]:
+        order = to_tensor(self.rng.permutation(len(batch.state)), self.device)
+        for rows in order.split(self.config.batch_size):
+            yield Batch(*(column.index_select(0, rows) for column in batch))
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        log_prob, entropy = self.policy(batch.state, batch.action)
+        ratio = (log_prob - batch.old_log_prob).exp()
+        return {
+            "policy_loss": clipped_loss(ratio, standardize(batch.advantage), self.config.clip),
+            "value_loss": torch.nn.functional.mse_loss(self.critic(batch.state)[:, 0], batch.value_target),
+            "entropy": entropy.mean(),
+        }
+
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
+        losses = self.losses(batch)
+        loss = losses["policy_loss"] + self.config.value_weight * losses["value_loss"]
+        if self.config.entropy_weight:
+            loss = loss - self.config.entropy_weight * losses["entropy"]
+        self.optimizer.zero_grad()
+        loss.backward()
+        self.optimizer.step()
+        return losses

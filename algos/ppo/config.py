@@ -1,0 +1,43 @@
+"""PPO: a policy gradient that reuses each rollout, and keeps the policy close to the one that played it."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "CartPole-v1"
+    steps: Count | None = 200_000
+    gamma: Fraction = 0.99  # discount
+    gae_lambda: Fraction = 0.95  # 0: advantages from one step and the critic; 1: from whole returns
+    lr: Positive = 1e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
+    n_envs: Count = 8  # copies of the environment
+    rollout_steps: Count = 128  # steps of each copy between rounds of updates
+    epochs: Count = 8  # passes over each rollout
+    batch_size: Count = 256  # transitions in each update
+    clip: Positive = 0.2  # ε: how far a probability ratio may move from 1 and still pay
+    value_weight: NonNegative = 0.5  # weight of the critic's loss
+    entropy_weight: NonNegative = 0.0  # bonus for a policy that keeps its options open
+    max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
+    initial_std: Positive = 0.6  # spread of continuous actions at the start
+    normalize_observations: bool = True  # standardises observations; the statistics are part of the model
+    normalize_returns: bool = True  # the critic learns standardised returns, so their scale does not matter
+
+
+SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
+
+PRESETS = {
+    "CartPole-v1": {"steps": 25_000, "rollout_steps": 64, "epochs": 6, "lr": 2e-3, "gamma": 0.98},
+    "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
+    "LunarLander-v3": {"steps": 600_000, "n_envs": 16, "gamma": 0.995, "entropy_weight": 0.01},
+    "discrete": {"entropy_weight": 0.01},
+}
+
+CHECK = Check(
+    learns="on-policy",
+    settings={"steps": 10_000, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "n_envs": 4, "rollout_steps": 32}
+    | {"epochs": 3, "batch_size": 128, "entropy_weight": 0.0},
+)

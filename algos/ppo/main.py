@@ -1,0 +1,32 @@
+"""PPO's loop: play a rollout in every copy, then learn from it for several epochs."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+import numpy as np
+
+from common.env import Copies
+from common.progress import Progress
+
+from .agent import Agent, Rollout
+
+
+def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    steps = []
+    for _ in range(config.rollout_steps):
+        states = envs.states
+        actions = agent.explore(states)
+        next_states, rewards, terminated, truncated = envs.step(actions)
+        steps.append((states, actions, rewards, next_states, terminated, truncated))
+
+    batch = agent.prepare(Rollout(*map(np.array, zip(*steps, strict=True))))
+    for _ in range(config.epochs):
+        for minibatch in agent.minibatches(batch):
+            progress.log(**agent.learn(minibatch))
+    progress.log(lr=agent.optimizer.lr)

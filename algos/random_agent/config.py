@@ -1,0 +1,16 @@
+"""Random play: the baseline that every other algorithm has to beat."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "CartPole-v1"
+    steps: Count | None = 10_000
+
+
+SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"))
+
+CHECK = Check(learns="nothing", settings={"steps": 100})

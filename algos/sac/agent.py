@@ -1,0 +1,123 @@
+"""SAC (Haarnoja et al. 2018), in its second form: twin critics, no value network, a learned temperature."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from common.env import Env
+from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.optim import Adam
+from common.policies import gaussian_log_prob
+from common.replay import Batch, Replay
+from common.shapes import same_shape
+
+from .config import Config
+
+LOG_STD_RANGE = (-20, 2)
+
+
+def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    same_shape(reward, next_value, terminated)
+    return reward + gamma * next_value * ~terminated
+
+
+def q_values(critics: Ensemble, state: Tensor, action: Tensor) -> Tensor:
+    """Qᵢ(s, a), with a row for each critic."""
+    return critics(torch.cat([state, action], dim=1))[..., 0]
+
+
+def squashed_gaussian(outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
+    """a = tanh(u) with u = μ + σ·ε, and log π(a|s) = log N(u; μ, σ) − Σ log(1 − a²).
+
+    The actor's outputs are μ, then log σ. The second term is the change of variables: tanh packs the density.
+    """
+    mean, log_std = outputs.chunk(2, dim=-1)
+    same_shape(mean, noise)
+    log_std = log_std.clamp(*LOG_STD_RANGE)
+    action = (mean + log_std.exp() * noise).tanh()
+    return action, gaussian_log_prob(noise, log_std) - (1 + 1e-6 - action.square()).log().sum(-1)
+
+
+def soft_value(q: Tensor, log_prob: Tensor, temperature: float | Tensor) -> Tensor:
+    """V(s) = min Qᵢ(s, a) − α·log π(a|s), for an action drawn from the policy."""
+    same_shape(q[0], log_prob)
+    return q.amin(0) - temperature * log_prob
+
+
+def temperature_loss(log_temperature: Tensor, log_prob: Tensor, target_entropy: float) -> Tensor:
+    """log α·(entropy − target): α falls while the policy is more random than the target, and else rises."""
+    return log_temperature * (-log_prob.detach().mean() - target_entropy)
+
+
+class Agent:
+    MODEL = ("actor", "critics")
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
+        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
+        self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
+        self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
+        self.target_critics = target_copy(self.critics)
+        self.log_temperature = torch.tensor(math.log(config.temperature or 1), device=self.device).requires_grad_()
+        self.actor_optimizer = Adam([*self.actor.parameters(), self.log_temperature], config.lr)
+        self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
+        self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
+
+    def act(self, state: np.ndarray) -> np.ndarray:
+        return np.tanh(predict(self.actor, state)[..., : self.action_size])
+
+    def value(self, state: np.ndarray) -> float:
+        return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
+
+    def explore(self, states: np.ndarray, warming_up: bool) -> np.ndarray:
+        shape = (len(states), self.action_size)
+        if warming_up:
+            return self.rng.uniform(-1, 1, shape)
+        outputs = predict(self.actor, states)
+        mean, log_std = outputs[:, : self.action_size], outputs[:, self.action_size :]
+        return np.tanh(self.rng.normal(mean, np.exp(log_std.clip(*LOG_STD_RANGE))))
+
+    def draw_noise(self, batch: Batch) -> Tensor:
+        return to_tensor(self.rng.standard_normal(batch.action.shape, np.float32), self.device)
+
+    def temperature(self) -> float | Tensor:
+        return self.log_temperature.detach().exp() if self.config.learn_temperature else self.config.temperature
+
+    def critic_loss(self, batch: Batch, noise: Tensor) -> Tensor:
+        config = self.config
+        with torch.no_grad():
+            next_action, log_prob = squashed_gaussian(self.actor(batch.next_state), noise)
+            next_q = q_values(self.target_critics, batch.next_state, next_action)
+            next_value = soft_value(next_q, log_prob, self.temperature())
+            target = td_target(batch.reward, next_value, batch.terminated, config.gamma)
+        q = q_values(self.critics, batch.state, batch.action)
+        return (q - target).square().mean()
+
+    def actor_loss(self, batch: Batch, noise: Tensor) -> tuple[Tensor, Tensor]:
+        """−mean V(s): the gradient flows through the action into the actor. Gives log π(a|s) too."""
+        action, log_prob = squashed_gaussian(self.actor(batch.state), noise)
+        q = q_values(self.critics, batch.state, action)
+        return -soft_value(q, log_prob, self.temperature()).mean(), log_prob
+
+    def learn(self) -> dict[str, Tensor | float]:
+        config = self.config
+        batch = self.replay.sample(config.batch_size, self.rng)
+        critic_loss = self.critic_loss(batch, self.draw_noise(batch))
+        self.critic_optimizer.zero_grad()
+        critic_loss.backward()
+        self.critic_optimizer.step()
+
+        actor_loss, log_prob = self.actor_loss(batch, self.draw_noise(batch))
+        loss = actor_loss
+        if config.learn_temperature:  # The two losses share no weights, so one step serves both.
+            loss = loss + temperature_loss(self.log_temperature, log_prob, config.target_entropy * self.action_size)
+        self.actor_optimizer.zero_grad()
+        loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the work for the critics' weights.
+        self.actor_optimizer.step()
+
+        update_target(self.target_critics, self.critics, config.tau)
+        return {"critic_loss": critic_loss, "actor_loss": actor_loss, "temperature": self.temperature()}

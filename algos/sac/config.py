@@ -1,0 +1,47 @@
+"""SAC: a stochastic actor that climbs a critic, and is paid for staying random."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "Pendulum-v1"
+    steps: Count | None = 50_000
+    gamma: Fraction = 0.99  # discount
+    lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
+    lr_decay: Fraction = 0.0  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    n_envs: Count = 1  # copies of the environment
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 1_000_000  # transitions that the replay store holds
+    learning_starts: Whole = 1000  # steps of random play before the first update
+    train_every: Count = 1  # steps of each copy between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    tau: Fraction = 0.01  # how far the targets move towards the networks each time
+    temperature: NonNegative = 0.2  # α, the worth of entropy in units of reward, at the start
+    learn_temperature: bool = True  # moves α so that the entropy stays near its target
+    target_entropy: float = -1.0  # that target, for each coordinate of the action
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.learn_temperature and self.temperature == 0:
+            raise ValueError("A temperature of 0 cannot be learned from. Add --no-learn-temperature.")
+
+
+SPACES = Spaces(observations="vector", actions=("continuous",))
+
+PRESETS = {
+    "Pendulum-v1": {"steps": 8000, "hidden": (64, 64), "gamma": 0.97, "lr": 3e-3, "tau": 0.02}
+    | {"lr_decay": 0.8, "eval_episodes": 50},
+    "HalfCheetah-v5": {"steps": 1_000_000, "hidden": (256, 256), "batch_size": 256, "lr": 3e-4, "tau": 0.005}
+    | {"learning_starts": 5000, "eval_every": 20_000},
+}
+
+CHECK = Check(
+    learns="off-policy",
+    # No entropy bonus: it would be part of every value.
+    settings={"steps": 2400, "hidden": (32,), "lr": 5e-3, "lr_decay": 0.98, "n_envs": 4, "tau": 0.1}
+    | {"learning_starts": 400, "gradient_steps": 1, "temperature": 0.0, "learn_temperature": False},
+)

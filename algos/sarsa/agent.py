@@ -1,0 +1,46 @@
+"""SARSA. Equation numbers are Sutton and Barto's (2018)."""
+
+import numpy as np
+
+from common.env import Env
+
+from .config import Config
+
+
+def td_target(reward: float, next_value: float, terminated: bool, gamma: float) -> float:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    return reward if terminated else reward + gamma * next_value
+
+
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
+    """Any action with probability ε, else one of the best. Ties are drawn, or action 0 would win them all."""
+    if rng.random() < epsilon:
+        return int(rng.integers(len(values)))
+    (best,) = (values == values[values.argmax()]).nonzero()
+    return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
+
+
+class Agent:
+    MODEL = ("q",)
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng = config, rng
+        self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
+
+    def act(self, state: int) -> int:
+        return int(self.q[state].argmax())
+
+    def value(self, state: int) -> float:
+        return float(self.q[state].max())
+
+    def explore(self, state: int, epsilon: float) -> int:
+        return epsilon_greedy(self.q[state], epsilon, self.rng)
+
+    def learn(
+        self, state: int, action: int, reward: float, next_state: int, next_action: int, terminated: bool, lr: float
+    ) -> float:
+        """Q(s, a) ← Q(s, a) + α·(r + γ·Q(s′, a′) − Q(s, a)). Equation 6.7. Gives the TD error."""
+        next_value = self.q[next_state, next_action]
+        error = td_target(reward, next_value, terminated, self.config.gamma) - self.q[state, action]
+        self.q[state, action] += lr * error
+        return error

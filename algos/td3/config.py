@@ -1,0 +1,45 @@
+"""TD3: a deterministic actor that climbs a critic, with three guards against overestimation."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "Pendulum-v1"
+    steps: Count | None = 50_000
+    gamma: Fraction = 0.99  # discount
+    lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
+    lr_decay: Fraction = 0.0  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    n_envs: Count = 1  # copies of the environment
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 1_000_000  # transitions that the replay store holds
+    learning_starts: Whole = 1000  # steps of random play before the first update
+    train_every: Count = 1  # steps of each copy between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    tau: Fraction = 0.01  # how far the targets move towards the networks each time
+    twin_critics: bool = True  # two critics, and targets from the lower one
+    delayed_updates: bool = True  # the actor and the targets learn less often than the critics
+    policy_delay: Count = 2  # critic updates for each of those
+    target_smoothing: bool = True  # noise on the next action, so that a narrow peak of Q counts for little
+    target_noise: NonNegative = 0.2  # its deviation
+    target_noise_clip: NonNegative = 0.5  # and its bound
+    exploration_noise: NonNegative = 0.1  # deviation of the noise on the actions that are played
+
+
+SPACES = Spaces(observations="vector", actions=("continuous",))
+
+PRESETS = {
+    "Pendulum-v1": {"steps": 8000, "hidden": (64, 64), "gamma": 0.97, "lr": 3e-3, "tau": 0.03}
+    | {"lr_decay": 0.8, "eval_episodes": 50},
+    "HalfCheetah-v5": {"steps": 1_000_000, "hidden": (256, 256), "batch_size": 256, "lr": 3e-4, "tau": 0.005}
+    | {"learning_starts": 25_000, "eval_every": 20_000},
+}
+
+CHECK = Check(
+    learns="off-policy",
+    settings={"steps": 2400, "hidden": (32,), "lr": 5e-3, "lr_decay": 0.98, "n_envs": 4, "tau": 0.2}
+    | {"learning_starts": 400, "gradient_steps": 1, "exploration_noise": 0.7, "target_noise": 0.05},
+)

@@ -1,0 +1,27 @@
+"""Value iteration: the exact optimum, computed from the environment's model."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/CliffWalking-v0"
+    episodes: Count | None = 100
+    gamma: Fraction = 0.99  # discount
+    tolerance: Positive = 1e-9  # planning ends when a sweep changes no value by more than this
+    max_sweeps: Count = 10_000  # or after this many sweeps
+
+
+SPACES = Spaces(observations="index", actions=("discrete",), needs_model=True)
+
+PRESETS = {
+    # Every step costs something here, so the values are finite without a discount.
+    "zoo/CliffWalking-v0": {"gamma": 1.0},
+    "zoo/Racetrack-v0": {"gamma": 1.0, "eval_episodes": 200},
+    "FrozenLake-v1": {"eval_episodes": 1000},
+    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500},
+}
+
+CHECK = Check(settings={"steps": 100})

@@ -1,0 +1,24 @@
+"""Plans once, then plays the plan: its curve is a level to compare the learners with."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.env import Env
+from common.progress import Progress
+
+from .agent import Agent
+
+
+def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    if progress.steps == 0:
+        sweeps, change = agent.plan(env)
+        progress.log(sweeps=sweeps, last_change=change)
+    state, _ = env.reset()
+    done = False
+    while not done:
+        state, _, terminated, truncated, _ = env.step(agent.act(state))
+        done = terminated or truncated

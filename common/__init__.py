@@ -1,0 +1,1 @@
+"""What no reader needs in order to understand an algorithm. A leading underscore marks a module private."""

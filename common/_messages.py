@@ -1,0 +1,61 @@
+"""How errors, warnings and commands are put to the user."""
+
+import difflib
+import os
+import shlex
+import subprocess
+import sys
+import warnings
+from collections.abc import Callable, Iterable
+
+from .errors import RunError, UsageError, ZooWarning
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, ZooWarning, stacklevel=2)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str | None:
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    matches = difflib.get_close_matches(word.lower()[:200], by_lower_case, n=1)
+    return by_lower_case[matches[0]] if matches else None
+
+
+def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
+    choices = list(choices)
+    match = nearest(word, choices)
+    return f"Did you mean {match}?" if match else otherwise or f"Choose from: {', '.join(choices)}."
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def command(*words: object) -> str:
+    """A command line that can be pasted into this system's shell."""
+    texts = [str(word) for word in words]
+    return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def install_line(extra: str) -> str:
+    return f'In the Study Zoo folder, run: pip install -e ".[{extra}]"'
+
+
+def exit_status(work: Callable[[], int | None]) -> int:
+    """Does a command's work. Only an exception that is not ours, such as a user's, keeps its traceback."""
+    usual = warnings.formatwarning
+
+    def one_line(message: object, category: type[Warning], *where: object) -> str:
+        return f"note: {message}\n" if category is ZooWarning else usual(message, category, *where)  # type: ignore[arg-type]
+
+    warnings.formatwarning = one_line  # type: ignore[assignment]
+    try:
+        return work() or 0
+    except (UsageError, RunError) as error:
+        print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+        return 2 if isinstance(error, UsageError) else 1
+    except KeyboardInterrupt as interrupt:
+        print("Interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        return 130
+    finally:
+        warnings.formatwarning = usual

@@ -1,0 +1,34 @@
+"""The reward arrays and the pictures of a finished run."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ._curves import moving_average
+from ._messages import warn
+from ._run import Run
+from ._run_folder import RunFolder
+
+
+def write_results(
+    folder: RunFolder, run: Run, eval_rewards: np.ndarray, metrics: list[dict[str, float]], agent: Any
+) -> None:
+    """`agent` is one that may be played with."""
+    from ._plots import plot_metrics, plot_rewards, save_results
+    from ._policy_plot import plot_policy
+
+    algo, env, path = run.config.label or run.summary["algo"], run.config.env, folder.results
+    for tag, rewards in (("train", run.rewards), ("eval", eval_rewards)):
+        smoothed = moving_average(rewards)
+        save_results(rewards, smoothed, tag, path)
+        _draw(plot_rewards, rewards, smoothed, tag, env, algo, True, path)
+    _draw(plot_metrics, metrics, algo, path)
+    _draw(plot_policy, run._env, agent, f"{algo} on {env}", path)
+
+
+def _draw(plot: Callable[..., object], *arguments: Any) -> None:
+    try:
+        plot(*arguments)
+    except Exception as error:  # A picture is never worth the run.
+        warn(f"A picture could not be drawn ({plot.__name__}): {error!r}. The model and the numbers are saved.")

@@ -1,0 +1,107 @@
+"""Imports a user's code from where it lies, as it is now, and fingerprints it."""
+
+import ast
+import hashlib
+import importlib.abc
+import importlib.machinery
+import importlib.util
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from types import CodeType, ModuleType
+
+
+def digest(parts: Mapping[str, bytes]) -> str:
+    return hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest()[:12]
+
+
+def without_comments(source: bytes) -> bytes:
+    """The code in a form that comments, docstrings and layout do not change."""
+    try:
+        tree = ast.parse(source)
+    except (SyntaxError, ValueError):
+        return source
+    for node in ast.walk(tree):
+        body = getattr(node, "body", None)
+        if isinstance(body, list):
+            body[:] = [line for line in body if not isinstance(line, ast.Expr) or not _is_text(line.value)]
+    return ast.unparse(tree).encode()
+
+
+def _is_text(node: ast.expr) -> bool:
+    return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+
+def read_package(folder: Path, prefix: str = "") -> dict[str, bytes]:
+    """The folder's Python files and those of its subpackages, by relative path."""
+    sources = {prefix + path.name: path.read_bytes() for path in sorted(folder.glob("*.py"))}
+    for marker in sorted(folder.glob("*/__init__.py")):
+        sources |= read_package(marker.parent, f"{prefix}{marker.parent.name}/")
+    return sources
+
+
+class _Loader(importlib.machinery.SourceFileLoader):
+    """Runs the given text. Python's bytecode cache would miss two edits within one second."""
+
+    def __init__(self, name: str, path: Path, source: bytes) -> None:
+        super().__init__(name, str(path))
+        self._source = source
+
+    def get_code(self, fullname: str) -> CodeType:
+        return compile(self._source, self.path, "exec", dont_inherit=True)
+
+
+class _Package(importlib.abc.MetaPathFinder):
+    def __init__(self, name: str, folder: Path, sources: Mapping[str, bytes]) -> None:
+        self.name, self._folder, self._sources = name, folder, {"__init__.py": b"", **sources}
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        top, *inner = fullname.split(".")
+        if top == self.name:
+            for file in ("/".join([*inner, "__init__.py"]), "/".join(inner) + ".py"):
+                if file in self._sources:
+                    loader = _Loader(fullname, self._folder / file, self._sources[file])
+                    return importlib.util.spec_from_file_location(fullname, loader.path, loader=loader)
+        return None
+
+
+def mount(folder: Path, sources: Mapping[str, bytes]) -> str:
+    """Makes the sources importable as a package, and gives its name.
+
+    The name depends on the place and the content, so a copy never runs the original's code, and an edit
+    takes effect in a notebook that is already open.
+    """
+    name = "_zoo_" + digest({**sources, "": bytes(folder)})
+    if not any(isinstance(finder, _Package) and finder.name == name for finder in sys.meta_path):
+        sys.meta_path.insert(0, _Package(name, folder, sources))
+    return name
+
+
+class _Neighbours(importlib.abc.MetaPathFinder):
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.found: list[str] = []
+
+    def find_spec(
+        self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        finder = importlib.machinery.FileFinder(str(self._folder), (importlib.machinery.SourceFileLoader, [".py"]))
+        spec = finder.find_spec(fullname) if path is None else None
+        if spec is not None:
+            self.found.append(fullname)
+        return spec
+
+
+@contextmanager
+def importing_from(folder: Path) -> Iterator[list[str]]:
+    """Lets imports fall back on the folder, as they do for a script in it. Yields the names found there."""
+    finder = _Neighbours(folder)
+    sys.meta_path.append(finder)
+    try:
+        yield finder.found
+    finally:
+        with suppress(ValueError):
+            sys.meta_path.remove(finder)

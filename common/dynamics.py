@@ -1,0 +1,84 @@
+"""An environment's exact model as arrays, for planning."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .env import Env
+from .errors import UsageError
+
+_MOST_PAIRS = 200_000  # Beyond this, finding the optimum would delay the start of a run.
+
+
+@dataclass(frozen=True)
+class Dynamics:
+    """Every outcome of every state and action, one entry of each array for each outcome."""
+
+    shape: tuple[int, int]  # States, actions.
+    pair: np.ndarray  # state·actions + action
+    probability: np.ndarray
+    next_state: np.ndarray
+    reward: np.ndarray
+    terminated: np.ndarray
+
+    def expect(self, values: np.ndarray) -> np.ndarray:
+        """Σ p(outcome | s, a)·value(outcome), as a table over states and actions."""
+        size = self.shape[0] * self.shape[1]
+        return np.bincount(self.pair, self.probability * values, size).reshape(self.shape)
+
+
+def read_dynamics(env: Env) -> Dynamics:
+    """From `P[observation][action]`, a list of (probability, next observation, reward, terminated)."""
+    shape = (int(env.observation_space.n), int(env.action_space.n))
+    raw: Any = env.raw.unwrapped
+    try:
+        first_action = int(raw.action_space.start)
+        return _arrays(raw.P, shape, env._observations.encode, first_action)
+    except Exception as error:
+        raise UsageError(
+            f"P[state][action] must list (probability, next state, reward, terminated) for every state and "
+            f"action, with probabilities that sum to 1 ({error!r:.120})."
+        ) from None
+
+
+def _arrays(model: Any, shape: tuple[int, int], index: Any, first_action: int) -> Dynamics:
+    rows = [
+        (index(state) * shape[1] + action, probability, index(next_state), reward, terminated)
+        for state in (model if isinstance(model, dict) else range(shape[0]))
+        for action in range(shape[1])
+        for probability, next_state, reward, terminated in model[state][first_action + action]
+    ]
+    pair, probability, next_state, reward, terminated = np.array(rows, dtype=float).T.copy()
+    dynamics = Dynamics(shape, pair.astype(int), probability, next_state.astype(int), reward, terminated > 0)
+    if not np.allclose(dynamics.expect(np.ones(len(pair))).ravel()[dynamics.pair], 1, atol=1e-4):
+        raise ValueError("some do not")
+    return dynamics
+
+
+def _best_return(env: Env) -> float | None:
+    """The highest expected undiscounted return within the time limit, where a small model is on offer."""
+    raw: Any = env.raw.unwrapped
+    wrapper = env.raw
+    while wrapper is not raw:  # A user's wrapper may change the rewards, which the model would not show.
+        if type(wrapper).__name__ not in ("OrderEnforcing", "PassiveEnvChecker", "TimeLimit"):
+            return None
+        wrapper = wrapper.env  # type: ignore[attr-defined]
+    try:
+        starts = np.asarray(raw.initial_state_distrib)
+        shape = (len(starts), int(raw.action_space.n))
+        if shape[0] * shape[1] > _MOST_PAIRS or getattr(raw, "fickle_passenger", False):  # Taxi's P omits that.
+            return None
+        dynamics = _arrays(getattr(raw, "exact_model", None) or raw.P, shape, int, 0)
+    except (AttributeError, TypeError, ValueError, LookupError):
+        return None
+    values = np.zeros(shape[0])
+    for _ in range(min(env.time_limit, 10_000)):
+        before = values
+        values = dynamics.expect(dynamics.reward + values[dynamics.next_state] * ~dynamics.terminated).max(axis=1)
+        if abs(values - before).max() < 1e-12:
+            break
+    else:
+        if env.time_limit > 10_000:
+            return None
+    return float(starts @ values)

@@ -1,0 +1,13 @@
+"""The two ways in which the zoo says no, and its one kind of warning."""
+
+
+class UsageError(ValueError):
+    """The request was wrong. The message names the cause and the way out. Commands exit with status 2."""
+
+
+class RunError(RuntimeError):
+    """A run could not go on. The message says what happened and at which step. Commands exit with 1."""
+
+
+class ZooWarning(UserWarning):
+    """Something that the user should know, though the work goes on."""

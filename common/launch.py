@@ -1,0 +1,52 @@
+"""What `python main.py` does, and `zoo train` too."""
+
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NoReturn
+
+from ._algorithm import find_algorithm
+from ._flags import read_env_args, training_parser
+from ._messages import exit_status
+from ._values import bare_type, field_types
+
+if TYPE_CHECKING:
+    from ._run import Run
+
+
+def launch(main_file: str) -> NoReturn:
+    """Reads the flags, loads the folder of `main_file` as a package of its own, trains it and exits."""
+    folder = Path(main_file).resolve().parent
+    sys.exit(exit_status(lambda: _train(folder, sys.argv[1:], f"python {sys.argv[0]}")))
+
+
+def _train(name: str | Path, words: Sequence[str], prog: str) -> None:
+    algorithm = find_algorithm(name)
+    flags = training_parser(algorithm, prog).read(words)
+    out, file, quiet, tensorboard = (flags.pop(key, None) for key in ("out", "config", "quiet", "tensorboard"))
+    kinds = field_types(algorithm.config_class)
+    flags |= {name: read_env_args(pairs) for name, pairs in flags.items() if bare_type(kinds[name]) is dict}
+
+    from ._settings import resolve  # Only now, so that --help does not wait for Gymnasium.
+
+    config, _ = resolve(algorithm, flags, file)
+
+    from ._runner import Display, start
+
+    _print_result(start(algorithm, config, None, Display(quiet, tensorboard), out))
+
+
+def _print_result(run: "Run") -> None:
+    summary, config = run.summary, run.config
+    print(
+        f"{summary['algo']} on {config.env}, seed {config.seed}: {summary['steps']:,} steps, "
+        f"{summary['episodes']:,} episodes, {summary['train_seconds']:.1f} s"
+    )
+    last = f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
+    score = _score(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary.get("success_rate"))
+    print(f"{score}{last}\nFolder: {run.path}")
+
+
+def _score(mean: float, std: float, episodes: int, success_rate: float | None) -> str:
+    success = "" if success_rate is None else f", {success_rate:.0%} successes"
+    return f"Score: {mean:.4g} ± {std:.3g} over {episodes:,} episodes{success}"

@@ -1,0 +1,39 @@
+"""Running standardisation."""
+
+from typing import Any
+
+import numpy as np
+
+
+class Normalizer:
+    """Shifts and scales by the mean and deviation of all that `update` has seen. Only `update` changes it.
+
+    Until the first update it changes nothing, so an agent switches it off by never updating it.
+    """
+
+    def __init__(self, shape: tuple[int, ...] = (), clip: float = np.inf) -> None:
+        self._clip = clip
+        self.load_state_dict({"count": 0, "mean": np.zeros(shape), "variance": np.ones(shape)})
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        if self._count == 0:
+            return x
+        return np.minimum(np.maximum((x - self._shift) / self._scale, -self._clip), self._clip)
+
+    def undo(self, x: np.ndarray) -> np.ndarray:
+        return x if self._count == 0 else x * self._scale + self._shift
+
+    def update(self, samples: np.ndarray) -> None:
+        """Merges the moments of a batch, along its first axis, into the running ones (Chan et al. 1979)."""
+        count = self._count + len(samples)
+        new, shift = len(samples) / count, samples.mean(0, dtype=float) - self._mean
+        variance = (1 - new) * self._variance + new * samples.var(0, dtype=float) + new * (1 - new) * shift**2
+        self.load_state_dict({"count": count, "mean": self._mean + new * shift, "variance": variance})
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"count": self._count, "mean": self._mean, "variance": self._variance}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._count, self._mean, self._variance = state["count"], state["mean"], state["variance"]
+        self._shift = np.asarray(self._mean, np.float32)
+        self._scale = np.asarray(np.sqrt(self._variance + 1e-8), np.float32)

@@ -1,0 +1,61 @@
+"""Adam without the overhead."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import torch
+from torch import Tensor
+
+
+class Adam:
+    """Takes the same steps as `torch.optim.Adam`, which works as well wherever this is used.
+
+    It calls torch's fused kernel directly. With small networks the bookkeeping in `torch.optim` costs more
+    than the arithmetic, and its first use imports a compiler. With `max_grad_norm`, a longer gradient is
+    scaled down to that length, as by `clip_grad_norm_`. `lr` may be changed between steps.
+    """
+
+    def __init__(
+        self, parameters: Iterable[Tensor], lr: float, eps: float = 1e-8, max_grad_norm: float | None = None
+    ) -> None:
+        self.parameters = list(parameters)
+        self.lr, self._eps, self._max_grad_norm = lr, eps, max_grad_norm
+        self._means = [torch.zeros_like(weights) for weights in self.parameters]
+        self._squares = [torch.zeros_like(weights) for weights in self.parameters]
+        self._counts = torch.zeros(len(self.parameters), device=self.parameters[0].device)
+        self._each_count = list(self._counts)
+
+    def zero_grad(self) -> None:
+        for weights in self.parameters:
+            weights.grad = None
+
+    def step(self) -> None:
+        lists: list[Any] = [self.parameters, [weights.grad for weights in self.parameters]]
+        lists += [self._means, self._squares, self._each_count]
+        if any(gradient is None for gradient in lists[1]):  # Weights that the loss did not use stay as they are.
+            used = [index for index, gradient in enumerate(lists[1]) if gradient is not None]
+            if not used:
+                return
+            lists = [[tensors[index] for index in used] for tensors in lists]
+            self._counts[used] += 1
+        else:
+            self._counts.add_(1)
+        parameters, gradients, means, squares, counts = lists
+
+        divisor = None
+        if self._max_grad_norm is not None:
+            norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+            divisor = norm.div_(self._max_grad_norm).clamp_(min=1.0)
+        torch._fused_adam_(
+            parameters, gradients, means, squares, [], counts, lr=self.lr, beta1=0.9, beta2=0.999,
+            weight_decay=0.0, eps=self._eps, amsgrad=False, maximize=False, grad_scale=divisor,
+        )  # fmt: skip
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"lr": self.lr, "means": self._means, "squares": self._squares, "counts": self._counts}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self.lr = state["lr"]
+        stored = [*state["means"], *state["squares"], state["counts"]]
+        for mine, theirs in zip([*self._means, *self._squares, self._counts], stored, strict=True):
+            mine.copy_(theirs)

@@ -1,0 +1,74 @@
+"""Stochastic policies: the arithmetic of their distributions, without `torch.distributions`' overhead."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from .networks import MLP, predict
+
+_LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
+
+
+def gaussian_log_prob(noise: Tensor, log_std: Tensor) -> Tensor:
+    """The log-density of mean + std·noise, summed over the last axis."""
+    return -(0.5 * noise.square() + log_std + _LOG_SQRT_2PI).sum(-1)
+
+
+class _Categorical(nn.Module):
+    """π(a|s) = softmax(network(s))[a]"""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
+        super().__init__()
+        self.network = MLP(inputs, hidden, n_actions, "tanh", output_gain=0.01)
+
+    def forward(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        log_probs = self.network(states).log_softmax(-1)
+        return log_probs.gather(-1, actions[:, None])[:, 0], -(log_probs.exp() * log_probs).sum(-1)
+
+    def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
+        logits = predict(self.network, states)
+        return (logits + rng.gumbel(size=logits.shape)).argmax(-1)  # The Gumbel-max way to draw from a softmax.
+
+    def most_likely(self, states: np.ndarray) -> Any:
+        return predict(self.network, states).argmax(-1)
+
+
+class _Gaussian(nn.Module):
+    """π(·|s) = Normal(network(s), σ), with a learned σ for each coordinate that is the same in every state."""
+
+    def __init__(self, inputs: int, hidden: Sequence[int], space: spaces.Box, initial_std: float) -> None:
+        super().__init__()
+        self.network = MLP(inputs, hidden, space.shape[0], "tanh", output_gain=0.01)
+        self.log_std = nn.Parameter(torch.full(space.shape, math.log(initial_std)))
+        self._bound = space.high
+
+    def forward(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+        noise = (actions - self.network(states)) / self.log_std.exp()
+        entropy = (self.log_std + 0.5 + _LOG_SQRT_2PI).sum()
+        return gaussian_log_prob(noise, self.log_std), entropy.expand(len(states))
+
+    def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
+        """Not clipped: the environment clips what it plays, and the gradient needs the draw itself."""
+        mean = predict(self.network, states)
+        return mean + np.exp(self.log_std.detach().cpu().numpy()) * rng.standard_normal(mean.shape, np.float32)
+
+    def most_likely(self, states: np.ndarray) -> Any:
+        return predict(self.network, states).clip(-self._bound, self._bound)
+
+
+def make_policy(
+    inputs: int, hidden: Sequence[int], action_space: spaces.Discrete | spaces.Box, initial_std: float = 1.0
+) -> _Categorical | _Gaussian:
+    """A categorical policy for discrete actions, a Gaussian one for continuous ones.
+
+    `policy(states, actions)` gives log π(a|s) and the entropy, each of shape (B,), with gradients.
+    `policy.sample(states, rng)` and `policy.most_likely(states)` choose actions, from numpy to numpy.
+    """
+    if isinstance(action_space, spaces.Discrete):
+        return _Categorical(inputs, hidden, int(action_space.n))
+    return _Gaussian(inputs, hidden, action_space, initial_std)

@@ -1,0 +1,82 @@
+"""The replay store."""
+
+import os
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from gymnasium import spaces
+from torch import Tensor
+
+from .errors import UsageError
+
+
+class Batch(NamedTuple):
+    """Transitions, one a row. `reward`, `terminated`, `span` and a discrete `action` have shape (B,)."""
+
+    state: Tensor
+    action: Tensor
+    reward: Tensor
+    next_state: Tensor
+    terminated: Tensor
+    span: Tensor  # How many environment steps lie between `state` and `next_state`.
+
+
+class Replay:
+    """The latest `capacity` transitions, in one array that is allocated once."""
+
+    def __init__(self, capacity: int, state_size: int, action_space: spaces.Space, device: torch.device) -> None:
+        self._discrete = isinstance(action_space, spaces.Discrete)
+        action_size = 1 if self._discrete else spaces.flatdim(action_space)
+        # A row: state, next state, action, then reward, terminated and span.
+        self._state_size, width = int(state_size), 2 * int(state_size) + action_size + 3
+        self._rows = _allocate(capacity, width)
+        self._device = device
+        self._added = 0
+
+    def __len__(self) -> int:
+        return min(self._added, len(self._rows))
+
+    def add(
+        self, state: np.ndarray, action: Any, reward: float, next_state: np.ndarray, terminated: bool, span: int = 1
+    ) -> None:
+        row, size = self._rows[self._added % len(self._rows)], self._state_size
+        row[:size] = state
+        row[size : 2 * size] = next_state
+        row[2 * size : -3] = action
+        row[-3], row[-2], row[-1] = reward, terminated, span
+        self._added += 1
+
+    def add_each(self, *columns: np.ndarray) -> None:
+        """`add` for each of several copies of the environment."""
+        for transition in zip(*columns, strict=True):
+            self.add(*transition)
+
+    def sample(self, batch_size: int, rng: np.random.Generator) -> Batch:
+        """Drawn uniformly, with replacement."""
+        rows, size = self._rows.take(rng.integers(len(self), size=batch_size), axis=0), self._state_size
+        action = rows[:, 2 * size].astype(np.int64) if self._discrete else rows[:, 2 * size : -3]
+        columns = (rows[:, :size], action, rows[:, -3], rows[:, size : 2 * size], rows[:, -2] > 0, rows[:, -1])
+        tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
+        return Batch(*(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors)))
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"rows": self._rows[: len(self)], "added": self._added}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        self._rows[: len(state["rows"])] = state["rows"]
+        self._added = state["added"]
+
+
+def _allocate(capacity: int, width: int) -> np.ndarray:
+    """The system hands out the memory only as it is filled, so a size that cannot fit is refused here."""
+    needed = 4 * capacity * width
+    try:
+        if hasattr(os, "sysconf") and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+            raise MemoryError
+        return np.zeros((capacity, width), np.float32)
+    except (MemoryError, ValueError):
+        raise UsageError(
+            f"A replay store of {capacity:,} transitions needs {needed / 1e9:,.1f} GB, which does not fit in "
+            "this computer's memory. Lower --buffer-size."
+        ) from None

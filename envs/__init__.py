@@ -1,0 +1,8 @@
+"""Gymnasium environments. Importing this package registers them: `gym.make("envs:zoo/Racetrack-v0")`."""
+
+from gymnasium import register
+
+register("zoo/CliffWalking-v0", "envs.cliff_walking:CliffWalking", max_episode_steps=200)
+register("zoo/Racetrack-v0", "envs.racetrack:Racetrack", max_episode_steps=200)
+register("zoo/Chain-v0", "envs.chain:Chain", max_episode_steps=200)
+register("zoo/KeyDoor-v0", "envs.key_door:KeyDoor", max_episode_steps=100)
