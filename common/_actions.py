@@ -55,7 +55,9 @@ def _numbered(count: int, translate: Callable[[int], Any]) -> Decoder:
         except (TypeError, ValueError):
             number = -1
         if number != action or not 0 <= number < count:
-            raise BadAction(f"the action {action!r:.80}, where a whole number from 0 to {count - 1} is needed")
+            raise BadAction(
+                f"the action {action!r:.80}, where a whole number from 0 to {count - 1} is needed"
+            )
         return translate(number)
 
     return Decoder("discrete", spaces.Discrete(count), decode)

@@ -47,7 +47,9 @@ def new_agent(config: RunConfig, env: Env, stream: Stream) -> Any:
     if not isinstance(names, tuple | list) or not hasattr(agent, "act"):
         raise UsageError(f"The Agent in {algorithm.folder} needs act(state), and MODEL, a tuple of names.")
     if missing := [name for name in names if not hasattr(agent, name)]:
-        raise UsageError(f"MODEL in {algorithm.folder} names {missing[0]!r}, which the constructor does not set.")
+        raise UsageError(
+            f"MODEL in {algorithm.folder} names {missing[0]!r}, which the constructor does not set."
+        )
     return agent
 
 
@@ -98,4 +100,6 @@ def check_model(agent: Agent, step: int) -> None:
         else:
             continue
         if broken:
-            raise RunError(f"The agent's {name} diverged by step {step}: it is huge or NaN. Try a lower --lr.")
+            raise RunError(
+                f"The agent's {name} diverged by step {step}: it is huge or NaN. Try a lower --lr."
+            )

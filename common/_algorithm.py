@@ -94,11 +94,15 @@ def find_algorithm(name: str | Path) -> Algorithm:
     elif folder.name == "main.py":
         folder = folder.parent
     if not folder.is_dir():
-        raise UsageError(f"There is no algorithm or folder {name}. {did_you_mean(str(name), bundled_names())}")
+        raise UsageError(
+            f"There is no algorithm or folder {name}. {did_you_mean(str(name), bundled_names())}"
+        )
     if missing := [file for file in _FILES if not (folder / file).is_file()]:
         raise UsageError(f"{folder} is not an algorithm: it lacks {', '.join(missing)}. `zoo new` makes one.")
-    folder = folder.resolve()
-    sources = read_package(folder)
+    return load_algorithm(folder.resolve(), read_package(folder))
+
+
+def load_algorithm(folder: Path, sources: dict[str, bytes]) -> Algorithm:
     package = mount(folder, sources)
     return _MOUNTED.setdefault(package, Algorithm(folder, package, sources))
 

@@ -15,7 +15,7 @@ import envs  # noqa: F401  (registers the bundled environments)
 from envs._text import BadInput
 
 from ._messages import did_you_mean, install_line, nearest
-from ._source import digest, importing_from, mount, without_comments
+from ._source import digest, importing_from, without_comments
 from .errors import UsageError
 
 EnvFactory = Callable[..., gym.Env]
@@ -25,7 +25,9 @@ PORTING = (
     "(observation, info), and step return (observation, reward, terminated, truncated, info)."
 )
 _EXTRAS = {"gymnasium.envs.box2d": "box2d", "gymnasium.envs.mujoco": "mujoco"}
-_HELPERS: dict[str, list[Path]] = {}  # For each imported environment file, the neighbours that it uses.
+_ZOO_PACKAGES = ("algos", "common", "envs", "zoo")
+_FILES: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}  # Each file's module, and the code behind it.
+_NEIGHBOURS: list[str] = []  # The modules that the latest of them imported from beside itself.
 
 
 def env_name(env: object) -> str:
@@ -93,7 +95,10 @@ def own_time_limit(env: gym.Env) -> int | None:
 def code_files(name: str) -> list[Path]:
     """The user's Python files that define the environment, the named one first."""
     path = _local_file(split_name(name)[0])
-    return [path, *_HELPERS[_import_file(path).__name__]] if path else []
+    if path is None:
+        return []
+    _import_file(path)
+    return list(_FILES[path][1])
 
 
 def data_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
@@ -126,7 +131,9 @@ def _resolve(name: str) -> str | EnvFactory:
     if item in gym.registry:
         return item
     classes = [
-        key for key, value in vars(module).items() if isinstance(value, type) and value.__module__ == module.__name__
+        key
+        for key, value in vars(module).items()
+        if isinstance(value, type) and value.__module__ == module.__name__
     ]
     if not item:
         raise UsageError(f"Name the class too: --env {place}:{classes[0] if classes else 'ClassName'}")
@@ -176,28 +183,34 @@ def _import(place: str) -> ModuleType:
 
 
 def _import_file(path: Path) -> ModuleType:
+    """Runs the file again whenever it, or a neighbour that it imports, has changed."""
     if not path.is_file():
         raise UsageError(f"There is no environment file {path}.")
-    name = mount(path.parent, {path.name.replace(".", "_", path.name.count(".") - 1): path.read_bytes()})
-    name = f"{name}.{path.stem.replace('.', '_')}"
-    known = sys.modules.get(name)
-    if known is not None:
-        return known
-    before = set(sys.modules)
+    if path in _FILES and all(
+        file.is_file() and file.read_bytes() == text for file, text in _FILES[path][1].items()
+    ):
+        return _FILES[path][0]
+    for name in _NEIGHBOURS:  # Another folder may have a module of the same name.
+        sys.modules.pop(name, None)
+    _NEIGHBOURS.clear()
+    before, source = set(sys.modules), path.read_bytes()
+    module = ModuleType(f"_zoo_env_{digest({'': bytes(path)})}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
     try:
-        with importing_from(path.parent) as neighbours:
-            module = importlib.import_module(name)
+        with importing_from(path.parent):
+            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     except ModuleNotFoundError as error:
         if error.name == "gym":
             raise UsageError(f"{path} is in the old Gym style: it imports gym. {PORTING}") from None
         raise
-    helpers = [
-        Path(str(sys.modules[key].__file__))
-        for key in sorted(set(sys.modules) - before)
-        if getattr(sys.modules[key], "__file__", None)
-        and (key.partition(".")[0] in neighbours or sys.modules[key].__file__ == str(path.parent / f"{key}.py"))
-    ]
-    _HELPERS[name] = helpers
+    sources = {path: source}
+    for name in sorted(set(sys.modules) - before):
+        stem, file = path.parent.joinpath(*name.split(".")), getattr(sys.modules[name], "__file__", None)
+        if file in (f"{stem}.py", str(stem / "__init__.py")) and name.partition(".")[0] not in _ZOO_PACKAGES:
+            _NEIGHBOURS.append(name)
+            sources[Path(str(file))] = Path(str(file)).read_bytes()
+    _FILES[path] = module, sources
     return module
 
 
@@ -207,7 +220,9 @@ def _creator(env_id: str) -> Callable[..., Any]:
         if getattr(entry_point, "__module__", "") == "gymnasium.envs":  # It only says that the id is retired.
             namespace, stem, _ = parse_env_id(env_id)
             newest = get_env_id(namespace, stem, find_highest_version(namespace, stem))
-            raise UsageError(f"Gymnasium no longer provides {env_id}." + f" Use {newest}." * (newest != env_id))
+            raise UsageError(
+                f"Gymnasium no longer provides {env_id}." + f" Use {newest}." * (newest != env_id)
+            )
         return entry_point  # type: ignore[return-value]
     try:
         return load_env_creator(entry_point)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
-import seaborn as sns
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 
@@ -41,14 +40,20 @@ class Picture(Figure):
 
 @functools.cache  # Once is enough.
 def _warn_of_missing_font() -> None:
-    warn("No installed font has all the characters of a title, so some show as boxes. Noto Sans CJK has most.")
+    warn(
+        "No installed font has all the characters of a title, so some show as boxes. Noto Sans CJK has most."
+    )
 
 
 @contextmanager
 def style() -> Iterator[None]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     settings: Any = {
-        **sns.axes_style("whitegrid"),
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.edgecolor": "#bbbbbb",
+        "xtick.bottom": False,
+        "ytick.left": False,
         "font.family": ["DejaVu Sans", *(name for name in _WIDE_FONTS if name in installed)],
         "text.parse_math": False,
         "text.usetex": False,

@@ -33,7 +33,9 @@ def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tupl
         hint = " Add --env-args observe_visit=True." if hasattr(env.unwrapped, "exact_model") else ""
         raise UsageError(f"it does not offer its exact model as `P`.{hint}")
     space = env.observation_space
-    if accepted.observations == "index" or (accepted.observations == "any" and isinstance(space, spaces.Discrete)):
+    if accepted.observations == "index" or (
+        accepted.observations == "any" and isinstance(space, spaces.Discrete)
+    ):
         return index_encoder(space, bins, report), decoder
     return vector_encoder(space, report), decoder
 

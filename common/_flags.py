@@ -52,6 +52,8 @@ def read_pairs(pairs: Sequence[str], flag_name: str) -> dict[str, str]:
         key, equals, value = pair.partition("=")
         if not key or not equals:
             raise UsageError(f"{flag_name} takes name=value, not {pair!r}.")
+        if key in result:
+            raise UsageError(f"{flag_name} gives {key} twice.")
         result[key] = value
     return result
 
@@ -94,7 +96,9 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
         group = run if field.name in field_types(RunConfig) else own
         if kind is bool:
             group.add_argument(flag(field.name), nargs="?", const=True, metavar="true|false", help=text)
-            group.add_argument(flag(f"no_{field.name}"), dest=field.name, action="store_false", help=argparse.SUPPRESS)
+            group.add_argument(
+                flag(f"no_{field.name}"), dest=field.name, action="store_false", help=argparse.SUPPRESS
+            )
         elif kind is dict:
             group.add_argument(flag(field.name), nargs="+", action="extend", metavar="K=V", help=text)
         elif kind in (tuple, list):

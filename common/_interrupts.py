@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 
 @contextmanager
-def deferred_interrupts(at_once: bool = False) -> Iterator[threading.Event]:
+def deferred_interrupts(at_once: bool = False, silent: bool = False) -> Iterator[threading.Event]:
     """The first signal sets the event. A second one, or any with `at_once`, raises KeyboardInterrupt."""
     asked = threading.Event()
 
@@ -16,6 +16,8 @@ def deferred_interrupts(at_once: bool = False) -> Iterator[threading.Event]:
         if at_once or asked.is_set():
             raise KeyboardInterrupt
         asked.set()
+        if silent:
+            return
         with suppress(OSError):  # Not through sys.stderr, which the signal may have caught in mid-write.
             os.write(2, b"\nSaving after this episode or rollout. Interrupt again to stop at once.\n")
 

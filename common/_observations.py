@@ -62,7 +62,9 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
         space = spaces.Box(0, 1, space.shape, np.int8)
     if isinstance(space, spaces.Box):
         read = _box(space, report)
-        low, high = (np.clip(side.astype(float), -_LARGEST, _LARGEST).ravel() for side in (space.low, space.high))
+        low, high = (
+            np.clip(side.astype(float), -_LARGEST, _LARGEST).ravel() for side in (space.low, space.high)
+        )
         if space.dtype == np.uint8 and (high == 255).all():
             return _vector(low, high, np.full(low.size, 255.0), lambda observation: read(observation) / 255)
         return _vector(low, high, np.ones(low.size), read)
@@ -91,7 +93,9 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
 
 def _vector(low: np.ndarray, high: np.ndarray, scale: np.ndarray, encode: Callable) -> Encoder:
     _check_length(low.size)
-    low, high = (np.where(abs(side) < _LARGEST, side / scale, np.copysign(np.inf, side)) for side in (low, high))
+    low, high = (
+        np.where(abs(side) < _LARGEST, side / scale, np.copysign(np.inf, side)) for side in (low, high)
+    )
     return Encoder(spaces.Box(low.astype(np.float32), high.astype(np.float32)), encode, scale)
 
 
@@ -101,7 +105,9 @@ def _check_length(size: int) -> None:
 
 
 def _outside(observation: Any, space: spaces.Space) -> str:
-    return " ".join(f"an observation outside its space: {observation!r:.120} is not in {space!r:.160}".split())
+    return " ".join(
+        f"an observation outside its space: {observation!r:.120} is not in {space!r:.160}".split()
+    )
 
 
 def _discrete(space: spaces.Discrete) -> Callable[[Any], int]:
@@ -154,10 +160,14 @@ def _box(space: spaces.Box, report: Report) -> Callable[[Any], np.ndarray]:
 def _box_digits(space: spaces.Box, bins: int | None, report: Report) -> tuple[list[int], Callable]:
     low, high = space.low.astype(float).ravel(), space.high.astype(float).ravel()
     if max(abs(low).max(), abs(high).max()) >= _LARGEST:
-        raise UsageError("its observations are a Box without bounds, which cannot be cut into bins for a table.")
+        raise UsageError(
+            "its observations are a Box without bounds, which cannot be cut into bins for a table."
+        )
     if np.issubdtype(space.dtype or float, np.floating):
         if bins is None:
-            raise UsageError("its observations are continuous. Add --bins 10 to cut each coordinate into ten.")
+            raise UsageError(
+                "its observations are continuous. Add --bins 10 to cut each coordinate into ten."
+            )
         sizes, width = np.full(low.size, float(bins)), np.where(high > low, (high - low) / bins, 1.0)
     else:
         counts = high - low + 1

@@ -26,7 +26,9 @@ def make_dir(*paths: str | Path) -> None:
         Path(path).mkdir(parents=True, exist_ok=True)
 
 
-def save_results(rewards: ArrayLike, ma_rewards: ArrayLike, tag: str = "train", path: str | Path = ".") -> None:
+def save_results(
+    rewards: ArrayLike, ma_rewards: ArrayLike, tag: str = "train", path: str | Path = "."
+) -> None:
     """Writes <tag>_rewards.npy and <tag>_ma_rewards.npy into the folder."""
     make_dir(path)
     np.save(Path(path) / f"{safe_name(tag)}_rewards.npy", np.array(rewards, dtype=float))
@@ -64,7 +66,11 @@ def plot_rewards(
 
 def _options_of(plot_cfg: Any) -> dict[str, Any]:
     def first(*names: str, default: Any) -> Any:
-        fields = plot_cfg if isinstance(plot_cfg, Mapping) else {name: getattr(plot_cfg, name, None) for name in names}
+        fields = (
+            plot_cfg
+            if isinstance(plot_cfg, Mapping)
+            else {name: getattr(plot_cfg, name, None) for name in names}
+        )
         return next((fields[name] for name in names if fields.get(name) is not None), default)
 
     return {
@@ -107,13 +113,17 @@ def _plot_curves(
         title = _TITLES.get(tag, tag) + f" of {algo}" * bool(algo) + f" on {env}" * bool(env)
         axes.set(xlabel="episode", ylabel="reward")
         axes.set_title(title, wrap=True)
-        figure.legend(lines, list(curves), loc="outside lower center", ncols=min(len(lines), 3) or 1, frameon=False)
+        figure.legend(
+            lines, list(curves), loc="outside lower center", ncols=min(len(lines), 3) or 1, frameon=False
+        )
     if save:
         save_figure(figure, path, f"{safe_name(tag)}_rewards_curve.png")
     return figure
 
 
-def plot_losses(losses: ArrayLike | Mapping[str, ArrayLike], algo: str = "", path: str | Path = ".", save: bool = True) -> Figure:
+def plot_losses(
+    losses: ArrayLike | Mapping[str, ArrayLike], algo: str = "", path: str | Path = ".", save: bool = True
+) -> Figure:
     """Draws one list of losses, or a panel for each of a dict of them, as losses_curve.png."""
     named = losses if isinstance(losses, Mapping) else {"loss": losses}
     values: dict[str, Any] = {name: [_number(loss) for loss in curve] for name, curve in named.items()}  # type: ignore[union-attr]
@@ -150,7 +160,11 @@ def _plot_panels(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], x_label: s
 
 
 def _line(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, faint: bool) -> Any:
-    look: dict[str, Any] = {"color": colour, "alpha": 0.3 if faint else 1.0, "linewidth": 1.0 if faint else 1.8}
+    look: dict[str, Any] = {
+        "color": colour,
+        "alpha": 0.3 if faint else 1.0,
+        "linewidth": 1.0 if faint else 1.8,
+    }
     if len(y) == 0:
         return axes.plot([], [], **look)[0]
     look["marker"] = "o" if len(y) <= 30 else None  # A line through one point would not show.

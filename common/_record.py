@@ -5,6 +5,7 @@ import functools
 import importlib.metadata
 import platform
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -25,15 +26,22 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         **dataclasses.asdict(config),
         "code_hash": algorithm.code_hash,
         "env_hash": env_hash(config.env if by_name else "", config.env_args),
-        # These places only go into messages, and help to find a track again. Nothing is imported from them.
-        "algo_folder": None if algorithm.bundled else str(algorithm.folder),
-        "env_file": str(files[0]) if files else None,
-        "env_files": {key: str(path) for key, path in data_files(config.env_args).items()},
+        **places(algorithm, files, data_files(config.env_args)),
         "threshold": _threshold(env),
         "optimum": _best_return(env),
         "first_budget": None,  # Set when the run is extended: the budget that its schedules follow.
         "versions": versions(),
         "processor": processor(),
+        "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
+    }
+
+
+def places(algorithm: Algorithm, env_code: list[Path], env_data: dict[str, Path]) -> dict[str, Any]:
+    """Where the user's files were: for messages, and to find a track again. Nothing is imported from these."""
+    return {
+        "algo_folder": None if algorithm.bundled else str(algorithm.folder),
+        "env_file": str(env_code[0]) if env_code else None,
+        "env_files": {key: str(path) for key, path in env_data.items()},
     }
 
 

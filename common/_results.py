@@ -31,4 +31,6 @@ def _draw(plot: Callable[..., object], *arguments: Any) -> None:
     try:
         plot(*arguments)
     except Exception as error:  # A picture is never worth the run.
-        warn(f"A picture could not be drawn ({plot.__name__}): {error!r}. The model and the numbers are saved.")
+        warn(
+            f"A picture could not be drawn ({plot.__name__}): {error!r}. The model and the numbers are saved."
+        )

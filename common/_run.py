@@ -31,7 +31,7 @@ class Run:
 
     def act(self, observation: Any) -> Any:
         """An action of the environment's own space for one of its observations, without exploration."""
-        return self._env._actions.decode(self.agent.act(self._encode(observation)))
+        return self._env._decode(self.agent.act(self._encode(observation)))
 
     def value(self, observation: Any) -> float | None:
         """The agent's estimate of the discounted return from there, or None where it has none."""

@@ -7,7 +7,7 @@ import os
 import re
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import IO, Any
@@ -66,19 +66,24 @@ class RunFolder:
                 raise UsageError(f"{self.summary} is damaged: {key} is missing or not a number.")
         return summary
 
-    @contextmanager
-    def locked(self) -> Iterator[None]:
-        """The right to write. The system takes it back when the process ends, however that happens."""
-        from filelock import FileLock, Timeout
+    def locked(self) -> AbstractContextManager[None]:
+        return exclusive(self.models / ".lock", f"Another process is training {self.path}.")
 
-        try:
-            lock = FileLock(self.models / ".lock").acquire(blocking=False)
-        except Timeout:
-            raise UsageError(f"Another process is training {self.path}. Wait for it, or stop it.") from None
-        except OSError as error:
-            raise UsageError(f"Cannot write to {self.path}: {error.strerror}.") from None
-        with lock:
-            yield
+
+@contextmanager
+def exclusive(lock_file: Path, busy: str) -> Iterator[None]:
+    """The right to write. The system takes it back when the process ends, however that happens."""
+    from filelock import FileLock, Timeout
+
+    try:
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(lock_file).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"{busy} Wait for it, or stop it.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write to {lock_file.parent}: {error.strerror}.") from None
+    with lock:
+        yield
 
 
 def check_unused(out: Path) -> None:
@@ -87,7 +92,9 @@ def check_unused(out: Path) -> None:
     except OSError as error:
         raise UsageError(f"Cannot use {out}: {error.strerror}.") from None
     if used:
-        resume = f", or go on with: {command('zoo', 'resume', out)}" if (out / "config.json").exists() else "."
+        resume = (
+            f", or go on with: {command('zoo', 'resume', out)}" if (out / "config.json").exists() else "."
+        )
         raise UsageError(f"{out} already holds something. Choose another --out{resume}")
 
 

@@ -46,7 +46,9 @@ def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None,
     """Everything that can refuse a request, before any folder is made."""
     env = stack.enter_context(closing(Env(config, factory)))
     if config.max_episode_steps is None and own_time_limit(env.raw) is None:
-        warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps. --max-episode-steps sets it.")
+        warn(
+            f"{config.env} has no time limit, so it gets {env.time_limit:,} steps. --max-episode-steps sets it."
+        )
     config = replace(config, max_episode_steps=env.time_limit)
     trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env))))
     trainer.try_environment()
@@ -98,7 +100,10 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         if checkpoint and checkpoint["unsupported"]:
             raise UsageError(f"{folder.path} cannot be resumed: {_unsupported(checkpoint)}")
         if steps is not None and steps != config.steps:
-            record["first_budget"] = record.get("first_budget") or {"steps": config.steps, "episodes": config.episodes}
+            record["first_budget"] = record.get("first_budget") or {
+                "steps": config.steps,
+                "episodes": config.episodes,
+            }
             done = checkpoint["steps"] if checkpoint else 0
             config = replace(config, steps=steps, episodes=None)
             if steps <= (least := max(done, stored.config.steps or 0)):
@@ -107,12 +112,16 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         elif summary:
             return None
         if record.get("processor") != processor() or record.get("versions") != versions():
-            warn("The run began on another kind of CPU or with other package versions. The resume is not exact.")
+            warn(
+                "The run began on another kind of CPU or with other package versions. The resume is not exact."
+            )
         if stored.changed:  # Neither the old code's run nor the new one's: a comparison must set it apart.
             record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
 
         env = stack.enter_context(closing(Env(config, stored.factory)))
-        trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env), record.get("first_budget"))))
+        trainer = stack.enter_context(
+            closing(Trainer(config, env, make_agent(config, env), record.get("first_budget")))
+        )
         return _Session(trainer, record, folder, display).run(checkpoint, rewrite_record=True)
 
 
@@ -126,7 +135,9 @@ def _unsupported(checkpoint: dict[str, Any]) -> str:
 class _Session:
     """One stretch of training, from the start or from a checkpoint, and the finish."""
 
-    def __init__(self, trainer: Trainer, record: dict[str, Any], folder: RunFolder | None, display: Display) -> None:
+    def __init__(
+        self, trainer: Trainer, record: dict[str, Any], folder: RunFolder | None, display: Display
+    ) -> None:
         self.trainer, self.record, self.folder, self.display = trainer, record, folder, display
         self.config = trainer.config
         self._warned = False
@@ -140,7 +151,9 @@ class _Session:
                     self.trainer.restore(checkpoint)
                 except Mismatch as mismatch:
                     raise UsageError(f"{folder.checkpoint} does not fit this agent ({mismatch}).") from None
-            self.log = EpisodeLog(folder and folder.episodes, checkpoint["episodes_size"] if checkpoint else 0)
+            self.log = EpisodeLog(
+                folder and folder.episodes, checkpoint["episodes_size"] if checkpoint else 0
+            )
             try:
                 with closing(self.log), deferred_interrupts(at_once=True):
                     if folder and rewrite_record:
@@ -156,10 +169,14 @@ class _Session:
 
     def _train(self) -> None:
         with ExitStack() as stack:
-            interrupted = stack.enter_context(deferred_interrupts(at_once=self.folder is None))
+            interrupted = stack.enter_context(
+                deferred_interrupts(self.folder is None, silent=bool(self.display.report))
+            )
             views: list[Bar | Board] = [stack.enter_context(closing(Bar(self.trainer, self.display.quiet)))]
             if self.display.tensorboard and self.folder:
-                views.append(stack.enter_context(closing(Board(self.trainer, self.folder.path / "tensorboard"))))
+                views.append(
+                    stack.enter_context(closing(Board(self.trainer, self.folder.path / "tensorboard")))
+                )
             self._save()
             refreshed = time.monotonic()
 
@@ -211,7 +228,9 @@ class _Session:
 
         env = trainer.eval_env
         results = [
-            evaluate_agent(env, agent_with(model, config, env), config.eval_episodes, config.seed, Stream.FINAL)
+            evaluate_agent(
+                env, agent_with(model, config, env), config.eval_episodes, config.seed, Stream.FINAL
+            )
             for model in ([kept] if kept_is_last else [kept, last])
         ]
         summary = {
@@ -226,9 +245,21 @@ class _Session:
             "train_seconds": round(trainer.seconds, 4),
         }
         if results[0].success_rate is not None:
-            summary |= {"success_rate": results[0].success_rate, "last_success_rate": results[-1].success_rate}
+            summary |= {
+                "success_rate": results[0].success_rate,
+                "last_success_rate": results[-1].success_rate,
+            }
         agent = agent_with(kept, config, env)
-        run = Run(folder and folder.path, config, summary, agent, env, self.record, self.log.read(), trainer.evaluations)
+        run = Run(
+            folder and folder.path,
+            config,
+            summary,
+            agent,
+            env,
+            self.record,
+            self.log.read(),
+            trainer.evaluations,
+        )
         if folder:
             write_results(folder, run, results[0].rewards, trainer.metrics, agent_with(kept, config, env))
             write_text(folder.summary, to_json(summary))

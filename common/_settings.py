@@ -22,7 +22,7 @@ MAX_CONFIG_BYTES = 1_000_000
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (
     "format", "algo", "code_hash", "versions", "algo_folder", "env_hash", "env_file", "env_files", "threshold",
-    "optimum", "first_budget", "processor",
+    "optimum", "first_budget", "processor", "started", "reference",
 )  # fmt: skip
 
 
@@ -100,7 +100,9 @@ def _preset(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | 
         return presets.get(name, {})
     with build(name, chosen["env_args"], factory) as env:
         try:
-            return presets.get("discrete" if action_decoder(env.action_space).kind == "discrete" else "continuous", {})
+            return presets.get(
+                "discrete" if action_decoder(env.action_space).kind == "discrete" else "continuous", {}
+            )
         except UsageError:  # Reported with more context when the environment is made for the run.
             return {}
 

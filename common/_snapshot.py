@@ -21,7 +21,15 @@ from .config import RunConfig
 RENAMED: dict[tuple[str, str], str] = {}
 
 _SEQUENCES = {"tuple": tuple, "set": set, "frozenset": frozenset}
-_REBUILT = (RunConfig, gym.Env, types.FunctionType, types.BuiltinFunctionType, types.MethodType, type, PurePath)
+_REBUILT = (
+    RunConfig,
+    gym.Env,
+    types.FunctionType,
+    types.BuiltinFunctionType,
+    types.MethodType,
+    type,
+    PurePath,
+)
 _KEPT = {"kept": None}  # The constructor makes it again.
 
 
@@ -99,7 +107,9 @@ def restore(tree: Any, current: Any = None) -> Any:
             pairs = [(restore(key), item) for key, item in content]
             return _refill(current, dict, {key: restore(item, old.get(key)) for key, item in pairs})
         case "deque":
-            return _refill(current, collections.deque, collections.deque(_restore_each(content[1]), content[0]))
+            return _refill(
+                current, collections.deque, collections.deque(_restore_each(content[1]), content[0])
+            )
         case "namedtuple":
             record = type(current) if hasattr(current, "_fields") else _record(tuple(content[0]))
             return record(*_restore_each(content[1], current))
@@ -136,9 +146,14 @@ def _record(fields: tuple[str, ...]) -> Any:
 
 
 def _restore_each(trees: list, current: Any = None) -> list:
-    olds = current if isinstance(current, list | tuple) and len(current) == len(trees) else [None] * len(trees)
+    olds = (
+        current if isinstance(current, list | tuple) and len(current) == len(trees) else [None] * len(trees)
+    )
     # Arrays in a list may be one object many times over, as in [zeros] * 4, so each gets its own.
-    return [restore(tree, None if isinstance(old, np.ndarray) else old) for tree, old in zip(trees, olds, strict=True)]
+    return [
+        restore(tree, None if isinstance(old, np.ndarray) else old)
+        for tree, old in zip(trees, olds, strict=True)
+    ]
 
 
 def _refill(current: Any, kind: type, items: Any) -> Any:
@@ -162,7 +177,9 @@ def _restore_tensor(array: np.ndarray, current: Any) -> Any:
     return current
 
 
-def snapshot_attributes(agent: Any, names: Iterable[str], copy: bool = True) -> tuple[dict[str, Any], list[str]]:
+def snapshot_attributes(
+    agent: Any, names: Iterable[str], copy: bool = True
+) -> tuple[dict[str, Any], list[str]]:
     """The attributes that can be stored, and a description of each that cannot."""
     trees, unsupported = {}, []
     for name in names:

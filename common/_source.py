@@ -7,7 +7,7 @@ import importlib.machinery
 import importlib.util
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, ModuleType
 
@@ -82,26 +82,22 @@ def mount(folder: Path, sources: Mapping[str, bytes]) -> str:
 
 class _Neighbours(importlib.abc.MetaPathFinder):
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self.found: list[str] = []
+        self._finder = importlib.machinery.FileFinder(
+            str(folder), (importlib.machinery.SourceFileLoader, [".py"])
+        )
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        finder = importlib.machinery.FileFinder(str(self._folder), (importlib.machinery.SourceFileLoader, [".py"]))
-        spec = finder.find_spec(fullname) if path is None else None
-        if spec is not None:
-            self.found.append(fullname)
-        return spec
+        return self._finder.find_spec(fullname) if path is None else None
 
 
 @contextmanager
-def importing_from(folder: Path) -> Iterator[list[str]]:
-    """Lets imports fall back on the folder, as they do for a script in it. Yields the names found there."""
+def importing_from(folder: Path) -> Iterator[None]:
+    """Lets imports fall back on the folder, as they do for a script in it."""
     finder = _Neighbours(folder)
     sys.meta_path.append(finder)
     try:
-        yield finder.found
+        yield
     finally:
-        with suppress(ValueError):
-            sys.meta_path.remove(finder)
+        sys.meta_path.remove(finder)

@@ -48,7 +48,9 @@ class StoredRun:
         return agent
 
 
-def open_run(path: str | Path, verb: str, algo: str | Path | None = None, **overrides: Any) -> StoredRun:
+def open_run(
+    path: str | Path, verb: str, algo: Algorithm | str | Path | None = None, **overrides: Any
+) -> StoredRun:
     """`verb` is the command for a message to suggest. An override that is None is not given."""
     folder = RunFolder(path)
     record = folder.read_record()
@@ -56,8 +58,15 @@ def open_run(path: str | Path, verb: str, algo: str | Path | None = None, **over
     algorithm = _algorithm(folder, record, verb, algo, "env" in overrides)
 
     stored = {key: value for key, value in record.items() if key not in RECORD_KEYS}
-    known = {key: value for key, value in stored.items() if hasattr(algorithm.config_class, key) or key == "env_args"}
-    settings, overrides = checked(algorithm, known, f"{folder.config} is damaged: "), checked(algorithm, overrides)
+    known = {
+        key: value
+        for key, value in stored.items()
+        if hasattr(algorithm.config_class, key) or key == "env_args"
+    }
+    settings, overrides = (
+        checked(algorithm, known, f"{folder.config} is damaged: "),
+        checked(algorithm, overrides),
+    )
     same_env = split_name(overrides.get("env", record["env"]))[1] == split_name(record["env"])[1] or factory
     if same_env:
         for key, place in record["env_files"].items():  # Named relative to the folder that training ran in.
@@ -116,7 +125,11 @@ def full_command(verb: str, path: Path, names: dict[str, str]) -> str:
 
 
 def _algorithm(
-    folder: RunFolder, record: dict[str, Any], verb: str, algo: str | Path | None, env_is_named: bool
+    folder: RunFolder,
+    record: dict[str, Any],
+    verb: str,
+    algo: Algorithm | str | Path | None,
+    env_is_named: bool,
 ) -> Algorithm:
     names = naming_flags(record)
     if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
@@ -124,6 +137,8 @@ def _algorithm(
             f"{folder.path} was trained with code that is not the zoo's, and a run folder never chooses code to "
             f"run. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"
         )
+    if isinstance(algo, Algorithm):
+        return algo
     return find_algorithm(BUNDLED / record["algo"] if algo is None else algo)
 
 

@@ -74,7 +74,9 @@ class Trainer:
             steps = self.tally.steps
             self._call_loop()
             if self.tally.steps == steps:
-                raise RunError(f"{self._loop.__name__} returned without stepping the environment, at step {steps}.")
+                raise RunError(
+                    f"{self._loop.__name__} returned without stepping the environment, at step {steps}."
+                )
             episodes = [(*episode, self.seconds) for episode in self.tally.finished]
             self.tally.finished.clear()
             if self._passed(spent, _METRIC_ROWS):

@@ -28,7 +28,9 @@ class _Tally:
     steps: int = 0
     resets: int = 0
     episodes: int = 0
-    finished: list[tuple[int, int, float, int]] = field(default_factory=list)  # Episode, step, reward, length.
+    finished: list[tuple[int, int, float, int]] = field(
+        default_factory=list
+    )  # Episode, step, reward, length.
 
 
 class Env(gym.Env):
@@ -83,11 +85,10 @@ class Env(gym.Env):
         tally = self._tally
         tally.steps += 1
         if self._over:
-            self._fail("The loop stepped an episode that was over (`terminated or truncated`) without a reset")
-        try:
-            raw_action = self._actions.decode(action)
-        except BadAction as problem:
-            self._fail(f"The agent chose {problem}")
+            self._fail(
+                "The loop stepped an episode that was over (`terminated or truncated`) without a reset"
+            )
+        raw_action = self._decode(action)
         self._history.append(action if type(action) is int else np.array(action))
         result = self.raw.step(raw_action)
         if not isinstance(result, tuple | list) or len(result) != 5:
@@ -148,17 +149,27 @@ class Env(gym.Env):
         except BadObservation as problem:
             self._fail(f"The environment gave {problem}")
 
+    def _decode(self, action: Any) -> Any:
+        try:
+            return self._actions.decode(action)
+        except BadAction as problem:
+            self._fail(f"The agent chose {problem}")
+
     def _report_stray(self, problem: str) -> None:
         if not self._strayed:
             self._strayed = True
-            warn(f"At step {self._tally.steps}{self._where} the environment gave {problem}. Widen its bounds.")
+            warn(
+                f"At step {self._tally.steps}{self._where} the environment gave {problem}. Widen its bounds."
+            )
 
     def _fail(self, problem: str) -> NoReturn:
         raise RunError(f"{problem}, at step {self._tally.steps}{self._where}.") from None
 
     def _check_reset_takes_a_seed(self) -> None:
         parameters = inspect.signature(self.raw.unwrapped.reset).parameters.values()
-        if not any(parameter.name == "seed" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters):
+        if not any(
+            parameter.name == "seed" or parameter.kind is parameter.VAR_KEYWORD for parameter in parameters
+        ):
             self._refuse_old_style("reset() takes no seed")
 
     def _refuse_old_style(self, sign: str) -> NoReturn:

@@ -23,7 +23,9 @@ def launch(main_file: str) -> NoReturn:
 def _train(name: str | Path, words: Sequence[str], prog: str) -> None:
     algorithm = find_algorithm(name)
     flags = training_parser(algorithm, prog).read(words)
-    out, file, quiet, tensorboard = (flags.pop(key, None) for key in ("out", "config", "quiet", "tensorboard"))
+    out, file, quiet, tensorboard = (
+        flags.pop(key, None) for key in ("out", "config", "quiet", "tensorboard")
+    )
     kinds = field_types(algorithm.config_class)
     flags |= {name: read_env_args(pairs) for name, pairs in flags.items() if bare_type(kinds[name]) is dict}
 
@@ -42,8 +44,12 @@ def _print_result(run: "Run") -> None:
         f"{summary['algo']} on {config.env}, seed {config.seed}: {summary['steps']:,} steps, "
         f"{summary['episodes']:,} episodes, {summary['train_seconds']:.1f} s"
     )
-    last = f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
-    score = _score(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary.get("success_rate"))
+    last = (
+        f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
+    )
+    score = _score(
+        summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary.get("success_rate")
+    )
     print(f"{score}{last}\nFolder: {run.path}")
 
 

@@ -30,7 +30,9 @@ def choose_device(config: RunConfig) -> torch.device:
 def to_tensor(array: Any, device: torch.device) -> Tensor:
     """Floats become float32; whole numbers and booleans stay what they are."""
     array = np.asarray(array)
-    return torch.from_numpy(array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array).to(device)
+    return torch.from_numpy(array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array).to(
+        device
+    )
 
 
 class MLP(nn.Module):
@@ -73,7 +75,9 @@ class MLP(nn.Module):
     def _forward_numpy(self, x: np.ndarray) -> np.ndarray:
         address = self._weights[0][0].data_ptr()
         if address != self._viewed:  # The views share the weights' memory, and follow every update to it.
-            self._views = [(weight.detach().numpy().T, bias.detach().numpy()) for weight, bias in self._weights]
+            self._views = [
+                (weight.detach().numpy().T, bias.detach().numpy()) for weight, bias in self._weights
+            ]
             self._viewed = address
         for weight, bias in self._views[:-1]:
             x = x.dot(weight)

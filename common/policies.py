@@ -32,7 +32,9 @@ class _Categorical(nn.Module):
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
         logits = predict(self.network, states)
-        return (logits + rng.gumbel(size=logits.shape)).argmax(-1)  # The Gumbel-max way to draw from a softmax.
+        return (logits + rng.gumbel(size=logits.shape)).argmax(
+            -1
+        )  # The Gumbel-max way to draw from a softmax.
 
     def most_likely(self, states: np.ndarray) -> Any:
         return predict(self.network, states).argmax(-1)
@@ -55,7 +57,9 @@ class _Gaussian(nn.Module):
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
         """Not clipped: the environment clips what it plays, and the gradient needs the draw itself."""
         mean = predict(self.network, states)
-        return mean + np.exp(self.log_std.detach().cpu().numpy()) * rng.standard_normal(mean.shape, np.float32)
+        return mean + np.exp(self.log_std.detach().cpu().numpy()) * rng.standard_normal(
+            mean.shape, np.float32
+        )
 
     def most_likely(self, states: np.ndarray) -> Any:
         return predict(self.network, states).clip(-self._bound, self._bound)

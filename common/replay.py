@@ -25,7 +25,9 @@ class Batch(NamedTuple):
 class Replay:
     """The latest `capacity` transitions, in one array that is allocated once."""
 
-    def __init__(self, capacity: int, state_size: int, action_space: spaces.Space, device: torch.device) -> None:
+    def __init__(
+        self, capacity: int, state_size: int, action_space: spaces.Space, device: torch.device
+    ) -> None:
         self._discrete = isinstance(action_space, spaces.Discrete)
         action_size = 1 if self._discrete else spaces.flatdim(action_space)
         # A row: state, next state, action, then reward, terminated and span.
@@ -38,7 +40,13 @@ class Replay:
         return min(self._added, len(self._rows))
 
     def add(
-        self, state: np.ndarray, action: Any, reward: float, next_state: np.ndarray, terminated: bool, span: int = 1
+        self,
+        state: np.ndarray,
+        action: Any,
+        reward: float,
+        next_state: np.ndarray,
+        terminated: bool,
+        span: int = 1,
     ) -> None:
         row, size = self._rows[self._added % len(self._rows)], self._state_size
         row[:size] = state
@@ -56,9 +64,18 @@ class Replay:
         """Drawn uniformly, with replacement."""
         rows, size = self._rows.take(rng.integers(len(self), size=batch_size), axis=0), self._state_size
         action = rows[:, 2 * size].astype(np.int64) if self._discrete else rows[:, 2 * size : -3]
-        columns = (rows[:, :size], action, rows[:, -3], rows[:, size : 2 * size], rows[:, -2] > 0, rows[:, -1])
+        columns = (
+            rows[:, :size],
+            action,
+            rows[:, -3],
+            rows[:, size : 2 * size],
+            rows[:, -2] > 0,
+            rows[:, -1],
+        )
         tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
-        return Batch(*(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors)))
+        return Batch(
+            *(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors))
+        )
 
     def state_dict(self) -> dict[str, Any]:
         return {"rows": self._rows[: len(self)], "added": self._added}

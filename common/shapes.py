@@ -3,9 +3,15 @@
 from typing import Any
 
 
+class _ShapeError(ValueError):
+    pass
+
+
 def same_shape(*arrays: Any) -> None:
     """(B,) minus (B, 1) is (B, B) to numpy and torch. A loss built on that still falls, and learns nothing."""
     shape = arrays[0].shape
     for array in arrays:
         if array.shape != shape:
-            raise ValueError(f"These must have one shape, but have {[tuple(each.shape) for each in arrays]}.")
+            raise _ShapeError(
+                f"These must have one shape, but have {[tuple(each.shape) for each in arrays]}."
+            )

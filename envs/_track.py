@@ -44,7 +44,9 @@ def read_track(track: str | Path) -> list[str]:
 
 
 def find(rows: Sequence[str], marks: str) -> list[Cell]:
-    return [(row, column) for row, line in enumerate(rows) for column, mark in enumerate(line) if mark in marks]
+    return [
+        (row, column) for row, line in enumerate(rows) for column, mark in enumerate(line) if mark in marks
+    ]
 
 
 def drive(rows: Sequence[str], cell: Cell, up: int, right: int) -> Cell | None:

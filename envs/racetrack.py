@@ -19,7 +19,9 @@ class Racetrack(GridWorld):
     `track` is "small", "large" or the path of a file.
     """
 
-    def __init__(self, track: str | Path = "small", noise: float = 0.1, render_mode: str | None = None) -> None:
+    def __init__(
+        self, track: str | Path = "small", noise: float = 0.1, render_mode: str | None = None
+    ) -> None:
         if not isinstance(noise, int | float) or not 0 <= noise <= 1:
             raise BadInput(f"noise must be a number from 0 to 1, not {noise!r}.")
         layout = read_track(track)

@@ -75,7 +75,13 @@ class Agent:
         return self.act(state)
 
     def remember(
-        self, state: np.ndarray, action: int, reward: float, next_state: np.ndarray, terminated: bool, done: bool
+        self,
+        state: np.ndarray,
+        action: int,
+        reward: float,
+        next_state: np.ndarray,
+        terminated: bool,
+        done: bool,
     ) -> None:
         """Stores each step once its n rewards are known, or its episode is over."""
         self.recent.append((state, action, reward))
@@ -92,7 +98,7 @@ class Agent:
             next_value = value_of_best(choosing_q, next_q)
             target = td_target(batch.reward, next_value, batch.terminated, self.config.gamma**batch.span)
         q = self.network(batch.state).gather(1, batch.action[:, None])[:, 0]
-        return nn.functional.smooth_l1_loss(q, target)
+        return nn.functional.huber_loss(q, target, delta=self.config.huber_delta)
 
     def learn(self) -> Tensor:
         loss = self.loss(self.replay.sample(self.config.batch_size, self.rng))

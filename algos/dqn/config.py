@@ -24,6 +24,7 @@ class Config(RunConfig):
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.05  # and at the end
     epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
+    huber_delta: Positive = 100.0  # the loss is squared up to this error, then linear; the paper: 1
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
     double: bool = True  # Double DQN: the network chooses the next action, the target values it
     dueling: bool = False  # a head that learns the state's value and each action's advantage apart
@@ -40,5 +41,11 @@ PRESETS = {
 CHECK = Check(
     learns="off-policy",
     settings={"steps": 1200, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "batch_size": 128, "n_step": 1}
-    | {"learning_starts": 100, "train_every": 1, "target_every": 10, "epsilon_start": 0.5, "epsilon_end": 0.5},
+    | {
+        "learning_starts": 100,
+        "train_every": 1,
+        "target_every": 10,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+    },
 )

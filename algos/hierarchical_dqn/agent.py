@@ -33,7 +33,7 @@ def q_loss(network: nn.Module, target: nn.Module, batch: Batch, gamma: float) ->
         next_value = target(batch.next_state).gather(1, next_action)[:, 0]
         y = td_target(batch.reward, next_value, batch.terminated, gamma, batch.span)
     q = network(batch.state).gather(1, batch.action[:, None])[:, 0]
-    return nn.functional.smooth_l1_loss(q, y)
+    return nn.functional.mse_loss(q, y)
 
 
 class Agent:
@@ -48,7 +48,9 @@ class Agent:
 
         self.controller = MLP(state_size + self.n_goals, config.hidden, self.n_actions).to(device)
         self.controller_target = target_copy(self.controller)
-        self.controller_replay = Replay(config.buffer_size, state_size + self.n_goals, env.action_space, device)
+        self.controller_replay = Replay(
+            config.buffer_size, state_size + self.n_goals, env.action_space, device
+        )
 
         self.meta = MLP(state_size, config.hidden, self.n_goals).to(device)
         self.meta_target = target_copy(self.meta)
@@ -85,7 +87,13 @@ class Agent:
         return int(predict(self.controller, self.with_goal(state, goal)).argmax())
 
     def remember(
-        self, state: np.ndarray, goal: int, action: int, reward: float, next_state: np.ndarray, terminated: bool
+        self,
+        state: np.ndarray,
+        goal: int,
+        action: int,
+        reward: float,
+        next_state: np.ndarray,
+        terminated: bool,
     ) -> bool:
         """Stores a step for the controller, whose own episode ends at the goal. Says whether it did."""
         reached = self.reached(next_state, goal)

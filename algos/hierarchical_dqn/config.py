@@ -39,7 +39,8 @@ SPACES = Spaces(observations="vector", actions=("discrete",))
 
 _PAPER = {"reward_share": 0.0, "keep": "last"}
 PRESETS = {
-    "zoo/Chain-v0": _PAPER | {"steps": 15_000, "goal_steps": 50, "eval_episodes": 1000, "interim_episodes": 100},
+    "zoo/Chain-v0": _PAPER
+    | {"steps": 15_000, "goal_steps": 50, "eval_episodes": 1000, "interim_episodes": 100},
     "zoo/KeyDoor-v0": _PAPER | {"steps": 80_000, "controller_gamma": 0.9, "goal_steps": 30},
     "CartPole-v1": {"eval_every": 3000},
 }

@@ -16,7 +16,9 @@ from .agent import Agent
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     config = agent.config
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
-    meta_epsilon = progress.linear(config.meta_epsilon_start, config.meta_epsilon_end, config.meta_epsilon_fraction)
+    meta_epsilon = progress.linear(
+        config.meta_epsilon_start, config.meta_epsilon_end, config.meta_epsilon_fraction
+    )
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
     done = False

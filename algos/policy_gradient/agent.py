@@ -42,7 +42,9 @@ class Agent:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
         state_size = env.observation_space.shape[0]
-        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(
+            self.device
+        )
         self.baseline = MLP(state_size, config.hidden, 1).to(self.device)
         self.policy_optimizer = Adam(self.policy.parameters(), config.lr)
         self.baseline_optimizer = Adam(self.baseline.parameters(), config.baseline_lr)

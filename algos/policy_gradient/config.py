@@ -26,5 +26,6 @@ PRESETS = {
 }
 
 CHECK = Check(
-    learns="on-policy", settings={"steps": 1500, "hidden": (32,), "lr": 5e-3, "baseline_lr": 1e-2, "lr_decay": 0.99}
+    learns="on-policy",
+    settings={"steps": 1500, "hidden": (32,), "lr": 5e-3, "baseline_lr": 1e-2, "lr_decay": 0.99},
 )

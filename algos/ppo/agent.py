@@ -71,7 +71,9 @@ class Agent:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
         state_size = env.observation_space.shape[0]
-        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(
+            self.device
+        )
         self.critic = MLP(state_size, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
         parameters = [*self.policy.parameters(), *self.critic.parameters()]
         self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
@@ -92,7 +94,8 @@ class Agent:
         """Works out, once, what stays fixed during the epochs."""
         config = self.config
         state, action, next_state = (
-            array.reshape(-1, *array.shape[2:]) for array in (rollout.state, rollout.action, rollout.next_state)
+            array.reshape(-1, *array.shape[2:])
+            for array in (rollout.state, rollout.action, rollout.next_state)
         )
         value, next_value = (self.value(rows).reshape(rollout.reward.shape) for rows in (state, next_state))
         td_errors = td_target(rollout.reward, next_value, rollout.terminated, config.gamma) - value

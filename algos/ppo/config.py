@@ -38,6 +38,13 @@ PRESETS = {
 
 CHECK = Check(
     learns="on-policy",
-    settings={"steps": 10_000, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "n_envs": 4, "rollout_steps": 32}
+    settings={
+        "steps": 10_000,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "n_envs": 4,
+        "rollout_steps": 32,
+    }
     | {"epochs": 3, "batch_size": 128, "entropy_weight": 0.0},
 )

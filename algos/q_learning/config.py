@@ -22,7 +22,13 @@ class Config(RunConfig):
 SPACES = Spaces(observations="index", actions=("discrete",))
 
 PRESETS = {
-    "zoo/CliffWalking-v0": {"episodes": 500, "gamma": 1.0, "lr": 0.5, "epsilon_start": 0.1, "epsilon_end": 0.1}
+    "zoo/CliffWalking-v0": {
+        "episodes": 500,
+        "gamma": 1.0,
+        "lr": 0.5,
+        "epsilon_start": 0.1,
+        "epsilon_end": 0.1,
+    }
     | {"lr_decay": 0.0},
     "zoo/Racetrack-v0": {"gamma": 1.0, "lr": 0.5, "epsilon_start": 0.1, "eval_episodes": 200},
     "FrozenLake-v1": {"lr": 0.1, "lr_decay": 0.95, "epsilon_end": 0.2, "eval_episodes": 1000},

@@ -37,7 +37,14 @@ class Agent:
         return epsilon_greedy(self.q[state], epsilon, self.rng)
 
     def learn(
-        self, state: int, action: int, reward: float, next_state: int, next_action: int, terminated: bool, lr: float
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        next_action: int,
+        terminated: bool,
+        lr: float,
     ) -> float:
         """Q(s, a) ← Q(s, a) + α·(r + γ·Q(s′, a′) − Q(s, a)). Equation 6.7. Gives the TD error."""
         next_value = self.q[next_state, next_action]

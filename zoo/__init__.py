@@ -1,0 +1,35 @@
+"""Study Zoo from Python: `train`, `load` and `compare`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from common._run import Run
+    from common._stored import load
+    from common.errors import RunError, UsageError
+
+    from ._compare import Comparison, compare
+    from ._train import train
+
+__all__ = ["Comparison", "Run", "RunError", "UsageError", "compare", "load", "train"]
+
+# Each is imported on first use, so that `zoo --help` starts at once.
+_HOMES = {
+    "Comparison": "zoo._compare",
+    "Run": "common._run",
+    "RunError": "common.errors",
+    "UsageError": "common.errors",
+    "compare": "zoo._compare",
+    "load": "common._stored",
+    "train": "zoo._train",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

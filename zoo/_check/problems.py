@@ -1,0 +1,201 @@
+"""Tiny problems with known answers. Each adds one difficulty to those before it."""
+
+from collections import Counter, deque
+from dataclasses import dataclass, field
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+END = None
+Outcomes = list[tuple[float, int | None]]  # Reward and next state, each pair as likely as the others.
+
+
+@dataclass(frozen=True)
+class Problem:
+    name: str
+    story: str
+    gamma: float
+    moves: dict[int, tuple[Outcomes, Outcomes]]  # For each state, what follows each of the two actions.
+    starts: tuple[int, ...] = (0,)
+    values: dict[int, float] = field(default_factory=dict)  # Right for every policy.
+    best: dict[int, int] = field(default_factory=dict)
+    tolerance: float = 0.15
+    time_limit: int = 20
+    effort: float = 1.0  # Its budget, as a multiple of the usual one.
+
+
+def _either(*outcomes: tuple[float, int | None]) -> tuple[Outcomes, Outcomes]:
+    return list(outcomes), list(outcomes)
+
+
+def _pays(first: float, second: float) -> tuple[Outcomes, Outcomes]:
+    return [(first, END)], [(second, END)]
+
+
+CONSTANT = Problem("constant reward", "One step pays 1.", 0.9, {0: _pays(1, 1)}, values={0: 1}, effort=0.5)
+OBSERVATION = Problem(
+    "reward by observation",
+    "One step pays 1 in state 0 and −1 in state 1.",
+    0.9,
+    {0: _pays(1, 1), 1: _pays(-1, -1)},
+    starts=(0, 1),
+    values={0: 1, 1: -1},
+    effort=0.5,
+)
+LATER = Problem(
+    "later reward",
+    "Three steps pay 1, 0 and 2, with γ = 0.5.",
+    0.5,
+    {0: _either((1, 1)), 1: _either((0, 2)), 2: _pays(2, 2)},
+    values={0: 1.5, 1: 1, 2: 2},
+)
+CHANCE = Problem(
+    "chance",
+    "A coin leads from state 0 to state 1, which pays 1, or to state 2, which pays −1.",
+    0.9,
+    {0: _either((0, 1), (0, 2)), 1: _pays(1, 1), 2: _pays(-1, -1)},
+    values={0: 0, 1: 1, 2: -1},
+    tolerance=0.3,
+)
+ACTION = Problem(
+    "reward by action",
+    "Action 0 pays 0.2 and action 1 pays 1.",
+    0.9,
+    {0: _pays(0.2, 1)},
+    best={0: 1},
+    effort=0.7,
+)
+BOTH = Problem(
+    "reward by both",
+    "In each of four states, one action pays 1 and the other 0.2.",
+    0.9,
+    {0: _pays(1, 0.2), 1: _pays(0.2, 1), 2: _pays(0.2, 1), 3: _pays(1, 0.2)},
+    starts=(0, 1, 2, 3),
+    best={0: 0, 1: 1, 2: 1, 3: 0},
+)
+PATIENCE = Problem(
+    "now or later",
+    "With γ = 0.5, state 0 offers 0.2 now or 2 a step later; state 1 offers 1.2 now or 2 two steps later.",
+    0.5,
+    {0: ([(0.2, END)], [(0, 3)]), 1: ([(1.2, END)], [(0, 2)]), 2: _either((0, 3)), 3: _pays(2, 2)},
+    starts=(0, 1),
+    best={0: 1, 1: 0},
+    effort=1.5,
+)
+ENDING = Problem(
+    "true ending",
+    "Five steps pay 1 each, and then the task is over. γ = 0.9.",
+    0.9,
+    {state: _either((1, state + 1 if state < 4 else END)) for state in range(5)},
+    values={0: 1 + 0.9 + 0.9**2 + 0.9**3 + 0.9**4, 4: 1},
+    tolerance=0.4,
+    time_limit=5,  # The limit falls on the last step too, and must not hide the ending.
+)
+TIME_LIMIT = Problem(
+    "time limit",
+    "Every step pays 1 for ever, but episodes are cut after five. γ = 0.9.",
+    0.9,
+    {0: _either((1, 0))},
+    values={0: 10},
+    tolerance=1.0,
+    time_limit=5,
+    effort=1.5,
+)
+UNEVEN = Problem(
+    "uneven episodes",
+    "Episodes end after one or two steps, or are cut after three, so copies end at different times. γ = 0.5.",
+    0.5,
+    {0: _pays(-1, -1), 1: _either((-1, 2)), 2: _pays(-2, -2), 3: _either((-2, 4)), 4: _either((1, 4))},
+    starts=(0, 1, 3),
+    values={0: -1, 1: -2, 2: -2, 3: -1, 4: 2},
+    tolerance=0.25,
+    time_limit=3,
+)
+WHOSE_VALUE = Problem(
+    "on- or off-policy",
+    "State 0 leads to state 1, where action 1 pays 1 and action 0 pays −1. γ = 0.9.",
+    0.9,
+    {0: _either((0, 1)), 1: _pays(-1, 1)},
+    tolerance=0.22,
+)
+BOUNDS = Problem(
+    "lopsided bounds",
+    "Actions lie between (0, −0.8) and (5, 0.8), and the best one is (1, −0.5).",
+    0.9,
+    {0: _pays(0, 0)},
+    tolerance=0.2,  # As a share of half the range.
+    effort=1.5,
+)
+
+PROBLEMS = (
+    CONSTANT,
+    OBSERVATION,
+    LATER,
+    CHANCE,
+    ACTION,
+    BOTH,
+    PATIENCE,
+    ENDING,
+    TIME_LIMIT,
+    UNEVEN,
+    WHOSE_VALUE,
+    BOUNDS,
+)
+BEST_ACTION = np.array([1.0, -0.5])
+HALF_RANGE = np.array([2.5, 0.8])
+
+
+@dataclass
+class Behaviour:
+    """What the agent did while it trained, over all copies."""
+
+    tries: Counter[tuple[int, int]] = field(default_factory=Counter)
+    last_rewards: deque[float] = field(
+        default_factory=lambda: deque(maxlen=300)
+    )  # Those that ended episodes.
+
+
+class ProblemEnv(gym.Env):
+    """A continuous action a in [-1, 1] mixes the two actions, with weight (a + 1)/2 on action 1."""
+
+    def __init__(self, problem: Problem, continuous: bool, behaviour: Behaviour) -> None:
+        self._problem, self._continuous, self._behaviour = problem, continuous, behaviour
+        self._state = 0
+        self.observation_space = gym.spaces.Discrete(len(problem.moves))
+        self.action_space = gym.spaces.Box(-1, 1, (1,)) if continuous else gym.spaces.Discrete(2)
+        if problem is BOUNDS:
+            self.action_space = gym.spaces.Box(np.float32([0, -0.8]), np.float32([5, 0.8]))  # type: ignore[arg-type]
+        self.P = {
+            state: [
+                [
+                    (1 / len(outcomes), state if to is END else to, reward, to is END)
+                    for reward, to in outcomes
+                ]
+                for outcomes in by_action
+            ]
+            for state, by_action in problem.moves.items()
+        }
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[int, dict]:
+        super().reset(seed=seed)
+        starts = self._problem.starts
+        self._state = starts[int(self.np_random.random() * len(starts))]
+        return self._state, {}
+
+    def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
+        if self._problem is BOUNDS:
+            return 0, -float(np.sum(((action - BEST_ACTION) / HALF_RANGE) ** 2)), True, False, {}
+        weight = (float(action[0]) + 1) / 2 if self._continuous else float(action)
+        self._behaviour.tries[self._state, round(weight)] += 1
+        draw = self.np_random.random()
+        first, second = (outcomes[int(draw * len(outcomes))] for outcomes in self._problem.moves[self._state])
+        if first[1] == second[1]:
+            reward, next_state = (1 - weight) * first[0] + weight * second[0], first[1]
+        else:
+            reward, next_state = second if self.np_random.random() < weight else first
+        if next_state is END:
+            self._behaviour.last_rewards.append(reward)
+        else:
+            self._state = next_state
+        return self._state, reward, next_state is END, False, {}

@@ -1,0 +1,159 @@
+"""Trains an agent on one problem, and holds what it then does against the exact answer."""
+
+import math
+import traceback
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from common._agent import model_of
+from common._algorithm import Algorithm
+from common._evaluation import agent_with
+from common._runner import prepare
+from common._seeding import Stream, seeded_globals
+from common._settings import resolve
+from common._trainer import Trainer
+from common._values import field_types
+from common.errors import RunError
+from common.shapes import _ShapeError
+
+from .gradients import GradientWatch
+from .problems import BEST_ACTION, BOUNDS, CONSTANT, HALF_RANGE, WHOSE_VALUE, Behaviour, Problem, ProblemEnv
+
+_STEPS = 3000  # Where the folder states none.
+
+
+@dataclass
+class Trial:
+    problem: Problem
+    continuous: bool
+    skipped: str = ""  # The reason.
+    faults: list[str] = field(default_factory=list)  # Expected against found.
+    # The evidence that a diagnosis goes by.
+    values: dict[int, float] = field(default_factory=dict)
+    wrong_choices: int = 0
+    behaviour: Behaviour = field(default_factory=Behaviour)
+    signs: set[str] = field(default_factory=set)  # Faults that were seen directly, by the key of their cause.
+    stopped: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.problem.name + " (continuous)" * (self.continuous and self.problem is not BOUNDS)
+
+    @property
+    def exploring_value(self) -> float:
+        """What state 0 of `WHOSE_VALUE` was worth to the policy that played the last episodes."""
+        return self.problem.gamma * float(np.mean(self.behaviour.last_rewards or [0]))
+
+
+def run_trial(
+    algorithm: Algorithm, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
+) -> Trial:
+    trial, check = Trial(problem, continuous), algorithm.check
+    discounts = "gamma" in field_types(algorithm.config_class)
+    if problem.name in check.skip:
+        trial.skipped = check.skip[problem.name]
+    elif (
+        not discounts
+        and check.learns != "nothing"
+        and any(to is not None for moves in problem.moves.values() for _, to in moves[1])
+    ):
+        trial.skipped = "it has no gamma to set"
+    if trial.skipped:
+        return trial
+
+    settings = {"steps": _STEPS} | check.settings | given | ({"gamma": problem.gamma} if discounts else {})
+    settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
+    settings["steps"] = math.ceil(float(settings["steps"]) * problem.effort)
+    config, factory = resolve(
+        algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
+    )
+    with ExitStack() as stack, np.errstate(all="ignore"):
+        trainer = prepare(algorithm, config, factory, stack)
+        watch = GradientWatch(trainer.agent) if problem is CONSTANT or problem is BOUNDS else None
+        stack.enter_context(seeded_globals(seed, Stream.TRAINING))
+        try:
+            trainer.train(lambda _: None)
+            _examine(trial, trainer, check.learns)
+        except RunError as error:
+            trial.stopped = True
+            trial.faults.append(f"Training stopped. {error}".removesuffix(" Try a lower --lr."))
+        except _ShapeError as error:
+            traceback.print_exc()
+            trial.signs.add("broadcast")
+            trial.faults.append(f"Training stopped. {error}")
+        except Exception as error:
+            error.add_note(f"This happened in the check '{trial.name}'. {problem.story}")
+            raise
+    if watch and watch.stale:
+        trial.signs.add("zero_grad")
+        trial.faults.append(
+            f"gradient of {', '.join(sorted(watch.stale))}: expected a new one, found a running sum"
+        )
+    return trial
+
+
+def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
+    problem, env = trial.problem, trainer.env
+    states = [env._observations.encode(state) for state in problem.moves]
+    actions, values = _answers(trainer.agent, states)
+    trial.values = {state: value for state, value in enumerate(values) if value is not None}
+    played = [_playable(trial, env, action) for action in actions]
+    if learns == "nothing":
+        trial.skipped = "it learns nothing" if problem is not CONSTANT and problem is not BOUNDS else ""
+        return
+
+    if problem is BOUNDS:
+        if not (abs(played[0] - BEST_ACTION) <= problem.tolerance * HALF_RANGE).all():
+            trial.faults.append(f"action: expected (1, -0.5), found ({played[0][0]:.2f}, {played[0][1]:.2f})")
+    elif problem.best:
+        for state, best in problem.best.items():
+            found, expected = (
+                (float(played[state][0]), 2 * best - 1) if trial.continuous else (played[state], best)
+            )
+            if not abs(found - expected) < 0.8:
+                trial.wrong_choices += found * expected < -0.2 if trial.continuous else 1
+                trial.faults.append(f"action in state {state}: expected {expected}, found {found:.2g}")
+    elif not trial.values:
+        trial.skipped = "the agent has no value estimate"
+    else:
+        on_policy = learns == "on-policy"
+        whose = {0: trial.exploring_value if on_policy else problem.gamma}
+        for state, exact in (whose if problem is WHOSE_VALUE else problem.values).items():
+            if not abs(trial.values[state] - exact) <= problem.tolerance:
+                trial.faults.append(
+                    f"value of state {state}: expected {exact:.3g}, found {trial.values[state]:.3g}"
+                )
+
+    _, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
+    if trial.values and not np.allclose(loaded, values, atol=0.02, equal_nan=True):
+        trial.signs.add("model")
+        trial.faults.append(
+            f"value after saving and loading: expected {values[0]:.3g}, found {loaded[0]:.3g}"
+        )
+    elif problem.best and not trial.faults:
+        again, _ = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
+        if any(np.abs(np.subtract(again[state], actions[state])).max() > 0.5 for state in problem.best):
+            trial.signs.add("model")
+            trial.faults.append("actions after saving and loading: expected the same, found others")
+
+
+def _answers(agent: Any, states: list[Any]) -> tuple[list[Any], list[Any]]:
+    actions, values = [], []
+    for state in states:
+        if hasattr(agent, "reset"):
+            agent.reset()
+        value = agent.value(state) if hasattr(agent, "value") else None
+        values.append(None if value is None else float(value))
+        actions.append(agent.act(state))
+    return actions, values
+
+
+def _playable(trial: Trial, env: Any, action: Any) -> Any:
+    """The action as the environment gets it."""
+    if trial.continuous and np.abs(action).max() > 1.001 and "scale" not in trial.signs:
+        trial.signs.add("scale")
+        trial.faults.append(f"action: expected one within [-1, 1], found {np.round(action, 2)}")
+    return env._decode(action)

@@ -1,0 +1,121 @@
+"""`zoo compare`: reward curves and scores over seeds."""
+
+import dataclasses
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from common._figures import Picture
+from common._run import Run
+from common._run_folder import write_table
+from common._storage import write_text
+from common._values import convert
+from common.config import Count
+from common.errors import UsageError
+
+from .._reference import reference_runs
+from .finding import find_traces
+from .grouping import make_panels
+from .picture import draw
+from .scores import Row, format_panel, make_row
+from .trace import X_COLUMNS, Trace, View
+
+_CSV_COLUMNS = ("label", "env", "runs", "steps", "score", "low", "high")
+_MOST_NOTES = 20
+_OPTIONS = {
+    "x": Literal["steps", "episodes", "seconds"],
+    "metric": Literal["train", "eval"],
+    "model": Literal["last", "kept"],
+    "smooth": Count,
+    "format": Literal["png", "svg", "pdf"],
+}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    figure: Picture  # A matplotlib Figure.
+    rows: list[Row] = field(repr=False)
+    text: str = field(repr=False)  # The printed table, with its verdicts and notes.
+    path: Path | None = None  # The saved picture.
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+def compare(
+    runs: Run | str | Path | Iterable[Run | str | Path],
+    out: str | Path | None = None,
+    *,
+    x: str | None = None,
+    metric: str = "train",
+    model: str = "last",
+    smooth: int | None = None,
+    reference: bool = False,
+    format: str = "png",
+) -> Comparison:
+    """Compares runs, folders of runs and logs, as `zoo compare` does. It writes files only when given `out`."""
+    check_options(x=x, metric=metric, model=model, smooth=smooth, format=format)
+    view = View(metric, None if smooth is None else convert("smooth", Count, smooth))
+    notes: list[str] = []
+    traces = find_traces([runs] if isinstance(runs, Run | str | Path) else runs, view, notes)
+    if reference and (
+        folders := reference_runs([trace.record | {"env": trace.env} for trace in traces], notes)
+    ):
+        traces += find_traces(folders, view, notes)
+    if view.metric == "eval" and not any(trace.curve for trace in traces):
+        raise UsageError("None of these has evaluations during training. Use --metric train.")
+    x = _choose_x(x, traces, notes)
+    panels = make_panels(traces, notes)
+
+    logs = [trace.status == "log" for trace in traces]
+    tables = [
+        [make_row(panel, group, model, any(logs) and not all(logs)) for group in panel.groups]
+        for panel in panels
+    ]
+    legend = [f"Score: the interquartile mean over runs of the {model} model's final evaluation."] * (
+        not all(logs)
+    )
+    legend += [
+        "A training log has no evaluation: its score is the mean of its last tenth of episodes."
+    ] * any(logs)
+    blocks = [format_panel(panel, rows) for panel, rows in zip(panels, tables, strict=True)]
+
+    def report(shown: list[str]) -> str:
+        return "\n\n".join([*blocks, "\n".join([*legend, *(f"note: {note}" for note in shown)])])
+
+    more = [f"and {len(notes) - _MOST_NOTES} more, which comparison.txt lists."] * (len(notes) > _MOST_NOTES)
+    comparison = Comparison(
+        draw(panels, x, view.metric),
+        [row for rows in tables for row in rows],
+        report(notes[:_MOST_NOTES] + more),
+    )
+    return comparison if out is None else _save(comparison, Path(out).expanduser(), format, report(notes))
+
+
+def check_options(**options: Any) -> None:
+    for name, kind in _OPTIONS.items():
+        if options[name] is not None:
+            convert(name, kind, options[name])
+
+
+def _choose_x(x: str | None, traces: list[Trace], notes: list[str]) -> str:
+    lacking = [trace for trace in traces if trace.curve and X_COLUMNS[x or "steps"] not in trace.curve]
+    if lacking and x:
+        raise UsageError(f"{lacking[0].place} does not record {x}. Use --x episodes.")
+    if lacking:
+        notes.append(f"{lacking[0].place} does not record steps, so the curves stand over episodes.")
+    return x or ("episodes" if lacking else "steps")
+
+
+def _save(comparison: Comparison, out: Path, format: str, text: str) -> Comparison:
+    picture = out / f"comparison.{format}"
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        rows = [{name: getattr(row, name) for name in _CSV_COLUMNS} for row in comparison.rows]
+        write_table(out / "comparison.csv", rows, _CSV_COLUMNS)
+        write_text(out / "comparison.txt", text + "\n")
+        comparison.figure.savefig(picture)
+    except OSError as error:
+        raise UsageError(f"Cannot write into {out}: {error.strerror}.") from None
+    return dataclasses.replace(comparison, path=picture)

@@ -1,0 +1,81 @@
+"""Numbers as spreadsheets write them: with decimal commas, and with marks between thousands."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+_SPELLING = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "’": " ", "'": " "})
+_OTHER = {".": ",", ",": "."}
+# For each decimal mark, a number: its digits may be grouped in threes by the other mark or by spaces.
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+]?(?:\d+|[1-9]\d{{0,2}}(?:[{other} ]\d{{3}})+|(?=[{mark}]\d))(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, other in _OTHER.items()
+}
+
+
+class BadNumber(Exception):
+    def __init__(self, column: str, row: int, problem: str) -> None:
+        self.column, self.row, self.problem = column, row, problem
+
+
+def looks_like_number(cell: str) -> bool:
+    return any(pattern.fullmatch(_tidy(cell)) for pattern in _NUMBER.values())
+
+
+def parse_columns(
+    columns: dict[str, list[str]], whole: Sequence[str], delimiter: str
+) -> dict[str, np.ndarray]:
+    """One decimal mark holds for the whole file. `whole` names the columns that count things."""
+    numbers: dict[str, np.ndarray] = {}
+    for name, cells in columns.items():  # The usual case, quickly.
+        try:
+            values = np.array(cells, dtype=float)
+        except ValueError:
+            break
+        if not np.isfinite(values).all() or (name in whole and (values % 1).any()):
+            break
+        numbers[name] = values
+    else:
+        if delimiter != ";":
+            return numbers
+
+    tidy = {name: [_tidy(cell) for cell in cells] for name, cells in columns.items()}
+    mark = _decimal_mark(tidy, whole, delimiter)
+    table = str.maketrans({_OTHER[mark]: None, " ": None, mark: "."})
+    for name, cells in tidy.items():
+        for row, cell in enumerate(cells):
+            if not _NUMBER[mark].fullmatch(cell) or not np.isfinite(float(cell.translate(table))):
+                other = (
+                    f" with the decimal mark {mark!r} of the other rows" if looks_like_number(cell) else ""
+                )
+                raise BadNumber(name, row, f"is not a finite number{other}")
+        numbers[name] = np.array([cell.translate(table) for cell in cells], dtype=float)
+    return numbers
+
+
+def _tidy(cell: str) -> str:
+    cell = cell.translate(_SPELLING).strip()
+    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell  # An accountant's minus.
+
+
+def _decimal_mark(columns: dict[str, list[str]], whole: Sequence[str], delimiter: str) -> str:
+    unclear = None
+    for name, cells in columns.items():
+        for row, cell in enumerate(cells):
+            if "." in cell or "," in cell:
+                marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
+                if len(marks) == 1:
+                    return marks[0]
+                if marks and name in whole and not cell.endswith("000"):  # A count has no fraction.
+                    return "," if "." in cell else "."
+                if marks and ("," in cell or delimiter == ";"):
+                    unclear = unclear or (name, row)
+    if unclear:
+        raise BadNumber(
+            *unclear,
+            "could have decimals or thousands. Save the file without thousands separators, with commas between cells and points for decimals",
+        )
+    return "."

@@ -1,0 +1,130 @@
+"""The comparison's picture: a panel for each environment, with its legend beside it."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.ticker import EngFormatter, MaxNLocator
+
+from common._figures import COLOURS, Picture, new_figure, style
+
+from .grouping import Group, Panel
+from .statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm
+from .trace import X_COLUMNS
+
+_GRID = 300
+_DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
+_X_LABELS = {"steps": "environment steps", "episodes": "episodes", "seconds": "seconds of training"}
+_Y_LABELS = {"train": "reward in training (smoothed)", "eval": "reward in evaluation"}
+_MOST_IN_LEGEND = 60
+
+
+def group_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
+    """A grid over the stretch that all the group's runs cover, and each run's value along it."""
+    curves = [trace.curve for trace in group.complete or group.traces if trace.curve]
+    if not curves:
+        return np.zeros(0), np.zeros((0, 0))
+    column = X_COLUMNS[x]
+    start = max(curve[column][0] for curve in curves)
+    end = max(start, min(curve[column][-1] for curve in curves))
+    grid = np.unique(np.concatenate([curve[column] for curve in curves]).clip(start, end))
+    if len(grid) > _GRID:
+        grid = np.linspace(start, end, _GRID)
+    return grid, np.array([curve["reward"][held(curve[column], grid)] for curve in curves])
+
+
+def evaluation_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
+    """A group's runs evaluate at about the same steps, so over steps their n-th evaluations are pooled."""
+    curves = [trace.curve for trace in group.complete or group.traces if trace.curve]
+    if x != "steps" or len({len(curve["reward"]) for curve in curves}) != 1:
+        return group_curve(group, x)
+    return np.max([curve["step"] for curve in curves], axis=0), np.array(
+        [curve["reward"] for curve in curves]
+    )
+
+
+def draw(panels: list[Panel], x: str, metric: str) -> Picture:
+    lines = [
+        sum(_wrapped(group.label).count("\n") + 1.5 for group in panel.groups[:_MOST_IN_LEGEND])
+        for panel in panels
+    ]
+    heights = [max(3.8, 0.19 * count + 1.4) for count in lines]
+    with style():
+        figure = new_figure(10, min(sum(heights) + 0.3, 500))
+        column = figure.subplots(len(panels), 1, squeeze=False, height_ratios=heights)[:, 0]
+        for axes, panel in zip(column, panels, strict=True):
+            _draw_panel(axes, panel, x, metric)
+        if any(len(group.traces) > 1 for panel in panels for group in panel.groups):
+            banded = any(len(group.complete) >= FEWEST_SEEDS for panel in panels for group in panel.groups)
+            band = " Band: 95% bootstrap interval." if banded else f" No band under {FEWEST_SEEDS} seeds."
+            figure.supxlabel(
+                f"Bold: interquartile mean over seeds. Faint: single runs.{band}", fontsize=9, color="#555555"
+            )
+    return figure
+
+
+def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
+    handles, labels = [], []
+    for index, group in enumerate(panel.groups):
+        colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
+        grid, values = (evaluation_curve if metric == "eval" else group_curve)(group, x)
+        look: dict[str, Any] = {
+            "color": colour,
+            "linestyle": dashes if group.complete else ":",
+            "linewidth": 2,
+        }
+        marker = "o" if len(grid) <= 25 else None  # A line through one point would not show.
+        middle = iqm(values) if len(grid) else grid
+        handles += axes.plot(grid, middle, marker=marker, markersize=4, zorder=3, **look)
+        labels.append(_legend_text(group, bool(len(grid))))
+        if len(values) >= FEWEST_SEEDS and group.complete:
+            low, high = interval(values)
+            axes.fill_between(grid, low, high, color=colour, alpha=0.2, linewidth=0, zorder=2)
+        _draw_single_runs(axes, group, x, colour, len(panel.traces))
+    if len(handles) > _MOST_IN_LEGEND:
+        labels[_MOST_IN_LEGEND - 1 :] = [f"and {len(handles) - _MOST_IN_LEGEND + 1} more: see the table"]
+        handles[_MOST_IN_LEGEND - 1 :] = axes.plot([], [], linestyle="none")
+
+    level, name = (
+        (panel.threshold, "threshold") if panel.optimum is None else (panel.optimum, "exact optimum")
+    )
+    if level is not None:
+        handles.append(axes.axhline(level, color="#444444", linestyle=(0, (4, 3)), linewidth=1, zorder=4))
+        labels.append(f"{name} ({level:.4g})")
+    axes.set(xlabel=_X_LABELS[x], ylabel=_Y_LABELS[metric], title=textwrap.fill(panel.title, 70))
+    axes.set_xlim(left=0)
+    if x != "seconds":
+        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
+
+
+def _draw_single_runs(axes: Axes, group: Group, x: str, colour: str, crowd: int) -> None:
+    traces = [trace for trace in group.traces if trace.curve]
+    if len(traces) < 2:
+        return
+    segments = [np.column_stack([trace.curve[X_COLUMNS[x]], trace.curve["reward"]]) for trace in traces]
+    dashes = ["-" if trace.status in ("finished", "log") else ":" for trace in traces]
+    alpha = float(np.clip(3 / crowd, 0.05, 0.35))
+    lines = LineCollection(segments, colors=colour, linestyles=dashes, linewidths=0.8, alpha=alpha, zorder=1)
+    lines.set_rasterized(crowd > 200)
+    axes.add_collection(lines, autolim=len(group.complete) < FEWEST_SEEDS)  # Else one wild run flattens all.
+    axes.update_datalim([(max(segment[-1, 0] for segment in segments), 0)], updatey=False)
+
+
+def _legend_text(group: Group, has_curve: bool) -> str:
+    count, statuses = len(group.complete), [trace.status for trace in group.traces]
+    parts = [f"{count} run{'s' * (count != 1)}"] if count else []
+    parts += ["rough band"] * (FEWEST_SEEDS <= count < ROUGH_BELOW)
+    parts += [
+        f"{statuses.count(status)} {status}" for status in ("unfinished", "failed") if status in statuses
+    ]
+    parts += ["no curve"] * (not has_curve)
+    label, remark = _wrapped(group.label), f"({', '.join(parts)})"
+    return label + (" " if len(label.rpartition("\n")[2] + remark) < 36 else "\n") + remark
+
+
+def _wrapped(label: str) -> str:
+    return textwrap.fill(label, 36, max_lines=6, placeholder=" …")

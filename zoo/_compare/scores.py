@@ -1,0 +1,125 @@
+"""The table of scores, and what the seeds can and cannot tell."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .grouping import Group, Panel
+from .statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
+
+
+@dataclass(frozen=True)
+class Row:
+    """One group's line of the table. The scores are None where no run finished."""
+
+    label: str
+    env: str
+    runs: int  # Those that finished.
+    steps: int | None  # Their median.
+    score: float | None  # The interquartile mean over the runs.
+    low: float | None  # The 95% interval; None under five runs.
+    high: float | None
+    worst: float | None
+    reached: int | None  # How many runs reach the environment's threshold, where it has one.
+    success_rate: float | None
+    source: str  # "evaluation" or "training log".
+    unfinished: int
+    failed: int
+    scores: tuple[float, ...]
+
+
+def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
+    traces, prefix = group.complete, "last_" if model == "last" else ""
+    from_log = group.traces[0].status == "log"
+    scores = np.array(
+        [trace.final_reward if from_log else trace.summary[f"{prefix}eval_mean"] for trace in traces]
+    )
+    successes = [trace.summary[key] for trace in traces if (key := f"{prefix}success_rate") in trace.summary]
+    steps = [trace.steps for trace in traces or group.traces if trace.steps is not None]
+    low, high = interval(scores).tolist() if len(scores) >= FEWEST_SEEDS else (None, None)
+    statuses = [trace.status for trace in group.traces]
+    state = "" if traces else f" ({' or '.join(sorted(set(statuses)))})"
+    return Row(
+        label=group.label + " (training log)" * (from_log and mixed) + state,
+        env=panel.title,
+        runs=len(traces),
+        steps=round(np.median(steps)) if steps else None,
+        score=float(iqm(scores)) if traces else None,
+        low=low,
+        high=high,
+        worst=float(scores.min()) if traces else None,
+        reached=int((scores >= panel.threshold).sum()) if traces and panel.threshold is not None else None,
+        success_rate=float(np.mean(successes)) if successes else None,
+        source="training log" if from_log else "evaluation",
+        unfinished=statuses.count("unfinished"),
+        failed=statuses.count("failed"),
+        scores=tuple(scores.tolist()),
+    )
+
+
+def best_first(rows: list[Row]) -> list[Row]:
+    return sorted(rows, key=lambda row: np.inf if row.score is None else -row.score)
+
+
+def verdict(rows: list[Row]) -> str:
+    scored = [row for row in best_first(rows) if row.score is not None]
+    if len(scored) < 2:
+        few = scored and scored[0].runs < FEWEST_SEEDS
+        return f"Under {FEWEST_SEEDS} seeds there is no interval and no band. Run more seeds." if few else ""
+    first, second = scored[:2]
+    pair, fewest = f"{first.label} and {second.label}", min(first.runs, second.runs)
+    few_text = (
+        f"Too few seeds to tell {pair} apart: an interval needs {FEWEST_SEEDS} of each, and one has {fewest}."
+    )
+    if first.source != second.source:
+        return f"The best two, {pair}, cannot be ranked: one score is from evaluation, the other from a training log."
+    if fewest < FEWEST_SEEDS:
+        return few_text
+    low, high = difference_interval(np.array(first.scores), np.array(second.scores))
+    rough = f", rough under {ROUGH_BELOW} seeds" if fewest < ROUGH_BELOW else ""
+    difference = f"The difference is {_number(iqm(np.array(first.scores)) - iqm(np.array(second.scores)))} (95% interval {_number(low)} to {_number(high)}{rough})."
+    if low > 0:
+        return f"The seeds tell the best two apart: {first.label} is better than {second.label}. {difference}"
+    return f"The seeds cannot tell {pair} apart. {difference}"
+
+
+def format_panel(panel: Panel, rows: list[Row]) -> str:
+    columns = {
+        "label": lambda row: " ".join(row.label.split()),
+        "runs": lambda row: str(row.runs),
+        "steps": lambda row: "-" if row.steps is None else f"{row.steps:,}",
+        "score": lambda row: _number(row.score),
+        "95% interval": _interval,
+        "worst": lambda row: _number(row.worst),
+    }
+    if panel.threshold is not None:
+        columns[f"reach {panel.threshold:g}"] = lambda row: (
+            "-" if row.reached is None else f"{row.reached} of {row.runs}"
+        )
+    if any(row.success_rate is not None for row in rows):
+        columns["success"] = lambda row: "-" if row.success_rate is None else f"{row.success_rate:.0%}"
+    if any(row.unfinished or row.failed for row in rows):
+        columns["not counted"] = _not_counted
+    cells = [list(columns), *([cell(row) for cell in columns.values()] for row in best_first(rows))]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
+        for line in cells
+    ]
+    title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
+    return "\n".join(filter(None, [title, *lines, verdict(rows)]))
+
+
+def _interval(row: Row) -> str:
+    if row.low is None:
+        return f"under {FEWEST_SEEDS} seeds"
+    return f"{_number(row.low)} to {_number(row.high)}" + " (rough)" * (row.runs < ROUGH_BELOW)
+
+
+def _not_counted(row: Row) -> str:
+    counts = {"unfinished": row.unfinished, "failed": row.failed}
+    return ", ".join(f"{count} {status}" for status, count in counts.items() if count)
+
+
+def _number(value: float | np.ndarray | None) -> str:
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

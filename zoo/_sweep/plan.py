@@ -1,0 +1,85 @@
+"""Which runs a sweep consists of, and the folder of each."""
+
+import dataclasses
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from common._algorithm import Algorithm, find_algorithm
+from common._env_source import code_files, data_files, env_hash
+from common._flags import read_literal
+from common._record import places
+from common._run_folder import env_folder_name, safe_name, to_json
+from common._settings import resolve
+from common._source import digest
+from common.errors import UsageError
+
+MAX_RUNS = 10_000
+_ENV_ARGUMENT = ("env_args.", "env-args.")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run, with all that a worker on another computer needs."""
+
+    place: Path  # Within the sweep's folder. It changes with the settings and with the code.
+    folder: Path  # The algorithm's.
+    sources: dict[str, bytes]
+    settings: dict[str, Any]
+    env_code: dict[str, bytes]  # By relative path, the named file first.
+    env_data: dict[str, tuple[str, bytes]]  # For each argument that names a file: its name and content.
+    origin: dict[str, Any]  # What config.json would say of those files, had the run been made here.
+
+
+def plan(
+    names: Sequence[str],
+    seeds: range,
+    fixed: Mapping[str, Any],
+    varied: Mapping[str, list[str]],
+    file: str | None,
+) -> list[Job]:
+    """Seed by seed, so that an interrupted sweep already has something of every combination."""
+    if both := fixed.keys() & varied.keys():
+        raise UsageError(f"{both.pop()} is both set and varied.")
+    if "seed" in fixed or "seed" in varied:
+        raise UsageError("A sweep chooses the seeds. Use --seeds and --first-seed.")
+    count = len(names) * len(seeds) * math.prod(map(len, varied.values()))
+    if count > MAX_RUNS:
+        raise UsageError(f"That makes {count:,} runs. The limit is {MAX_RUNS:,}.")
+    variants = {}
+    for algorithm, values in product([find_algorithm(name) for name in names], product(*varied.values())):
+        job = _variant(algorithm, fixed, dict(zip(varied, values, strict=True)), file)
+        variants.setdefault((job.place.parent, job.place.name[-8:]), job)  # 1e-3 and 0.001 are one.
+    return [
+        dataclasses.replace(job, place=job.place / f"seed{seed}", settings=job.settings | {"seed": seed})
+        for seed in seeds
+        for job in variants.values()
+    ]
+
+
+def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, str], file: str | None) -> Job:
+    given: dict[str, Any] = {"env_args": dict(fixed.get("env_args", {}))}
+    for key, value in {**fixed, **chosen}.items():
+        if key.startswith(_ENV_ARGUMENT):
+            given["env_args"][key.partition(".")[2]] = read_literal(value)
+        elif key != "env_args":
+            given[key] = value
+    config, _ = resolve(algorithm, given, file)
+    settings = dataclasses.asdict(config) | {"seed": 0}
+    hashes = algorithm.code_hash + env_hash(config.env, config.env_args)
+    fingerprint = digest({"settings": to_json(settings).encode(), "code": hashes.encode()})[:8]
+    shown = safe_name("_".join(f"{key}={value}" for key, value in chosen.items()) or "run", 40)
+
+    code, data = code_files(config.env), data_files(config.env_args)
+    return Job(
+        place=Path(env_folder_name(config.env), safe_name(algorithm.name), f"{shown}-{fingerprint}"),
+        folder=algorithm.folder,
+        sources=algorithm.sources,
+        settings=settings,
+        env_code={path.relative_to(code[0].parent).as_posix(): path.read_bytes() for path in code},
+        env_data={key: (path.name, path.read_bytes()) for key, path in data.items()},
+        origin={"env": config.env, "env_args": config.env_args} | places(algorithm, code, data),
+    )

@@ -1,0 +1,112 @@
+"""What a worker does, whether it is a local process or part of a cluster."""
+
+import json
+import shutil
+import tempfile
+import threading
+import traceback
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from common._algorithm import load_algorithm
+from common._env_source import split_name
+from common._run_folder import RunFolder, to_json
+from common._runner import Display, prepare, resume, start
+from common._settings import resolve
+from common._storage import load_tree
+from common._stored import open_run
+from common.errors import RunError, UsageError
+
+from .plan import Job
+
+Report = Callable[[float], None]
+_ONE_AT_A_TIME = threading.Lock()  # Runs in one process would share the global generators.
+
+
+@dataclass
+class Outcome:
+    error: str = ""
+    refused: bool = False  # The error is a wrong request.
+    notes: list[str] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)  # The run folder, from a worker with its own disk.
+
+
+def validate(job: Job, sweep_folder: Path | None, report: Report) -> Outcome:
+    """Makes the environment and the agent, which is all that can refuse a run."""
+    with _attempt(job, sweep_folder) as (outcome, settings, _), ExitStack() as stack:
+        algorithm = load_algorithm(job.folder, job.sources)
+        prepare(algorithm, *resolve(algorithm, settings), stack)
+    return outcome
+
+
+def train(job: Job, sweep_folder: Path | None, report: Report) -> Outcome:
+    """Trains in the sweep's folder where there is one. Else the run folder travels back in the outcome."""
+    with _attempt(job, sweep_folder) as (outcome, settings, out):
+        algorithm, display = load_algorithm(job.folder, job.sources), Display(quiet=True, report=report)
+        if RunFolder(out).checkpoint.exists() and _resumable(out):
+            resume(open_run(out, "resume", algorithm, env=settings["env"]), display)
+        else:
+            discard_unfinished(out)
+            start(algorithm, *resolve(algorithm, settings), display, out)
+    return outcome
+
+
+def _resumable(path: Path) -> bool:
+    return not load_tree(RunFolder(path).checkpoint).get("unsupported")
+
+
+def discard_unfinished(path: Path) -> None:
+    if path.exists():
+        with RunFolder(path).locked():  # Refuses while `zoo resume` is at work on it.
+            pass
+        shutil.rmtree(path)
+
+
+@contextmanager
+def _attempt(job: Job, sweep_folder: Path | None) -> Iterator[tuple[Outcome, dict[str, Any], Path]]:
+    """Turns whatever happens in the block into an outcome."""
+    outcome = Outcome()
+    with (
+        _ONE_AT_A_TIME,
+        tempfile.TemporaryDirectory() as scratch,
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        out = sweep_folder / job.place if sweep_folder else Path(scratch, "run")
+        try:
+            yield outcome, job.settings if sweep_folder else _unpack(job, Path(scratch)), out
+        except (UsageError, RunError) as error:
+            outcome.error, outcome.refused = str(error), isinstance(error, UsageError)
+        except KeyboardInterrupt:
+            outcome.error = "It was interrupted."
+        except (Exception, SystemExit) as error:
+            vars(error).pop("__notes__", None)  # The way to go on is the sweep's own command.
+            outcome.error = "".join(traceback.format_exception(error)).rstrip()
+        outcome.notes = [str(warning.message) for warning in caught]
+        if not sweep_folder and RunFolder(out).config.exists():
+            record = json.loads(RunFolder(out).config.read_bytes()) | job.origin
+            files = {
+                path.relative_to(out).as_posix(): path.read_bytes()
+                for path in out.rglob("*")
+                if path.is_file()
+            }
+            outcome.files = files | {"config.json": to_json(record).encode()}
+
+
+def _unpack(job: Job, scratch: Path) -> dict[str, Any]:
+    """Lays out the environment's files, and gives settings that name them."""
+
+    def write(path: Path, content: bytes) -> str:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return str(path)
+
+    settings = job.settings | {"env_args": dict(job.settings["env_args"])}
+    if code := [write(scratch / "code" / name, content) for name, content in job.env_code.items()]:
+        settings["env"] = f"{code[0]}:{split_name(settings['env'])[1]}"
+    for number, (key, (name, content)) in enumerate(job.env_data.items()):
+        settings["env_args"][key] = write(scratch / f"data{number}" / name, content)
+    return settings

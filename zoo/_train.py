@@ -1,0 +1,29 @@
+"""`zoo.train`."""
+
+from pathlib import Path
+from typing import Any
+
+from common._algorithm import find_algorithm
+from common._run import Run
+from common._runner import Display, start
+from common._settings import resolve
+
+
+def train(
+    algo: str | Path,
+    env: Any = None,
+    *,
+    out: str | Path | None = None,
+    config: str | Path | None = None,
+    save: bool = True,
+    quiet: bool = False,
+    tensorboard: bool = False,
+    **settings: Any,
+) -> Run:
+    """Trains an algorithm, by name or folder, as `zoo train` does. Each flag is a keyword.
+
+    `env` may also be a class, or a function that makes a new environment. `save=False` writes nothing.
+    """
+    algorithm = find_algorithm(algo)
+    resolved, factory = resolve(algorithm, settings | {"env": env}, config)
+    return start(algorithm, resolved, factory, Display(quiet, tensorboard), out, save)
