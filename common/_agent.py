@@ -8,7 +8,7 @@ import numpy as np
 
 from ._algorithm import algorithm_of
 from ._seeding import Stream, derive, seeded_globals
-from ._snapshot import Mismatch, current_names, restore_attributes, snapshot_attributes
+from ._snapshot import WHAT_CAN_BE_STORED, Mismatch, current_names, restore_attributes, snapshot_attributes
 from ._storage import load_tree, save_tree
 from .config import RunConfig
 from .env import Env
@@ -56,10 +56,7 @@ def new_agent(config: RunConfig, env: Env, stream: Stream) -> Any:
 def model_of(agent: Agent) -> dict[str, Any]:
     model, unsupported = snapshot_attributes(agent, agent.MODEL)
     if unsupported:
-        raise UsageError(
-            f"The model cannot be saved because of {', '.join(unsupported)}. Use arrays, tensors or plain "
-            "containers, or give the object state_dict() and load_state_dict()."
-        )
+        raise UsageError(f"The model cannot be saved: {', '.join(unsupported)}. {WHAT_CAN_BE_STORED}")
     return model
 
 

@@ -22,7 +22,7 @@ _WIDE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingF
 class Picture(Figure):
     """A matplotlib Figure that a notebook shows, whether or not pyplot is in use."""
 
-    def savefig(self, *arguments: Any, **options: Any) -> None:  # type: ignore[override]
+    def savefig(self, *arguments: Any, **options: Any) -> None:
         with style(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             super().savefig(*arguments, **options)

@@ -84,16 +84,17 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
         argument_default=argparse.SUPPRESS,
     )
     run, own = parser.add_argument_group("the run"), parser.add_argument_group(algorithm.name)
+    kinds, shared = field_types(config_class), field_types(RunConfig)
     comments, preset = _comments(config_class), algorithm.presets.get(config_class.env, {})
     if "steps" in preset or "episodes" in preset:
         preset = {"steps": None, "episodes": None} | preset
     for field in dataclasses.fields(config_class):
-        kind = bare_type(field_types(config_class)[field.name])
+        kind = bare_type(kinds[field.name])
         default = preset.get(field.name, field.default)
         shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
         unset = default is None or default is dataclasses.MISSING or default == ""
         text = (comments.get(field.name, "") + f" (default: {shown})" * (not unset)).replace("%", "%%")
-        group = run if field.name in field_types(RunConfig) else own
+        group = run if field.name in shared else own
         if kind is bool:
             group.add_argument(flag(field.name), nargs="?", const=True, metavar="true|false", help=text)
             group.add_argument(
@@ -104,7 +105,7 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
         elif kind in (tuple, list):
             group.add_argument(flag(field.name), nargs="*", metavar="N", help=text)
         else:
-            choices = "|".join(map(str, getattr(field_types(config_class)[field.name], "__args__", ())))
+            choices = "|".join(map(str, getattr(kinds[field.name], "__args__", ())))
             group.add_argument(flag(field.name), metavar=_METAVARS.get(kind, choices or "VALUE"), help=text)
     run.add_argument("--out", metavar="FOLDER", help="the run folder (default: a new one under outputs/)")
     run.add_argument("--config", metavar="FILE", help="a TOML file of settings, or a run's config.json")

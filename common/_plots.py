@@ -55,12 +55,12 @@ def plot_rewards(
         smoothed = moving_average(rewards) if ma_rewards is None else ma_rewards
         curves = {"reward": rewards, "moving average": smoothed}
     if "plot_cfg" in options:
-        arguments = (options.pop("plot_cfg"), *arguments)
-    if arguments and not isinstance(arguments[0], str):
+        options = _options_of(options.pop("plot_cfg")) | options
+    elif arguments and not isinstance(arguments[0], str):
         plot_cfg, arguments = arguments[0], arguments[1:]
         options = _options_of(plot_cfg) | options
-    elif len(arguments) == 2 and "path" not in options and _is_folder(arguments[1], options):
-        arguments, options = arguments[:1], options | {"path": arguments[1]}
+    elif len(arguments) == 2 and "path" not in options and _is_folder(arguments[-1], options):
+        arguments, options = arguments[:1], options | {"path": arguments[-1]}
     return _plot_curves(curves, not isinstance(rewards, Mapping), *arguments, **options)
 
 

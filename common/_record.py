@@ -37,7 +37,7 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
 
 
 def places(algorithm: Algorithm, env_code: list[Path], env_data: dict[str, Path]) -> dict[str, Any]:
-    """Where the user's files were: for messages, and to find a track again. Nothing is imported from these."""
+    """Where the user's files were: for messages, and to find a track again. Never imported from."""
     return {
         "algo_folder": None if algorithm.bundled else str(algorithm.folder),
         "env_file": str(env_code[0]) if env_code else None,

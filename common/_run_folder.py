@@ -136,7 +136,7 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
     raise UsageError(
-        f"config.json cannot hold a {type(value).__name__}. Give env_args plain values, or pass a factory as env."
+        f"config.json cannot hold a {type(value).__name__}. Use plain env_args, or a factory as env."
     )
 
 
@@ -150,8 +150,8 @@ def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[st
     names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for cells in [names, *([row.get(name) for name in names] for row in rows)]:
-        writer.writerow([csv_text(cell) if isinstance(cell, str) else cell for cell in cells])
+    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
+    writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
     write_text(path, text.getvalue())
 
 

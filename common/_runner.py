@@ -20,7 +20,7 @@ from ._results import write_results
 from ._run import Run
 from ._run_folder import EVALUATION_COLUMNS, EpisodeLog, RunFolder, check_unused, create, to_json, write_table
 from ._seeding import Stream, seeded_globals
-from ._snapshot import Mismatch
+from ._snapshot import WHAT_CAN_BE_STORED, Mismatch
 from ._storage import load_tree, save_tree, write_text
 from ._stored import StoredRun, full_command, naming_flags
 from ._trainer import Episode, Trainer
@@ -46,9 +46,7 @@ def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None,
     """Everything that can refuse a request, before any folder is made."""
     env = stack.enter_context(closing(Env(config, factory)))
     if config.max_episode_steps is None and own_time_limit(env.raw) is None:
-        warn(
-            f"{config.env} has no time limit, so it gets {env.time_limit:,} steps. --max-episode-steps sets it."
-        )
+        warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
     config = replace(config, max_episode_steps=env.time_limit)
     trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env))))
     trainer.try_environment()
@@ -112,9 +110,7 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         elif summary:
             return None
         if record.get("processor") != processor() or record.get("versions") != versions():
-            warn(
-                "The run began on another kind of CPU or with other package versions. The resume is not exact."
-            )
+            warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
         if stored.changed:  # Neither the old code's run nor the new one's: a comparison must set it apart.
             record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
 
@@ -127,8 +123,7 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
 
 def _unsupported(checkpoint: dict[str, Any]) -> str:
     return (
-        f"a checkpoint cannot hold the agent's {', '.join(checkpoint['unsupported'])}. Use arrays, tensors or "
-        "plain containers, or give the object state_dict() and load_state_dict()."
+        f"a checkpoint cannot hold the agent's {', '.join(checkpoint['unsupported'])}. {WHAT_CAN_BE_STORED}"
     )
 
 
@@ -152,7 +147,7 @@ class _Session:
                 except Mismatch as mismatch:
                     raise UsageError(f"{folder.checkpoint} does not fit this agent ({mismatch}).") from None
             self.log = EpisodeLog(
-                folder and folder.episodes, checkpoint["episodes_size"] if checkpoint else 0
+                folder.episodes if folder else None, checkpoint["episodes_size"] if checkpoint else 0
             )
             try:
                 with closing(self.log), deferred_interrupts(at_once=True):
@@ -251,7 +246,7 @@ class _Session:
             }
         agent = agent_with(kept, config, env)
         run = Run(
-            folder and folder.path,
+            folder.path if folder else None,
             config,
             summary,
             agent,

@@ -7,9 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from gymnasium.spaces import Box
+
 from envs._text import BadInput, read_text
 
-from ._actions import action_decoder
 from ._algorithm import Algorithm
 from ._env_source import EnvFactory, build, env_name, names_code
 from ._messages import command, did_you_mean
@@ -21,8 +22,8 @@ from .errors import UsageError
 MAX_CONFIG_BYTES = 1_000_000
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (
-    "format", "algo", "code_hash", "versions", "algo_folder", "env_hash", "env_file", "env_files", "threshold",
-    "optimum", "first_budget", "processor", "started", "reference",
+    "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "threshold", "optimum",
+    "first_budget", "versions", "processor", "started", "reference",
 )  # fmt: skip
 
 
@@ -99,12 +100,8 @@ def _preset(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | 
     if name in presets or not presets.keys() & {"discrete", "continuous"}:
         return presets.get(name, {})
     with build(name, chosen["env_args"], factory) as env:
-        try:
-            return presets.get(
-                "discrete" if action_decoder(env.action_space).kind == "discrete" else "continuous", {}
-            )
-        except UsageError:  # Reported with more context when the environment is made for the run.
-            return {}
+        space = env.action_space
+    return presets.get("continuous" if isinstance(space, Box) else "discrete", {})
 
 
 def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:

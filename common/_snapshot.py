@@ -20,6 +20,8 @@ from .config import RunConfig
 # Stored attribute names are a file format. To rename one, add (algorithm, old name): new name.
 RENAMED: dict[tuple[str, str], str] = {}
 
+WHAT_CAN_BE_STORED = "Use arrays, tensors or plain containers, or add state_dict() and load_state_dict()."
+
 _SEQUENCES = {"tuple": tuple, "set": set, "frozenset": frozenset}
 _REBUILT = (
     RunConfig,

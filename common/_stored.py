@@ -134,8 +134,8 @@ def _algorithm(
     names = naming_flags(record)
     if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
         raise UsageError(
-            f"{folder.path} was trained with code that is not the zoo's, and a run folder never chooses code to "
-            f"run. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"
+            f"{folder.path} was trained with code that is not the zoo's, and a run folder never chooses "
+            f"code to run. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"
         )
     if isinstance(algo, Algorithm):
         return algo

@@ -1,7 +1,6 @@
 """Turns a value from a flag, a file or Python into the type that a setting declares, or refuses it."""
 
 import dataclasses
-import functools
 import math
 import numbers
 import types
@@ -27,7 +26,6 @@ class _Misfit(Exception):
     """Carries a description of what would fit."""
 
 
-@functools.cache
 def field_types(config_class: type) -> dict[str, Any]:
     hints = typing.get_type_hints(config_class, include_extras=True)
     return {field.name: hints[field.name] for field in dataclasses.fields(config_class)}

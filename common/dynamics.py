@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from .env import Env
 from .errors import UsageError
@@ -58,12 +59,9 @@ def _arrays(model: Any, shape: tuple[int, int], index: Any, first_action: int) -
 
 def _best_return(env: Env) -> float | None:
     """The highest expected undiscounted return within the time limit, where a small model is on offer."""
-    raw: Any = env.raw.unwrapped
-    wrapper = env.raw
-    while wrapper is not raw:  # A user's wrapper may change the rewards, which the model would not show.
-        if type(wrapper).__name__ not in ("OrderEnforcing", "PassiveEnvChecker", "TimeLimit"):
-            return None
-        wrapper = wrapper.env  # type: ignore[attr-defined]
+    raw: Any = env.raw
+    while isinstance(raw, (OrderEnforcing, PassiveEnvChecker, TimeLimit)):
+        raw = raw.env  # Any other wrapper may change the rewards, and offers no model of that.
     try:
         starts = np.asarray(raw.initial_state_distrib)
         shape = (len(starts), int(raw.action_space.n))

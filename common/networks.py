@@ -1,7 +1,7 @@
 """Plain networks, and quick ways to act with them and to keep their target copies."""
 
 import copy
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -18,11 +18,10 @@ _NUMPY_WORK = 2**18  # Multiplications in one layer, up to which numpy beats tor
 
 
 def choose_device(config: RunConfig) -> torch.device:
-    available = {"cpu": lambda: True, "cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available}
     if config.device == "auto":
         wide = max(getattr(config, "hidden", ()), default=0) >= _GPU_WIDTH
         return torch.device("cuda" if wide and torch.cuda.is_available() else "cpu")
-    if not available[config.device]():
+    if not getattr(torch, config.device).is_available():
         raise UsageError(f"torch finds no {config.device} device on this computer. Use --device cpu.")
     return torch.device(config.device)
 
@@ -60,33 +59,33 @@ class MLP(nn.Module):
                 nn.init.orthogonal_(layer.weight, output_gain if layer is layers[-1] else 2**0.5)
                 nn.init.zeros_(layer.bias)
         self.layers = nn.ModuleList(layers)
-        self._weights = [(layer.weight, layer.bias) for layer in layers]  # Looking them up each time is slow.
         self._relu = activation == "relu"
-        self._largest = max(a * b for a, b in pairwise(sizes))
+        self._widest = max(a * b for a, b in pairwise(sizes))
         self._views: list[tuple[np.ndarray, np.ndarray]] = []
-        self._viewed = 0
+        self._viewed: list[int] = []
 
     def forward(self, x: Tensor) -> Tensor:
-        for weight, bias in self._weights[:-1]:
-            x = nn.functional.linear(x, weight, bias)
-            x = x.relu() if self._relu else x.tanh()
-        return nn.functional.linear(x, *self._weights[-1])
+        *hidden_layers, last = self.layers
+        for layer in hidden_layers:
+            x = layer(x).relu() if self._relu else layer(x).tanh()
+        return last(x)
 
-    def _forward_numpy(self, x: np.ndarray) -> np.ndarray:
-        address = self._weights[0][0].data_ptr()
-        if address != self._viewed:  # The views share the weights' memory, and follow every update to it.
-            self._views = [
-                (weight.detach().numpy().T, bias.detach().numpy()) for weight, bias in self._weights
-            ]
-            self._viewed = address
-        for weight, bias in self._views[:-1]:
-            x = x.dot(weight)
-            x += bias
-            x = np.maximum(x, 0, out=x) if self._relu else np.tanh(x, out=x)
-        return x.dot(self._views[-1][0]) + self._views[-1][1]
+    def _numpy_layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Views that share the weights' memory, and so follow every update. None off the CPU."""
+        layers: Any = self._modules["layers"]
+        addresses = [weights.data_ptr() for weights in _parameters(layers)]
+        if addresses != self._viewed:
+            self._views, self._viewed = [], addresses
+            if all(
+                type(layer) is nn.Linear and layer.bias is not None and layer.bias.is_cpu for layer in layers
+            ):
+                self._views = [
+                    (layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers
+                ]
+        return self._views
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_views": [], "_viewed": 0}
+        return {**self.__dict__, "_views": [], "_viewed": []}
 
 
 class Ensemble(nn.Module):
@@ -114,10 +113,17 @@ class Ensemble(nn.Module):
 
 def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:
     """`network(x)` without gradients, from numpy to numpy. Several times faster for a small MLP."""
-    if type(network) is MLP and network._weights[0][0].is_cpu:
-        rows = 1 if x.ndim == 1 else len(x)
-        if x.dtype == np.float32 and rows * network._largest <= _NUMPY_WORK:
-            return network._forward_numpy(x)
+    if (
+        type(network) is MLP
+        and x.dtype == np.float32
+        and (1 if x.ndim == 1 else len(x)) * network._widest <= _NUMPY_WORK
+        and (layers := network._numpy_layers())
+    ):
+        for weight, bias in layers[:-1]:
+            x = x.dot(weight)
+            x += bias
+            x = np.maximum(x, 0, out=x) if network._relu else np.tanh(x, out=x)
+        return x.dot(layers[-1][0]) + layers[-1][1]
     with torch.no_grad():
         return network(to_tensor(x, next(network.parameters()).device)).cpu().numpy()
 
@@ -130,12 +136,12 @@ def target_copy(network: _Module) -> _Module:
 def update_target(target: nn.Module, network: nn.Module, tau: float = 1.0) -> None:
     """θ′ ← θ′ + τ·(θ − θ′). With τ = 1 the target becomes a copy."""
     with torch.no_grad():
-        torch._foreach_lerp_(list(_parameters(target)), list(_parameters(network)), tau)
+        torch._foreach_lerp_(_parameters(target), _parameters(network), tau)
 
 
-def _parameters(network: nn.Module) -> Iterator[Tensor]:
+def _parameters(network: nn.Module) -> list[Tensor]:
     """Like `network.parameters()`, without the cost of naming each one."""
-    yield from (weights for weights in network._parameters.values() if weights is not None)
-    for child in network._modules.values():
-        if child is not None:
-            yield from _parameters(child)
+    modules: list[Any] = [network]
+    for module in modules:  # The list grows as it is read.
+        modules += module._modules.values()
+    return [weights for module in modules for weights in module._parameters.values() if weights is not None]

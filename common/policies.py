@@ -41,7 +41,7 @@ class _Categorical(nn.Module):
 
 
 class _Gaussian(nn.Module):
-    """π(·|s) = Normal(network(s), σ), with a learned σ for each coordinate that is the same in every state."""
+    """π(·|s) = Normal(network(s), σ), with a learned σ for each coordinate, the same in every state."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], space: spaces.Box, initial_std: float) -> None:
         super().__init__()

@@ -32,7 +32,7 @@ class Progress:
         return start + (end - start) * fraction / over if fraction < over else end
 
     def log(self, **scalars: Any) -> None:
-        """Numbers or one-element tensors, for `metrics.csv`. Tensors are read later, so a GPU need not wait."""
+        """Numbers or one-element tensors, for metrics.csv. They are read later, so a GPU need not wait."""
         for name, value in scalars.items():
             if getattr(value, "requires_grad", False):
                 scalars[name] = value.detach()

@@ -8,7 +8,7 @@ class _ShapeError(ValueError):
 
 
 def same_shape(*arrays: Any) -> None:
-    """(B,) minus (B, 1) is (B, B) to numpy and torch. A loss built on that still falls, and learns nothing."""
+    """(B,) minus (B, 1) is (B, B) to numpy and torch. Such a loss still falls, and teaches nothing."""
     shape = arrays[0].shape
     for array in arrays:
         if array.shape != shape:

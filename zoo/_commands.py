@@ -35,8 +35,9 @@ def list_command() -> None:
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print(
-        "\nDiscrete: Discrete, MultiDiscrete or MultiBinary. Discrete observations may also be a Tuple or Dict of"
-        "\nthose, or a bounded Box with --bins. P: the environment's exact model.\n\nBundled environments:"
+        "\nDiscrete: Discrete, MultiDiscrete or MultiBinary. Discrete observations may also be a Tuple or"
+        "\nDict of those, or a bounded Box with --bins. P: the environment's exact model."
+        "\n\nBundled environments:"
     )
 
     import gymnasium as gym

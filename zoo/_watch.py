@@ -103,8 +103,8 @@ def _frame(env: Env) -> np.ndarray:
         if not type(env.raw.unwrapped).__module__.startswith("gymnasium.envs.mujoco"):
             raise
         raise UsageError(
-            f"MuJoCo cannot draw here ({error!r:.100}). Without a screen it needs EGL (Debian: apt install libegl1 "
-            "libgl1-mesa-dri), or OSMesa (libosmesa6) with MUJOCO_GL=osmesa."
+            f"MuJoCo cannot draw here ({error!r:.100}). Without a screen it needs EGL (Debian: apt "
+            "install libegl1 libgl1-mesa-dri), or OSMesa (libosmesa6) with MUJOCO_GL=osmesa."
         ) from None
     if frame.ndim != 3 or frame.shape[2] not in (3, 4):
         raise UsageError(f"{env._config.env} draws no picture. {_NEEDS}")

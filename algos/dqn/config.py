@@ -34,8 +34,17 @@ class Config(RunConfig):
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
 PRESETS = {
-    "CartPole-v1": {"steps": 30_000, "hidden": (64, 64), "lr": 2e-3, "n_step": 5, "target_every": 100}
-    | {"eval_every": 2000},
+    "CartPole-v1": {
+        "steps": 15_000,
+        "eval_every": 2500,
+        "hidden": (64, 64),
+        "lr": 7e-3,
+        "train_every": 8,
+        "target_every": 100,
+        "double": False,
+        "n_step": 20,  # A pole falls long after the mistake.
+        "buffer_size": 3000,  # Long returns go stale as the policy changes, so old ones must leave.
+    },
 }
 
 CHECK = Check(

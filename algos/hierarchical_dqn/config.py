@@ -46,7 +46,7 @@ PRESETS = {
 }
 
 CHECK = Check(
-    learns="on-policy",  # The meta-controller learns what its goals are worth with a controller that explores.
+    learns="on-policy",  # Goals are valued as a controller that explores pursues them.
     settings={"steps": 1000, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "learning_starts": 100}
     | {"train_every": 1, "target_every": 10, "epsilon_start": 0.3, "epsilon_end": 0.3, "goal_steps": 3}
     | {"meta_epsilon_end": 1.0, "controller_gamma": 0.5},

@@ -10,7 +10,7 @@ class Config(RunConfig):
     env: str = "zoo/Racetrack-v0"
     steps: Count | None = 500_000
     gamma: Fraction = 0.99  # discount
-    lr: Fraction = 0.02  # the least weight of a new return, so that old ones fade; 0: the plain average
+    lr: Fraction = 0.05  # the least weight of a new return, so that old ones fade; 0: the plain average
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.05  # and at the end
     epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
@@ -21,10 +21,9 @@ class Config(RunConfig):
 SPACES = Spaces(observations="index", actions=("discrete",))
 
 PRESETS = {
-    "zoo/Racetrack-v0": {"steps": 600_000, "gamma": 1.0, "epsilon_start": 0.3, "epsilon_end": 0.02}
-    | {"epsilon_fraction": 0.9, "eval_episodes": 200},
+    "zoo/Racetrack-v0": {"steps": 400_000, "gamma": 0.9, "epsilon_fraction": 0.9, "eval_episodes": 200},
 }
 
 CHECK = Check(
-    learns="on-policy", settings={"steps": 6000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5}
+    learns="on-policy", settings={"steps": 3000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5}
 )

@@ -24,8 +24,10 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
 
 
 def continued_return(rewards: list[float], gamma: float) -> float:
-    """r̄/(1 − γ): the return of going on for ever at the episode's mean reward. It is the estimate at a time
-    limit when there is no baseline to ask. With γ = 1 it has no finite value, and the cut counts as the end."""
+    """r̄/(1 − γ): the return of going on for ever at the episode's mean reward.
+
+    It is the estimate at a time limit when there is no baseline to ask. With γ = 1 there is none to give.
+    """
     return sum(rewards) / len(rewards) / (1 - gamma) if gamma < 1 else 0.0
 
 

@@ -22,10 +22,10 @@ class Config(RunConfig):
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
 PRESETS = {
-    "CartPole-v1": {"steps": 80_000, "lr": 5e-3},
+    "CartPole-v1": {"steps": 60_000, "lr": 5e-3},
 }
 
 CHECK = Check(
     learns="on-policy",
-    settings={"steps": 1500, "hidden": (32,), "lr": 5e-3, "baseline_lr": 1e-2, "lr_decay": 0.99},
+    settings={"steps": 1200, "hidden": (32,), "lr": 3e-3, "baseline_lr": 1e-2, "lr_decay": 0.99},
 )

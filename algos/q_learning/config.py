@@ -37,5 +37,5 @@ PRESETS = {
 
 CHECK = Check(
     learns="off-policy",
-    settings={"steps": 6000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
+    settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
 )

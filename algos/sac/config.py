@@ -33,15 +33,31 @@ class Config(RunConfig):
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
 PRESETS = {
-    "Pendulum-v1": {"steps": 8000, "hidden": (64, 64), "gamma": 0.97, "lr": 3e-3, "tau": 0.02}
-    | {"lr_decay": 0.8, "eval_episodes": 50},
+    "Pendulum-v1": {
+        "steps": 12_000,
+        "n_envs": 4,
+        "hidden": (64, 64),
+        "gamma": 0.97,
+        "lr": 5e-3,
+        "lr_decay": 0.8,
+        "tau": 0.03,
+        "eval_episodes": 50,
+    },
     "HalfCheetah-v5": {"steps": 1_000_000, "hidden": (256, 256), "batch_size": 256, "lr": 3e-4, "tau": 0.005}
     | {"learning_starts": 5000, "eval_every": 20_000},
 }
 
 CHECK = Check(
     learns="off-policy",
-    # No entropy bonus: it would be part of every value.
-    settings={"steps": 2400, "hidden": (32,), "lr": 5e-3, "lr_decay": 0.98, "n_envs": 4, "tau": 0.1}
-    | {"learning_starts": 400, "gradient_steps": 1, "temperature": 0.0, "learn_temperature": False},
+    settings={
+        "steps": 2800,
+        "hidden": (64, 64),
+        "lr": 2e-3,
+        "lr_decay": 0.98,
+        "n_envs": 4,
+        "learning_starts": 1000,
+        "tau": 0.1,
+        "temperature": 0.0,  # No entropy bonus: it would be part of every value.
+        "learn_temperature": False,
+    },
 )

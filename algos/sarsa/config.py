@@ -35,5 +35,5 @@ PRESETS = {
 
 CHECK = Check(
     learns="on-policy",
-    settings={"steps": 6000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
+    settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
 )

@@ -50,11 +50,8 @@ def check(algorithm: Algorithm, seed: int, settings: dict[str, Any]) -> int:
     skipped = sum(bool(trial.skipped) and not trial.faults for trial in trials)
     print(f"\n{algorithm.name}: {len(trials) - failed - skipped} ok, {failed} wrong, {skipped} skipped.")
     for rank, key in enumerate(diagnose(trials)[:3]):
-        print(
-            f"\n{'Also possible' if rank else 'Likely cause'}: {CAUSES[key].text}\n  Look at: {CAUSES[key].equation}"
-        )
+        print(f"\n{'Also possible' if rank else 'Likely cause'}: {CAUSES[key].text}")
+        print(f"  Look at: {CAUSES[key].equation}")
     if failed:
-        print(
-            "\nA correct agent can be too slow for these budgets: try --set steps=N, or CHECK in config.py."
-        )
+        print("\nA correct agent may just be slow here: try --set steps=N, or CHECK in config.py.")
     return 1 if failed else 0

@@ -18,7 +18,9 @@ _UPDATE = "Q ← Q + α·(y − Q), or descent on (y − Q)²"
 _POLICY = "a = argmax Q(s, ·); loss = −A·log π(a|s); loss = −Q(s, π(s))"
 
 CAUSES = {
-    "zero_grad": Cause("Gradients pile up: a zero_grad is missing.", "zero_grad(), backward(), step(), in that order"),
+    "zero_grad": Cause(
+        "Gradients pile up: a zero_grad is missing.", "zero_grad(), backward(), step(), in that order"
+    ),
     "model": Cause("The saved model lacks something that act or value uses.", "the names in Agent.MODEL"),
     "scale": Cause(
         "Actions are scaled wrongly. An agent works in all of [-1, 1]; the zoo maps that to the bounds.",
@@ -33,8 +35,13 @@ CAUSES = {
     "no learning": Cause("The value does not learn: no optimizer step, or no gradient reaches it.", _UPDATE),
     "ending": Cause("It bootstraps through a true ending, where there is no future to add.", _TARGET),
     "reward": Cause("The reward is scaled or discounted on its way into the target.", _TARGET),
-    "state": Cause("Rewards are credited to the wrong state: state and next_state are mixed up, or one is stale.", _UPDATE),
-    "discount": Cause("The discount is missing, or applied the wrong number of times.", f"{_TARGET}; {_RETURN}"),
+    "state": Cause(
+        "Rewards are credited to the wrong state: state and next_state are mixed up, or one is stale.",
+        _UPDATE,
+    ),
+    "discount": Cause(
+        "The discount is missing, or applied the wrong number of times.", f"{_TARGET}; {_RETURN}"
+    ),
     "forwards": Cause("Returns are summed forwards, or left in reversed order.", _RETURN),
     "target": Cause(
         "The next state's value never arrives: the target network is never updated, or the target or the "
@@ -45,36 +52,48 @@ CAUSES = {
         "The target is not detached, so the gradient also pulls V(s′) towards V(s).",
         "y = r + γ·V(s′) under torch.no_grad()",
     ),
-    "advantage": Cause("The advantage is not detached, so the policy's loss moves the value.", "A = (G − V(s)).detach()"),
+    "advantage": Cause(
+        "The advantage is not detached, so the policy's loss moves the value.", "A = (G − V(s)).detach()"
+    ),
     "average": Cause("Outcomes are not averaged: the step size is ignored or too large.", _UPDATE),
-    "reversed": Cause("It prefers the worse action: a wrong sign in the policy's loss, or argmin for argmax.", _POLICY),
-    "explore": Cause("It does not explore, so it never finds the better action.", "a random action with probability ε"),
+    "reversed": Cause(
+        "It prefers the worse action: a wrong sign in the policy's loss, or argmin for argmax.", _POLICY
+    ),
+    "explore": Cause(
+        "It does not explore, so it never finds the better action.", "a random action with probability ε"
+    ),
     "policy": Cause(
-        "The choice does not learn: the update is not tied to the action taken, or no gradient reaches the policy.",
+        "The choice does not learn: the update ignores the action taken, or no gradient reaches the policy.",
         _POLICY,
     ),
     "time limit": Cause(
-        "A time limit is treated as an ending. Stop bootstrapping on `terminated` alone. (A method that cannot "
-        "bootstrap lists this check under `skip` in its CHECK.)",
+        "A time limit is treated as an ending. Only `terminated` stops the bootstrapping. (A method that "
+        "cannot bootstrap lists this check under `skip` in its CHECK.)",
         _TARGET,
     ),
     "episodes": Cause(
-        "Episodes leak into each other: s′ is the next episode's first state, or one copy's end counts for all.",
+        "Episodes are joined: s′ is the next episode's first state, or one copy's end counts for all.",
         f"{_TARGET}, with each copy's own last state",
     ),
     "on-policy": Cause(
         "It learns the exploring policy's values, where its CHECK says off-policy.", "y = r + γ·max Q(s′, ·)"
     ),
     "off-policy": Cause(
-        "It learns the greedy policy's values, where its CHECK says on-policy.", "y = r + γ·Q(s′, a′), with a′ as played"
+        "It learns the greedy policy's values, where its CHECK says on-policy.",
+        "y = r + γ·Q(s′, a′), with a′ as played",
     ),
-    "max": Cause("The next state's value is not that of its best action.", "y = r + γ·max Q(s′, ·), over the actions' axis"),
-    "diverged": Cause("Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE),
-}  # fmt: skip
+    "max": Cause(
+        "The next state's value is not that of its best action.",
+        "y = r + γ·max Q(s′, ·), over the actions' axis",
+    ),
+    "diverged": Cause(
+        "Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE
+    ),
+}
 
 
 def diagnose(trials: list[Trial]) -> list[str]:
-    """Keys of `CAUSES`, the likeliest first: what was seen directly, then the simplest problem that failed."""
+    """Keys of `CAUSES`, likeliest first: what was seen directly, then the simplest problem that failed."""
     failed = [trial for trial in trials if trial.faults]
     seen = [sign for sign in CAUSES if any(sign in trial.signs for trial in failed)]
     by_name = {trial.name: trial for trial in trials}

@@ -26,7 +26,7 @@ class GradientWatch:
             stepped = not seen.equal(weights)
             if stepped and carried:
                 self.stale.add(name)
-            # A leftover does no harm if it is cleared before the next step, as a critic's after the actor's turn.
+            # A leftover is harmless if cleared before the next step, as a critic's after the actor's turn.
             carried = (stepped or carried) and weights.grad is not None and bool(weights.grad.any())
             seen = weights.detach().clone()
 

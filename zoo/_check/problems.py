@@ -33,7 +33,7 @@ def _pays(first: float, second: float) -> tuple[Outcomes, Outcomes]:
     return [(first, END)], [(second, END)]
 
 
-CONSTANT = Problem("constant reward", "One step pays 1.", 0.9, {0: _pays(1, 1)}, values={0: 1}, effort=0.5)
+CONSTANT = Problem("constant reward", "One step pays 1.", 0.9, {0: _pays(1, 1)}, values={0: 1}, effort=0.7)
 OBSERVATION = Problem(
     "reward by observation",
     "One step pays 1 in state 0 and −1 in state 1.",
@@ -41,7 +41,7 @@ OBSERVATION = Problem(
     {0: _pays(1, 1), 1: _pays(-1, -1)},
     starts=(0, 1),
     values={0: 1, 1: -1},
-    effort=0.5,
+    effort=0.7,
 )
 LATER = Problem(
     "later reward",
@@ -118,6 +118,7 @@ WHOSE_VALUE = Problem(
     0.9,
     {0: _either((0, 1)), 1: _pays(-1, 1)},
     tolerance=0.22,
+    effort=1.5,
 )
 BOUNDS = Problem(
     "lopsided bounds",
@@ -142,6 +143,7 @@ PROBLEMS = (
     WHOSE_VALUE,
     BOUNDS,
 )
+REACH = 0.5
 BEST_ACTION = np.array([1.0, -0.5])
 HALF_RANGE = np.array([2.5, 0.8])
 
@@ -157,7 +159,11 @@ class Behaviour:
 
 
 class ProblemEnv(gym.Env):
-    """A continuous action a in [-1, 1] mixes the two actions, with weight (a + 1)/2 on action 1."""
+    """As continuous actions, −`REACH` is action 0 and `REACH` is action 1, with a mix of the two in between.
+
+    Going further costs a little. Were the best action at a bound, a correct actor could saturate its tanh
+    on the wrong side, and stay there.
+    """
 
     def __init__(self, problem: Problem, continuous: bool, behaviour: Behaviour) -> None:
         self._problem, self._continuous, self._behaviour = problem, continuous, behaviour
@@ -185,8 +191,9 @@ class ProblemEnv(gym.Env):
 
     def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
         if self._problem is BOUNDS:
-            return 0, -float(np.sum(((action - BEST_ACTION) / HALF_RANGE) ** 2)), True, False, {}
-        weight = (float(action[0]) + 1) / 2 if self._continuous else float(action)
+            return 0, -float(np.sum(abs(action - BEST_ACTION) / HALF_RANGE)), True, False, {}
+        position = float(action[0]) / REACH if self._continuous else 2 * action - 1
+        weight = min(max((position + 1) / 2, 0), 1)
         self._behaviour.tries[self._state, round(weight)] += 1
         draw = self.np_random.random()
         first, second = (outcomes[int(draw * len(outcomes))] for outcomes in self._problem.moves[self._state])
@@ -194,6 +201,8 @@ class ProblemEnv(gym.Env):
             reward, next_state = (1 - weight) * first[0] + weight * second[0], first[1]
         else:
             reward, next_state = second if self.np_random.random() < weight else first
+        if first != second:
+            reward -= 0.6 * max(abs(position) - 1, 0)
         if next_state is END:
             self._behaviour.last_rewards.append(reward)
         else:

@@ -20,7 +20,17 @@ from common.errors import RunError
 from common.shapes import _ShapeError
 
 from .gradients import GradientWatch
-from .problems import BEST_ACTION, BOUNDS, CONSTANT, HALF_RANGE, WHOSE_VALUE, Behaviour, Problem, ProblemEnv
+from .problems import (
+    BEST_ACTION,
+    BOUNDS,
+    CONSTANT,
+    HALF_RANGE,
+    REACH,
+    WHOSE_VALUE,
+    Behaviour,
+    Problem,
+    ProblemEnv,
+)
 
 _STEPS = 3000  # Where the folder states none.
 
@@ -110,11 +120,10 @@ def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
             trial.faults.append(f"action: expected (1, -0.5), found ({played[0][0]:.2f}, {played[0][1]:.2f})")
     elif problem.best:
         for state, best in problem.best.items():
-            found, expected = (
-                (float(played[state][0]), 2 * best - 1) if trial.continuous else (played[state], best)
-            )
-            if not abs(found - expected) < 0.8:
-                trial.wrong_choices += found * expected < -0.2 if trial.continuous else 1
+            expected = REACH * (2 * best - 1) if trial.continuous else best
+            found = float(played[state][0] if trial.continuous else played[state])
+            if not (found / expected > 0.2 if trial.continuous else found == best):
+                trial.wrong_choices += not trial.continuous or found / expected < -0.2
                 trial.faults.append(f"action in state {state}: expected {expected}, found {found:.2g}")
     elif not trial.values:
         trial.skipped = "the agent has no value estimate"
@@ -135,7 +144,7 @@ def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
         )
     elif problem.best and not trial.faults:
         again, _ = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
-        if any(np.abs(np.subtract(again[state], actions[state])).max() > 0.5 for state in problem.best):
+        if any(np.abs(np.subtract(again[state], actions[state])).max() > 0.2 for state in problem.best):
             trial.signs.add("model")
             trial.faults.append("actions after saving and loading: expected the same, found others")
 

@@ -54,7 +54,7 @@ def compare(
     reference: bool = False,
     format: str = "png",
 ) -> Comparison:
-    """Compares runs, folders of runs and logs, as `zoo compare` does. It writes files only when given `out`."""
+    """Compares runs, folders of runs and logs, as `zoo compare` does. It writes only when given `out`."""
     check_options(x=x, metric=metric, model=model, smooth=smooth, format=format)
     view = View(metric, None if smooth is None else convert("smooth", Count, smooth))
     notes: list[str] = []

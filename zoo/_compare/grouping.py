@@ -83,7 +83,9 @@ def _make_groups(traces: list[Trace], notes: list[str]) -> list[Group]:
     log_labels = _shortest_names({trace.name for trace in traces if trace.status == "log"})
     for same_name in _split(traces, lambda trace: trace.name):
         versions = _code_versions(same_name)
-        variants = _split(same_name, lambda trace: _frozen(_settings(trace, versions)))
+        variants = _split(
+            same_name, lambda trace: _frozen([_settings(trace, {}), trace.record.get("code_hash")])
+        )
         details = _differences([_settings(variant[0], versions) for variant in variants])
         named = [
             Group(

@@ -76,6 +76,7 @@ def _decimal_mark(columns: dict[str, list[str]], whole: Sequence[str], delimiter
     if unclear:
         raise BadNumber(
             *unclear,
-            "could have decimals or thousands. Save the file without thousands separators, with commas between cells and points for decimals",
+            "could have decimals or thousands. Save the file without thousands separators, with commas "
+            "between cells and points for decimals",
         )
     return "."

@@ -68,16 +68,17 @@ def verdict(rows: list[Row]) -> str:
         return f"Under {FEWEST_SEEDS} seeds there is no interval and no band. Run more seeds." if few else ""
     first, second = scored[:2]
     pair, fewest = f"{first.label} and {second.label}", min(first.runs, second.runs)
-    few_text = (
-        f"Too few seeds to tell {pair} apart: an interval needs {FEWEST_SEEDS} of each, and one has {fewest}."
-    )
     if first.source != second.source:
-        return f"The best two, {pair}, cannot be ranked: one score is from evaluation, the other from a training log."
+        return f"{pair} cannot be ranked: one score is from evaluation, the other from a training log."
     if fewest < FEWEST_SEEDS:
-        return few_text
-    low, high = difference_interval(np.array(first.scores), np.array(second.scores))
+        return f"Too few seeds to tell {pair} apart: that takes {FEWEST_SEEDS} of each, and one has {fewest}."
+    better, worse = np.array(first.scores), np.array(second.scores)
+    low, high = difference_interval(better, worse)
     rough = f", rough under {ROUGH_BELOW} seeds" if fewest < ROUGH_BELOW else ""
-    difference = f"The difference is {_number(iqm(np.array(first.scores)) - iqm(np.array(second.scores)))} (95% interval {_number(low)} to {_number(high)}{rough})."
+    difference = (
+        f"The difference is {_number(float(iqm(better) - iqm(worse)))} "
+        f"(95% interval {_number(low)} to {_number(high)}{rough})."
+    )
     if low > 0:
         return f"The seeds tell the best two apart: {first.label} is better than {second.label}. {difference}"
     return f"The seeds cannot tell {pair} apart. {difference}"
@@ -121,5 +122,5 @@ def _not_counted(row: Row) -> str:
     return ", ".join(f"{count} {status}" for status, count in counts.items() if count)
 
 
-def _number(value: float | np.ndarray | None) -> str:
+def _number(value: float | None) -> str:
     return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

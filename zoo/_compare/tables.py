@@ -18,9 +18,9 @@ MAX_BYTES = 100_000_000
 _MOST_LINES_ABOVE = 50
 # The headings that each column may have, without case, spaces and punctuation. Earlier ones win.
 _HEADINGS = {
-    "reward": ("reward", "r", "rewards", "return", "episodereward", "episodereturn", "episodicreturn", "totalreward",
-               "epreward", "epreturn", "returns", "score", "value"),
-    "step": ("step", "steps", "timestep", "timesteps", "globalstep", "totalsteps", "totaltimesteps", "envsteps"),
+    "reward": ("reward", "r", "rewards", "return", "episodereward", "episodereturn", "episodicreturn",
+               "totalreward", "epreward", "epreturn", "returns", "score", "value"),
+    "step": ("step", "globalstep", "totalsteps", "totaltimesteps", "timestep", "steps", "timesteps"),
     "length": ("length", "l", "episodelength", "episodiclength", "eplength", "eplen"),
     "seconds": ("seconds", "t"),
     "episode": ("episode", "episodes", "ep"),
@@ -73,8 +73,8 @@ def read_table(path: Path, reward_heading: str | None = None) -> Table:
                 continue
             if len(row) <= max(places.values()) or "".join(row[len(header) :]).strip():
                 raise UsageError(
-                    f"{path}, line {line}: {len(row)} cells under {width} headings ({delimiter.join(row)!r:.60}). "
-                    "Remove the line; or, if numbers have decimal commas, save with semicolons between cells."
+                    f"{path}, line {line}: {len(row)} cells under {width} headings. Remove the line; or, "
+                    "if numbers have decimal commas, save with semicolons between cells."
                 )
             if not row[places["reward"]].strip():
                 without_reward += 1
@@ -105,7 +105,7 @@ def _keys(cells: list[str]) -> list[str]:
 
 
 def _find_header(path: Path, top: list[str], rewards: tuple[str, ...]) -> tuple[int, str, list[str]]:
-    """The line's index, the delimiter and the headings. A title may name a reward too, so the last one wins."""
+    """The line's index, the delimiter and the headings. A title may name a reward too: the last wins."""
     found = None
     for number, line in enumerate(top):
         if line.startswith(("#{", '"#{')):
@@ -173,7 +173,7 @@ def _put_in_order(path: Path, table: Table, line_numbers: list[int], last_line: 
             columns = {key: values[:-1] for key, values in columns.items()}
         elif len(falls):
             raise UsageError(
-                f"{path}, line {line_numbers[falls[0] + 1]}: the {name} falls. A file must hold one run, in order."
+                f"{path}, line {line_numbers[falls[0] + 1]}: the {name} falls. A file is one run, in order."
             )
     if "step" not in columns and "length" in columns:
         columns["step"] = np.cumsum(columns["length"])

@@ -27,7 +27,7 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
     _tell_of_earlier_runs(jobs, len(jobs) - len(todo), out)
     if not todo:
         return {}
-    failures = {}
+    failures: dict[Path, str] = {}
     with ExitStack() as stack:
         stack.enter_context(deferred_interrupts(at_once=True))
         pool = ClusterPool(scheduler) if scheduler else LocalPool(min(workers, len(todo)))
@@ -61,9 +61,7 @@ def _tell_of_earlier_runs(jobs: list[Job], finished: int, out: Path) -> None:
     for variant in sorted(planned):
         siblings = variant.parent.iterdir() if variant.parent.is_dir() and not variant.exists() else ()
         if any(other.name[:-8] == variant.name[:-8] and other not in planned for other in siblings):
-            warn(
-                f"The code or the settings of {variant.parent.name} have changed. It runs again, beside the old runs."
-            )
+            warn(f"The code or settings of {variant.parent.name} changed. It runs again, beside the old.")
 
 
 def _validate(pool: LocalPool | ClusterPool, jobs: list[Job], out: Path) -> None:

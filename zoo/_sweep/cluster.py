@@ -28,9 +28,7 @@ class ClusterPool(Executor):
                 f"No Dask scheduler answers at {address} ({error}). Start one: dask scheduler"
             ) from None
         if not self._client.nthreads():
-            warn(
-                f"The scheduler has no workers yet. The sweep waits for one: dask worker {address} --nthreads 1"
-            )
+            warn(f"The sweep waits for the scheduler's first worker: dask worker {address} --nthreads 1")
         self._executor = self._client.get_executor(pure=False)
         self._stop = f"zoo-stop-{uuid.uuid4()}"
         self.report = partial(_report, self._stop)

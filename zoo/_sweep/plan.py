@@ -49,7 +49,7 @@ def plan(
     count = len(names) * len(seeds) * math.prod(map(len, varied.values()))
     if count > MAX_RUNS:
         raise UsageError(f"That makes {count:,} runs. The limit is {MAX_RUNS:,}.")
-    variants = {}
+    variants: dict[tuple[Path, str], Job] = {}
     for algorithm, values in product([find_algorithm(name) for name in names], product(*varied.values())):
         job = _variant(algorithm, fixed, dict(zip(varied, values, strict=True)), file)
         variants.setdefault((job.place.parent, job.place.name[-8:]), job)  # 1e-3 and 0.001 are one.

@@ -104,7 +104,7 @@ def _unpack(job: Job, scratch: Path) -> dict[str, Any]:
         path.write_bytes(content)
         return str(path)
 
-    settings = job.settings | {"env_args": dict(job.settings["env_args"])}
+    settings: dict[str, Any] = job.settings | {"env_args": dict(job.settings["env_args"])}
     if code := [write(scratch / "code" / name, content) for name, content in job.env_code.items()]:
         settings["env"] = f"{code[0]}:{split_name(settings['env'])[1]}"
     for number, (key, (name, content)) in enumerate(job.env_data.items()):

@@ -1,0 +1,42 @@
+PYTHON ?= python3
+# On Linux, PyPI's torch is a CUDA build of several GB. `make demo TORCH_CPU=1` takes the small CPU build.
+TORCH_CPU ?=
+BIN := .venv/bin
+# The tests run two at a time, so each keeps to one thread.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+
+.PHONY: demo test lint test-packaging verify reference benchmark
+
+demo: .venv/.installed
+	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
+
+test: .venv/.dev-installed
+	$(PYTEST) -n 2
+
+lint: .venv/.dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test-packaging: .venv/.dev-installed
+	$(PYTEST) -n 2 -m packaging
+
+verify: .venv/.dev-installed
+	$(PYTEST) -n 2 -m verify -rP
+
+reference: .venv/.installed
+	$(BIN)/python -m benchmarks.reference
+
+benchmark: .venv/.dev-installed
+	$(BIN)/python -m benchmarks
+
+.venv/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Study Zoo needs Python 3.11 or later: make PYTHON=python3.11")'
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(if $(TORCH_CPU),$(BIN)/python -m pip install $$(grep ^torch== requirements.txt) --index-url https://download.pytorch.org/whl/cpu)
+	$(BIN)/python -m pip install --quiet -r requirements.txt
+	touch $@
+
+.venv/.dev-installed: requirements-dev.txt .venv/.installed
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@

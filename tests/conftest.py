@@ -1,0 +1,57 @@
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from zoo._cli import main
+
+settings.register_profile(
+    "quick",
+    max_examples=25,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch, request):
+    """Drawing takes longer than most tests' training, so only those that ask for `pictures` draw."""
+    monkeypatch.chdir(tmp_path)
+    if "pictures" not in request.fixturenames:
+        monkeypatch.setattr("common._results._draw", lambda *arguments: None)
+
+
+@pytest.fixture
+def pictures():
+    pass
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the `zoo` command in this process."""
+
+    def run(*words):
+        capsys.readouterr()
+        status = main([str(word) for word in words])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def refused(cli, tmp_path):
+    """Runs a command that must be refused in a line or two and leave nothing behind. Gives the message."""
+
+    def run(*words):
+        before = set(tmp_path.rglob("*"))
+        result = cli(*words)
+        assert result.status == 2, result
+        assert 1 <= len(result.err.splitlines()) <= 2, result.err
+        assert {path for path in tmp_path.rglob("*") if "__pycache__" not in path.parts} <= before
+        return result.err
+
+    return run

@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import zoo
+from common._algorithm import bundled_names, find_algorithm
+from common._run_folder import RunFolder
+from common._storage import load_tree
+from common._values import field_types
+
+ROOT = Path(__file__).parents[1]
+ENVS = ROOT / "tests" / "user_envs.py"
+ZOO = [sys.executable, "-m", "zoo"]
+ALGOS = bundled_names()
+TABULAR = ["q_learning", "sarsa", "monte_carlo"]
+DEEP_DISCRETE = ["dqn", "hierarchical_dqn", "policy_gradient", "ppo"]
+DEEP_CONTINUOUS = ["policy_gradient", "ppo", "td3", "sac"]
+_SMALL = {
+    "steps": 300,
+    "eval_episodes": 2,
+    "interim_episodes": 1,
+    "eval_every": 150,
+    "hidden": (16,),
+    "batch_size": 16,
+    "learning_starts": 50,
+    "buffer_size": 200,
+    "rollout_steps": 16,
+    "epochs": 2,
+}
+
+
+def small(algo, **settings):
+    """Settings for a run of a moment."""
+    fields = field_types(find_algorithm(algo).config_class)
+    chosen = {key: value for key, value in _SMALL.items() if key in fields}
+    if "episodes" in settings:
+        del chosen["steps"]
+    return chosen | settings
+
+
+def quick(algo, env=None, **settings):
+    return zoo.train(algo, env, **{"save": "out" in settings, "quiet": True} | small(algo, **settings))
+
+
+def thorough(algo, env, **settings):
+    """Trains with the settings with which the algorithm masters a tiny problem."""
+    chosen = {"eval_every": 0, "eval_episodes": 1} | find_algorithm(algo).check.settings | settings
+    return zoo.train(algo, env, save="out" in settings, quiet=True, **chosen)
+
+
+def as_flags(settings):
+    words = []
+    for key, value in settings.items():
+        words += [f"--{key.replace('_', '-')}", *map(str, value if isinstance(value, tuple) else [value])]
+    return words
+
+
+def run_process(*words, **options):
+    return subprocess.run(
+        [str(word) for word in words], capture_output=True, text=True, timeout=600, **options
+    )
+
+
+def wait_for(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "It did not happen in time."
+        time.sleep(0.02)
+    return result
+
+
+def plain(tree):
+    return json.dumps(tree, default=lambda array: array.tobytes().hex())
+
+
+def outcome(path):
+    """All that a run produced, but for its timings."""
+    folder = RunFolder(path)
+    return {
+        "episodes": [line.rpartition(",")[0] for line in folder.episodes.read_text().splitlines()],
+        "evaluations": [line.rpartition(",")[0] for line in folder.evaluations.read_text().splitlines()],
+        "metrics": folder.metrics.read_text(),
+        "summary": folder.read_summary() | {"train_seconds": None},
+        "rewards": np.load(folder.results / "train_rewards.npy").tolist(),
+        "model": plain(load_tree(folder.model)),
+        "agent": plain(load_tree(folder.checkpoint)["agent"]),
+    }
+
+
+def edit(path, old, new):
+    text = Path(path).read_text()
+    assert old in text, f"{path} no longer holds {old!r}"
+    Path(path).write_text(text.replace(old, new))
+
+
+def edit_json(path, **changes):
+    Path(path).write_text(json.dumps(json.loads(Path(path).read_text()) | changes))
+
+
+def files_of(folder):
+    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}

@@ -1,0 +1,103 @@
+"""`zoo check` passes right agents and names the bug of wrong ones."""
+
+import pytest
+
+from common._algorithm import find_algorithm
+from tests.helpers import ALGOS, edit
+from tests.planted_bugs import BUGS
+from zoo._check import run_trials
+from zoo._check.causes import CAUSES, diagnose
+from zoo._check.problems import PROBLEMS
+from zoo._new import copy_algorithm
+
+pytestmark = pytest.mark.filterwarnings("ignore:Using a target size")
+ONE_OF_EACH_FAMILY = [
+    "q_learning: time limit as an ending",
+    "dqn: target not detached",
+    "ppo: next episode's first state",
+    "td3: lost zero_grad",
+]
+
+
+def planted(bug, folder):
+    copy_algorithm(find_algorithm(bug.algo), folder)
+    for file, old, new in bug.edits:
+        edit(folder / file, old, new)
+    return folder
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_bundled_algorithm_passes(cli, algo):
+    result = cli("check", algo)
+    assert result.status == 0, result.out
+    assert result.out.count("\nok  ") >= (1 if algo == "random_agent" else 10)
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
+def test_a_planted_bug_is_named(cli, tmp_path, name):
+    (bug,) = (bug for bug in BUGS if bug.name == name)
+    result = cli("check", planted(bug, tmp_path / "mine"))
+    assert result.status == 1
+    assert "expected" in result.out and "found" in result.out
+    assert f"Likely cause: {CAUSES[bug.cause].text}\n  Look at: {CAUSES[bug.cause].equation}" in result.out
+
+
+def test_every_bug_can_still_be_planted(tmp_path):
+    hashes = {
+        find_algorithm(planted(bug, tmp_path / str(number))).code_hash for number, bug in enumerate(BUGS)
+    }
+    assert len(hashes) == len(BUGS) >= 20
+
+
+def test_what_a_method_cannot_know_is_skipped_with_the_reason(cli, refused):
+    cli("new", "pure", "--from", "monte_carlo")
+    edit("pure/main.py", "0.0 if terminated else agent.value(state)", "0.0")
+    assert "A time limit is treated as an ending" in cli("check", "pure").out
+    edit(
+        "pure/config.py",
+        "CHECK = Check(",
+        'CHECK = Check(skip={"time limit": "no bootstrapping", "uneven episodes": "the same"},',
+    )
+    result = cli("check", "pure")
+    assert result.status == 0
+    assert "skipped  time limit: no bootstrapping" in result.out
+    edit("pure/agent.py", "def value(", "def other(")
+    assert "skipped  constant reward: the agent has no value estimate" in cli("check", "pure").out
+    edit("pure/config.py", '"time limit"', '"time limits"')
+    assert "Did you mean time limit?" in refused("check", "pure")
+
+
+@pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: problem.name)
+def test_the_stated_answers_solve_the_bellman_equation(problem):
+    values = dict.fromkeys(problem.moves, 0.0) | {None: 0.0}
+    for _ in range(300):
+        q = {
+            state: [
+                sum(reward + problem.gamma * values[to] for reward, to in each) / len(each) for each in moves
+            ]
+            for state, moves in problem.moves.items()
+        }
+        values |= {state: max(row) for state, row in q.items()}
+    assert {state: values[state] for state in problem.values} == pytest.approx(problem.values)
+    assert all(q[state][best] > q[state][1 - best] + 0.5 for state, best in problem.best.items())
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_bundled_algorithm_passes_on_ten_seeds(algo):
+    algorithm = find_algorithm(algo)
+    assert not [
+        (seed, trial.faults) for seed in range(1, 11) for trial in run_trials(algorithm, seed) if trial.faults
+    ]
+
+
+@pytest.mark.verify
+def test_every_planted_bug_is_caught_and_most_are_named(tmp_path):
+    named = 0
+    for number, bug in enumerate(BUGS):
+        causes = diagnose(list(run_trials(find_algorithm(planted(bug, tmp_path / str(number))))))
+        print(f"{bug.name}: expected {bug.cause}, found {causes}")
+        assert causes, bug.name
+        named += causes[0] == bug.cause
+    print(f"The right cause comes first for {named} of {len(BUGS)}.")
+    assert named >= 0.8 * len(BUGS)

@@ -1,0 +1,172 @@
+"""Nothing is lost: interrupts, kills, full disks and crashes."""
+
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import zoo
+from common._storage import load_tree
+from common.errors import ZooWarning
+from tests.helpers import ALGOS, ENVS, ZOO, as_flags, edit_json, outcome, quick, run_process, small, wait_for
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
+SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
+
+# Each run is a fork of this program, which is killed half-way through writing its nth checkpoint.
+KILLER = f"""
+import os, signal, sys
+import torch
+import common._storage as storage
+from tests.helpers import quick
+save_file, written = storage.save_file, 0
+def die_in_the_middle(tensors, path):
+    global written
+    save_file(tensors, path)
+    written += 1
+    if written == nth:
+        os.truncate(path, path.stat().st_size // 2)
+        os.kill(os.getpid(), signal.SIGKILL)
+storage.save_file = die_in_the_middle
+for algo in sys.argv[1:]:
+    for nth in (1, 4 if algo == "ppo" else 60 if algo in ("td3", "sac") else 18):
+        if os.fork() == 0:
+            quick(algo, out=f"{{algo}}-{{'early' if nth == 1 else 'late'}}", **{SETTINGS})
+            os._exit(0)
+        assert os.wait()[1] == signal.SIGKILL, algo
+"""
+
+
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("killed")
+    result = run_process(sys.executable, "-c", KILLER, *ALGOS, cwd=folder)
+    assert result.returncode == 0, result.stderr
+    return folder
+
+
+@pytest.mark.filterwarnings("error:.*not exact")
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_run_killed_in_mid_checkpoint_resumes_bit_for_bit(killed, cli, algo):
+    quick(algo, out="whole", **SETTINGS | {"checkpoint_seconds": 60})
+    for moment in ("early", "late"):
+        shutil.copytree(killed / f"{algo}-{moment}", moment)
+        assert Path(moment, "models/checkpoint.safetensors.partial").exists()
+        assert Path(moment, "models/checkpoint.safetensors").exists() == (moment == "late")
+        edit_json(Path(moment, "config.json"), checkpoint_seconds=60)
+        assert cli("resume", moment).status == 0
+        assert outcome(moment) == outcome("whole")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_loses_nothing_and_two_processes_never_write_one_run(cli, refused, number):
+    Path("wait").touch()
+    env = f"{ENVS}:Slow"
+    words = [
+        "train",
+        "q_learning",
+        "--env",
+        env,
+        "--env-args",
+        f"folder={Path.cwd()}",
+        "--steps",
+        "900",
+        "--quiet",
+    ]
+    with subprocess.Popen([*ZOO, *words, "--out", "my run"], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            log = Path("my run/results/episodes.csv")
+            wait_for(
+                lambda: log.exists() and len(log.read_text().splitlines()) > 5
+            )  # It grows during training.
+            assert "Another process" in refused("resume", "my run", "--env", env)
+            process.send_signal(number)
+            message = process.communicate(timeout=60)[1]
+        finally:
+            process.kill()
+    if number != signal.SIGKILL:
+        assert process.returncode == 130
+        assert message.endswith(f"zoo resume 'my run' --env {env}\n")
+        assert load_tree(Path("my run/models/checkpoint.safetensors"))["steps"] > 20
+    Path("wait").unlink()
+    assert cli("resume", "my run", "--env", env).status == cli(*words, "--out", "whole").status == 0
+    assert outcome("my run") == outcome("whole")
+
+
+def test_a_crash_in_the_users_environment_keeps_its_traceback_and_the_checkpoint(cli):
+    env, settings = f"{ENVS}:Faulty", {"env_args": {"at": 30}, "checkpoint_seconds": 0}
+    with pytest.raises(ZeroDivisionError) as caught:
+        quick("ppo", env, out="run", **settings)
+    assert "zoo resume run" in caught.value.__notes__[0]
+    assert "the user's own bug" in Path("run/results/failure.txt").read_text()
+    Path("mended").touch()
+    assert cli("resume", "run", "--env", env).status == 0
+    assert outcome("run") == outcome(quick("ppo", env, out="whole", **settings).path)
+    assert not Path("run/results/failure.txt").exists()
+
+
+def test_a_full_disk_leaves_the_last_checkpoint_good(cli):
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (70_000, 70_000))
+
+    words = [
+        "train",
+        "dqn",
+        *as_flags(small("dqn", steps=1500, buffer_size=1500, checkpoint_seconds=0)),
+        "--quiet",
+    ]
+    result = run_process(*ZOO, *words, "--out", "run", preexec_fn=limit_file_size)
+    assert result.returncode == 1
+    assert "Cannot write to run" in result.stderr and "Traceback" not in result.stderr
+    assert 0 < load_tree(Path("run/models/checkpoint.safetensors"))["steps"] < 1500
+    assert [path.name for path in Path("run/models").glob("[!.]*")] == ["checkpoint.safetensors"]
+    assert cli("resume", "run").status == cli(*words, "--out", "whole").status == 0
+    assert outcome("run") == outcome("whole")
+
+
+@pytest.mark.parametrize("algo", ["q_learning", "dqn", "ppo"])
+def test_a_larger_budget_holds_the_schedules(cli, refused, algo):
+    first = quick(algo, "FrozenLake-v1", out="run", **({"episodes": 50} if algo == "q_learning" else {}))
+    assert "is finished" in cli("resume", "run").out
+    assert "must be above" in refused("resume", "run", "--steps", 10)
+    for steps in (1000, 1500):
+        assert cli("resume", "run", "--steps", steps).status == 0
+    run, metrics = zoo.load("run"), pd.read_csv("run/results/metrics.csv")
+    assert run.summary["steps"] >= run.config.steps == 1500
+    assert run.rewards[: len(first.rewards)].tolist() == first.rewards.tolist()
+    for name in ("metrics", "episodes", "evaluations"):
+        assert (pd.read_csv(f"run/results/{name}.csv").step.diff().dropna() > 0).all()
+    for name in {"lr", "epsilon"} & set(metrics):
+        assert (metrics[name].diff().dropna() < 1e-12).all()
+    assert metrics.lr.iloc[-1] == pytest.approx(run.config.lr * (1 - run.config.lr_decay))
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ppo"])
+def test_an_environment_that_ignores_its_seed_resumes_and_says_so(cli, algo):
+    quick(algo, f"{ENVS}:Walk", env_args={"source": "system"}, out="run")
+    with pytest.warns(ZooWarning, match="did not repeat its last episode.*not exact"):
+        assert cli("resume", "run", "--env", f"{ENVS}:Walk", "--steps", 600).status == 0
+    assert set(zoo.load("run", env=f"{ENVS}:Walk")._episodes[:, 3]) == {7}
+
+
+def test_another_processor_resumes_and_says_so(cli):
+    quick("sarsa", out="run")
+    edit_json("run/config.json", processor="another")
+    with pytest.warns(ZooWarning, match="another kind of CPU"):
+        assert cli("resume", "run", "--steps", 900).status == 0
+
+
+def test_mujoco_is_restored_by_replaying_its_actions(cli):
+    settings = {"n_envs": 2, "max_episode_steps": 40, "eval_every": 0, "learning_starts": 20}
+    quick("td3", "HalfCheetah-v5", out="run", steps=100, **settings)
+    assert cli("resume", "run", "--steps", 200).status == 0
+    whole = quick("td3", "HalfCheetah-v5", out="whole", steps=200, **settings)  # Its preset has no schedule.
+    assert zoo.load("run").rewards.tolist() == whole.rewards.tolist()
+    assert outcome("run")["model"] == outcome("whole")["model"]
