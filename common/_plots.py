@@ -2,6 +2,7 @@
 
 import math
 import os
+import textwrap
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -112,7 +113,7 @@ def _plot_curves(
             lines.append(_line(axes, np.arange(1, len(values) + 1), values, colour, faint))
         title = _TITLES.get(tag, tag) + f" of {algo}" * bool(algo) + f" on {env}" * bool(env)
         axes.set(xlabel="episode", ylabel="reward")
-        axes.set_title(title, wrap=True)
+        axes.set_title(textwrap.fill(title, 64))
         figure.legend(
             lines, list(curves), loc="outside lower center", ncols=min(len(lines), 3) or 1, frameon=False
         )
@@ -151,7 +152,7 @@ def _plot_panels(panels: Mapping[str, tuple[np.ndarray, np.ndarray]], x_label: s
     rows = max(1, math.ceil(len(panels) / columns))
     with style():
         figure = new_figure(max(6, 3.8 * columns), 2.8 * rows + 0.4)
-        figure.suptitle(title, wrap=True)
+        figure.suptitle(textwrap.fill(title, 64))
         for index, (name, (x, y)) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(rows, columns, index)
             _line(axes, x, y, COLOURS[0], faint=False)

@@ -1,5 +1,6 @@
 """policy.png: what a tabular agent has learned about a grid or a track."""
 
+import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -72,7 +73,7 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     with style():
         side = min(0.6, 6.5 / height, 8 / width)
         figure = new_figure(max(6, len(maps) * width * side * 0.85 + 0.4), height * side * 0.85 + 1.9)
-        figure.suptitle(title, wrap=True)
+        figure.suptitle(textwrap.fill(title, 64))
         panels = figure.subplots(1, len(maps), squeeze=False)[0]
         for axes, name, values, states in zip(panels, grid.layers, maps, groups, strict=True):
             axes.imshow([[COLOURS[mark] for mark in row] for row in grid.layout])

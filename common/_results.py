@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._curves import moving_average
+from ._env_source import split_name
 from ._messages import warn
 from ._run import Run
 from ._run_folder import RunFolder
@@ -18,7 +19,7 @@ def write_results(
     from ._plots import plot_metrics, plot_rewards, save_results
     from ._policy_plot import plot_policy
 
-    algo, env, path = run.config.label or run.summary["algo"], run.config.env, folder.results
+    algo, env, path = run.config.label or run.summary["algo"], split_name(run.config.env)[1], folder.results
     for tag, rewards in (("train", run.rewards), ("eval", eval_rewards)):
         smoothed = moving_average(rewards)
         save_results(rewards, smoothed, tag, path)

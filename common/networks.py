@@ -28,10 +28,9 @@ def choose_device(config: RunConfig) -> torch.device:
 
 def to_tensor(array: Any, device: torch.device) -> Tensor:
     """Floats become float32; whole numbers and booleans stay what they are."""
-    array = np.asarray(array)
-    return torch.from_numpy(array.astype(np.float32, copy=False) if array.dtype.kind == "f" else array).to(
-        device
-    )
+    tensor = torch.from_numpy(np.asarray(array))
+    # Always a copy: torch aligns its own memory, and a product's last bits can depend on the alignment.
+    return tensor.to(device, torch.float32 if tensor.is_floating_point() else None, copy=True)
 
 
 class MLP(nn.Module):
@@ -67,7 +66,7 @@ class MLP(nn.Module):
     def forward(self, x: Tensor) -> Tensor:
         *hidden_layers, last = self.layers
         for layer in hidden_layers:
-            x = layer(x).relu() if self._relu else layer(x).tanh()
+            x = layer(x).relu_() if self._relu else layer(x).tanh()
         return last(x)
 
     def _numpy_layers(self) -> list[tuple[np.ndarray, np.ndarray]]:

@@ -90,7 +90,7 @@ def test_a_failed_or_killed_run_does_not_stop_the_rest(cli):
         result = cli("sweep", "random_agent", *env, "--seeds", 1, "--workers", 1, "--out", "out", *TINY)
     assert result.status == 1
     assert all(words in result.err for words in ("was killed", "ZeroDivisionError", "NaN observation"))
-    assert result.out.count("1 failed") == 3
+    assert result.out.count("random_agent (failed)") == 3
     assert len(finished()) == 1
 
 
@@ -182,9 +182,7 @@ def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster)
     assert process.returncode == 0
     assert len(finished()) == 4
     for path in finished():
-        assert outcome(path) | {"summary": None} == alone(path, "mine", env="maze.py:Maze") | {
-            "summary": None
-        }
+        assert outcome(path) == alone(path, "mine", env="maze.py:Maze")
     run = zoo.load(finished()[0], algo="mine", env="maze.py:Maze")
     assert (run.summary["env"], run.config.env_args["bonus"]) == ("maze.py:Maze", "bonus.txt")
     assert [row.runs for row in zoo.compare(["out", "outputs"]).rows] == [4]

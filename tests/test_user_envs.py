@@ -11,6 +11,7 @@ from gymnasium import spaces
 from pytest import approx
 
 import zoo
+from common._algorithm import find_algorithm
 from common._storage import load_tree
 from common.errors import ZooWarning
 from tests.helpers import (
@@ -81,9 +82,8 @@ def test_actions_may_start_below_zero(algo):
 def test_lopsided_float64_bounds(algo):
     space = spaces.Box(np.array([0, -0.8]), np.array([5, 0.8]), dtype=np.float64)
     observations = spaces.Box(0.99, 1, (1,), np.float64)
-    run = thorough(
-        algo, partial(Spaced, observations, space, lambda action: -sum(abs(action - [1, -0.5]) / [2.5, 0.8]))
-    )
+    env = partial(Spaced, observations, space, lambda action: -sum(abs(action - [1, -0.5]) / [2.5, 0.8]))
+    run = thorough(algo, env, steps=2 * find_algorithm(algo).check.settings["steps"])
     action = run.act(np.array([0.995]))
     assert space.contains(action)
     assert (abs(action - [1, -0.5]) < [0.5, 0.2]).all()
@@ -161,7 +161,7 @@ def test_bins():
 
 @pytest.mark.parametrize("algo", [*TABULAR, "dqn", "ppo"])
 def test_blackjack(algo):
-    settings = {"steps": 30_000} if algo in TABULAR else {}
+    settings = {"steps": 8000} if algo in TABULAR else {}
     run = quick(algo, "Blackjack-v1", **settings)
     assert run.act((20, 10, 0)) in ([0] if algo in TABULAR else [0, 1])
 

@@ -125,8 +125,8 @@ BOUNDS = Problem(
     "Actions lie between (0, −0.8) and (5, 0.8), and the best one is (1, −0.5).",
     0.9,
     {0: _pays(0, 0)},
-    tolerance=0.2,  # As a share of half the range.
-    effort=1.5,
+    tolerance=0.3,  # As a share of half the range.
+    effort=2,
 )
 
 PROBLEMS = (

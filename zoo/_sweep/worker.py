@@ -1,6 +1,5 @@
 """What a worker does, whether it is a local process or part of a cluster."""
 
-import json
 import shutil
 import tempfile
 import threading
@@ -87,13 +86,16 @@ def _attempt(job: Job, sweep_folder: Path | None) -> Iterator[tuple[Outcome, dic
             outcome.error = "".join(traceback.format_exception(error)).rstrip()
         outcome.notes = [str(warning.message) for warning in caught]
         if not sweep_folder and RunFolder(out).config.exists():
-            record = json.loads(RunFolder(out).config.read_bytes()) | job.origin
-            files = {
-                path.relative_to(out).as_posix(): path.read_bytes()
-                for path in out.rglob("*")
-                if path.is_file()
-            }
-            outcome.files = files | {"config.json": to_json(record).encode()}
+            outcome.files = _pack(job, RunFolder(out))
+
+
+def _pack(job: Job, folder: RunFolder) -> dict[str, bytes]:
+    """The run's files, naming the caller's places where they named the worker's."""
+    folder.config.write_bytes(to_json(folder.read_record() | job.origin).encode())
+    if summary := folder.read_summary():
+        folder.summary.write_bytes(to_json(summary | {"env": job.origin["env"]}).encode())
+    files = [path for path in folder.path.rglob("*") if path.is_file()]
+    return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in files}
 
 
 def _unpack(job: Job, scratch: Path) -> dict[str, Any]:

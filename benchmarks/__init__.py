@@ -1,0 +1,1 @@
+"""Speed and memory, as ratios measured in one run, and the making of the reference results."""

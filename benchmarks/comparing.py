@@ -1,0 +1,51 @@
+"""`zoo compare` on large inputs, beside the time that pandas needs just to read the same files."""
+
+import json
+import sys
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from .measuring import ZOO, command
+
+_READ = "import pathlib, sys, pandas; [pandas.read_csv(f) for f in pathlib.Path(sys.argv[1]).rglob('episodes.csv')]"
+
+
+def write_runs(template: Path, folder: Path, runs: int, episodes: int) -> None:
+    """Made-up episodes in real run folders, in groups of a hundred seeds."""
+    rng, config = np.random.default_rng(0), json.loads((template / "config.json").read_text())
+    for number in range(runs):
+        results = folder / str(number) / "results"
+        results.mkdir(parents=True)
+        (results.parent / "config.json").write_text(
+            json.dumps(config | {"seed": number, "lr": (number // 100 + 1) / 20})
+        )
+        (results / "summary.json").write_bytes((template / "results/summary.json").read_bytes())
+        lengths = rng.integers(13, 200, episodes)
+        rows = zip(lengths.cumsum().tolist(), rng.normal(-lengths).tolist(), lengths.tolist(), strict=True)
+        lines = (
+            f"{n},{step},{reward!r},{length},{step / 5e4:.4f}\n"
+            for n, (step, reward, length) in enumerate(rows, 1)
+        )
+        with (results / "episodes.csv").open("w", newline="") as file:
+            file.write("episode,step,reward,length,seconds\n")
+            file.writelines(lines)
+
+
+def run(options: Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        command([*ZOO, "train", "q_learning", "--out", "template", "--quiet"], folder)
+        for runs, episodes in ((1000, 10_000), (1, 1_000_000)):
+            write_runs(Path(folder, "template"), Path(folder, str(runs)), runs, episodes)
+            seconds, memory = command([*ZOO, "compare", runs], folder)
+            reading, _ = command([sys.executable, "-c", _READ, runs], folder)
+            print(
+                f"{runs:,} × {episodes:,} episodes: {seconds:.1f} s, {memory:.0f} MB; {seconds / reading:.2f}× pandas",
+                flush=True,
+            )
+        seconds, memory = command([*ZOO, "compare", "1/0/results/episodes.csv"], folder)
+        print(
+            f"the million as a plain CSV log: {seconds:.1f} s, {memory:.0f} MB; {seconds / reading:.2f}× pandas"
+        )

@@ -1,0 +1,67 @@
+"""Size: start-up, growth with ten times the steps, and the replay store."""
+
+import json
+import sys
+import tempfile
+import tracemalloc
+from argparse import Namespace
+from pathlib import Path
+
+from .measuring import ZOO, command, ratios, spread
+
+
+def run(options: Namespace) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for words, status in (
+            (["train", "dqn", "--help"], 0),
+            (["list"], 0),
+            (["train", "dqn", "--lr", "-1"], 2),
+        ):
+            turns = [
+                (
+                    command([*ZOO, *words], folder, status)[0],
+                    command([sys.executable, "-c", "import gymnasium"], folder)[0],
+                )
+                for _ in range(options.repeats or 5)
+            ]
+            mine, theirs = zip(*turns, strict=True)
+            print(f"zoo {' '.join(words)}: {spread(mine, ' s')}, {ratios(mine, theirs)} importing Gymnasium")
+        for algo in ("value_iteration", "q_learning", "sarsa", "monte_carlo"):
+            print(
+                f"zoo train {algo}: {command([*ZOO, 'train', algo, '--quiet'], folder)[0]:.1f} s", flush=True
+            )
+
+        for algo, steps in (("q_learning", 50_000), ("dqn", 10_000), ("ppo", 30_000)):
+            sizes = []
+            for budget in (steps, 10 * steps):
+                out = Path(folder, f"{algo}{budget}")
+                flags = ["--steps", budget, "--checkpoint-seconds", 1, "--out", out, "--quiet"]
+                seconds, memory = command([*ZOO, "train", algo, *flags], folder)
+                sizes.append(
+                    (seconds, json.loads((out / "results/summary.json").read_text())["train_seconds"], memory)
+                )
+            whole, training, memory = (large / small for small, large in zip(*sizes, strict=True))
+            print(
+                f"{algo}, ten times {steps:,} steps: command {whole:.1f}×, training {training:.1f}×, memory {memory:.2f}×"
+            )
+    _replay()
+
+
+def _replay() -> None:
+    import torch
+    from gymnasium.spaces import Box, Discrete
+
+    from common.replay import Replay
+
+    for name, size, actions, action_bytes in (
+        ("CartPole", 4, Discrete(2), 8),
+        ("HalfCheetah", 17, Box(-1, 1, (6,)), 24),
+    ):
+        tracemalloc.start()
+        Replay(100_000, size, actions, torch.device("cpu"))
+        used = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        needed = 100_000 * (
+            2 * 4 * size + action_bytes + 4 + 1
+        )  # Two states, the action, the reward, the ending.
+        print(f"replay store for {name}: {used / needed:.2f}× the bytes of its transitions")
