@@ -29,6 +29,8 @@ class _Grid:
     cell: Callable[[int], Cell]
     arrows: str = ""  # One for each action. Without them, a cell has many states, and paths are drawn.
     layers: Sequence[str] = ("",)  # The states number the cells once for each of these.
+    ends: Callable[[int], bool] = lambda state: False  # Terminal, though the map does not show it.
+    crashed: Callable[[int], bool] = lambda state: False  # Put back on the start line.
 
 
 def _grid_of(raw: Any) -> _Grid | None:
@@ -39,12 +41,19 @@ def _grid_of(raw: Any) -> _Grid | None:
             layout = [b"".join(row).decode().translate(str.maketrans("FHG", ".CF")) for row in raw.desc]
             return _Grid(layout, lambda state: divmod(state, raw.ncol), "←↓→↑")
         case "KeyDoor":
-            return _Grid(raw.layout, raw.cell, "↑→↓←", ("without the key", "with the key"))
+            names = ("without the key", "with the key")
+            return _Grid(
+                raw.layout,
+                raw.cell,
+                "↑→↓←",
+                names,
+                ends=lambda state: raw.P[state][0] == [(1, state, 0, True)],
+            )
         case "Chain":
             layers = ("before the visit", "after the visit") if raw.observation_space.n > 6 else ("",)
             return _Grid(["FS...."], raw.cell, "←→", layers)
         case "Racetrack":
-            return _Grid(raw.layout, raw.cell)
+            return _Grid(raw.layout, raw.cell, crashed=lambda state: state in raw.starts)
         case "TaxiEnv":
             return _Grid(["....."] * 5, lambda state: divmod(state // 20, 5))
     return None
@@ -59,7 +68,10 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     if grid.arrows:
         paths = []
         layers = np.array_split(np.arange(env.observation_space.n), len(grid.layers))
-        groups = [[state for state in layer.tolist() if _mark(grid, state) not in "CF"] for layer in layers]
+        groups = [
+            [state for state in layer.tolist() if _mark(grid, state) not in "CF" and not grid.ends(state)]
+            for layer in layers
+        ]
         legend = "value of the state"
     else:
         with seeded_globals(0, Stream.FINAL):
@@ -117,8 +129,7 @@ def _draw_paths(axes: Axes, grid: _Grid, paths: list[list[int]]) -> None:
     for states in paths:
         for before, after in pairwise(states):
             (row, column), (next_row, next_column) = grid.cell(before), grid.cell(after)
-            crashed = _mark(grid, after) == "S" and _mark(grid, before) != "S"
-            if crashed:
+            if grid.crashed(after) and after != before:
                 axes.plot(column, row, "x", color="black")
             else:
                 axes.plot([column, next_column], [row, next_row], ".-", color="#D55E00", linewidth=1.2)
