@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The tests run two at a time, so each keeps to one thread.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test lint test-packaging verify reference benchmark
+.PHONY: demo test lint test-packaging verify reference reference-sim benchmark
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
@@ -26,6 +26,9 @@ verify: .venv/.dev-installed
 
 reference: .venv/.installed
 	$(BIN)/python -m benchmarks.reference
+
+reference-sim: .venv/.installed
+	$(BIN)/python -m benchmarks.reference sim
 
 benchmark: .venv/.dev-installed
 	$(BIN)/python -m benchmarks

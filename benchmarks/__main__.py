@@ -4,7 +4,7 @@ import argparse
 import importlib
 import os
 
-PARTS = ("equal_work", "waiting", "size", "comparing", "sweeping")
+PARTS = ("equal_work", "waiting", "size", "comparing", "sweeping", "sim")
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""`zoo compare` on large inputs, beside the time that pandas needs just to read the same files."""
+"""`zoo compare` on 1,000 runs of 10,000 episodes and on one of a million, beside pandas just reading them."""
 
 import json
 import sys
@@ -10,7 +10,11 @@ import numpy as np
 
 from .measuring import ZOO, command
 
-_READ = "import pathlib, sys, pandas; [pandas.read_csv(f) for f in pathlib.Path(sys.argv[1]).rglob('episodes.csv')]"
+_READ = """
+import pathlib, sys, pandas
+for file in pathlib.Path(sys.argv[1]).rglob("episodes.csv"):
+    pandas.read_csv(file)
+"""
 
 
 def write_runs(template: Path, folder: Path, runs: int, episodes: int) -> None:
@@ -39,13 +43,7 @@ def run(options: Namespace) -> None:
         command([*ZOO, "train", "q_learning", "--out", "template", "--quiet"], folder)
         for runs, episodes in ((1000, 10_000), (1, 1_000_000)):
             write_runs(Path(folder, "template"), Path(folder, str(runs)), runs, episodes)
-            seconds, memory = command([*ZOO, "compare", runs], folder)
-            reading, _ = command([sys.executable, "-c", _READ, runs], folder)
-            print(
-                f"{runs:,} × {episodes:,} episodes: {seconds:.1f} s, {memory:.0f} MB; {seconds / reading:.2f}× pandas",
-                flush=True,
-            )
-        seconds, memory = command([*ZOO, "compare", "1/0/results/episodes.csv"], folder)
-        print(
-            f"the million as a plain CSV log: {seconds:.1f} s, {memory:.0f} MB; {seconds / reading:.2f}× pandas"
-        )
+        for name, path in (("1,000 runs", "1000"), ("one run", "1"), ("its CSV", "1/0/results/episodes.csv")):
+            seconds, memory = command([*ZOO, "compare", path], folder)
+            reading, _ = command([sys.executable, "-c", _READ, path.split("/")[0]], folder)
+            print(f"{name}: {seconds:.1f} s, {memory:.0f} MB; {seconds / reading:.2f}× pandas", flush=True)

@@ -1,4 +1,4 @@
-"""Makes outputs/reference/ again: python -m benchmarks.reference [NAME…]. With no name, all of it."""
+"""Makes outputs/reference/ again: python -m benchmarks.reference [NAME…]. With no name, the default runs."""
 
 import shutil
 import subprocess
@@ -14,8 +14,9 @@ from .measuring import ZOO
 
 _CHECKOUT = Path(__file__).parents[1]
 _SCRATCH = _CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
-# For each name: the algorithm, its environment and the number of seeds.
-RESULTS = {name: (name, find_algorithm(name).config_class.env, 10) for name in bundled_names()}
+# For each name: the algorithms, their environment and the number of seeds.
+RESULTS = {name: ([name], find_algorithm(name).config_class.env, 10) for name in bundled_names()}
+LONG_RESULTS = {"sim": (["ppo", "random_agent"], "zoo/Sim-v0", 3)}  # Made only when named.
 
 
 def _git(*words: str) -> str:
@@ -25,27 +26,32 @@ def _git(*words: str) -> str:
 
 
 def make(name: str, commit: str) -> None:
-    algo, env, seeds = RESULTS[name]
-    scratch, target = _SCRATCH / commit / name, ROOT / env_folder_name(env) / algo
-    subprocess.run(
-        [*ZOO, "sweep", algo, "--env", env, "--seeds", str(seeds), "--out", str(scratch)], check=True
-    )
-    shutil.rmtree(target, ignore_errors=True)
-    for config in scratch.rglob("config.json"):
-        pack(RunFolder(config.parent), RunFolder(target / config.parent.name), commit)
-    zoo.compare(target).figure.savefig(ROOT / f"{name}.png", dpi=80)
+    algos, env, seeds = (RESULTS | LONG_RESULTS)[name]
+    targets = [ROOT / env_folder_name(env) / algo for algo in algos]
+    for target in targets:
+        scratch = _SCRATCH / commit / name / target.name
+        subprocess.run(
+            [*ZOO, "sweep", target.name, "--env", env, f"--seeds={seeds}", f"--out={scratch}"], check=True
+        )
+        shutil.rmtree(target, ignore_errors=True)
+        for config in scratch.rglob("config.json"):
+            pack(RunFolder(config.parent), RunFolder(target / config.parent.name), commit)
+    zoo.compare(targets).figure.savefig(ROOT / f"{name}.png", dpi=80)
+    if env == "CartPole-v1":  # The README's picture.
+        zoo.compare(ROOT / env).figure.savefig(ROOT / f"{env}.png")
+    shutil.rmtree(_SCRATCH / commit / name)
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - set(RESULTS):
-        sys.exit(f"There is no reference result {unknown.pop()}. Choose from: {', '.join(RESULTS)}.")
+    if unknown := set(names) - {*RESULTS, *LONG_RESULTS}:
+        sys.exit(
+            f"There is no reference result {unknown.pop()}. Choose from: {', '.join(RESULTS | LONG_RESULTS)}."
+        )
     if _git("status", "--porcelain", "algos/*.py", "common", "envs"):
         sys.exit("A reference result records its commit. Commit your changes first.")
     commit = _git("rev-parse", "--short=12", "HEAD")
     for name in names or RESULTS:
         make(name, commit)
-    zoo.compare(ROOT / "CartPole-v1").figure.savefig(ROOT / "CartPole-v1.png")
-    shutil.rmtree(_SCRATCH)
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def run(options: Namespace) -> None:
                 )
             whole, training, memory = (large / small for small, large in zip(*sizes, strict=True))
             print(
-                f"{algo}, ten times {steps:,} steps: command {whole:.1f}×, training {training:.1f}×, memory {memory:.2f}×"
+                f"{algo}, 10× the steps: command {whole:.1f}×, training {training:.1f}×, memory {memory:.2f}×"
             )
     _replay()
 

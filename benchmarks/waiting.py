@@ -67,7 +67,7 @@ class Result(NamedTuple):
 
 
 class Evaluations(BaseCallback):
-    """Evaluates the peer as the zoo does: as often, on the same episodes, and with the same choice of model."""
+    """Evaluates the peer as the zoo does: as often, on the same episodes, with the same choice of model."""
 
     def __init__(self, config: Any, every: int) -> None:
         super().__init__()
@@ -147,6 +147,7 @@ def run(options: Namespace) -> None:
         for name, field in (("whole run", "seconds"), ("first at the score", "first_seconds")):
             a, b = ([getattr(result, field) for result in side] for side in (mine, theirs))
             print(
-                f"  {name}: {median(b) / median(a):.3g}× less; ours {spread(a, ' s')}, theirs {spread(b, ' s')}"
+                f"  {name}: {median(b) / median(a):.3g}× less; "
+                f"ours {spread(a, ' s')}, theirs {spread(b, ' s')}"
             )
         print(f"  our whole command: {whole:.1f} s", flush=True)

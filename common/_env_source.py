@@ -11,12 +11,12 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import find_highest_version, get_env_id, load_env_creator, parse_env_id
 
-import envs  # noqa: F401  (registers the bundled environments)
-from envs._text import BadInput
+import envs
+from envs._errors import BadInput, SimError
 
 from ._messages import did_you_mean, install_line, nearest
 from ._source import digest, importing_from, without_comments
-from .errors import UsageError
+from .errors import RunError, UsageError
 
 EnvFactory = Callable[..., gym.Env]
 
@@ -51,9 +51,12 @@ def split_name(name: str) -> tuple[str, str]:
     return place, item
 
 
-def names_code(name: str) -> bool:
-    """Whether making this environment imports something that the name chose."""
-    return bool(split_name(name)[0])
+def chooses_code(name: str, arguments: Any) -> str:
+    """What making this environment would import, start or connect to. Empty where that is nothing."""
+    if split_name(name)[0]:
+        return name
+    guarded = envs._REACHING_OUT.get(name, ()) if isinstance(arguments, Mapping) else ()
+    return " ".join(f"{key}={arguments[key]!r}" for key in guarded if arguments.get(key))
 
 
 def build(name: str, arguments: Mapping[str, Any], factory: EnvFactory | None = None) -> gym.Env:
@@ -70,6 +73,8 @@ def build(name: str, arguments: Mapping[str, Any], factory: EnvFactory | None = 
             env = source(**arguments)
     except BadInput as error:
         raise UsageError(str(error)) from None
+    except SimError as error:
+        raise RunError(str(error)) from None
     except Exception as error:
         if not arguments or not getattr(creator, "__module__", "").startswith(("gymnasium.", "envs.")):
             raise  # The user's own code, so the user needs the traceback.
@@ -238,7 +243,7 @@ def _creator(env_id: str) -> Callable[..., Any]:
 def _check_arguments(
     name: str, creator: Callable[..., Any], arguments: Mapping[str, Any], registered: Mapping[str, Any]
 ) -> None:
-    if "max_episode_steps" in arguments and not names_code(name):
+    if "max_episode_steps" in arguments and not split_name(name)[0]:
         raise UsageError("The time limit is not one of the --env-args. Use --max-episode-steps.")
     try:
         signature = inspect.signature(creator)

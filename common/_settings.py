@@ -9,10 +9,11 @@ from typing import Any
 
 from gymnasium.spaces import Box
 
-from envs._text import BadInput, read_text
+from envs._errors import BadInput
+from envs._text import read_text
 
 from ._algorithm import Algorithm
-from ._env_source import EnvFactory, build, env_name, names_code
+from ._env_source import EnvFactory, build, chooses_code, env_name
 from ._messages import command, did_you_mean
 from ._storage import check_format
 from ._values import convert, field_types
@@ -111,9 +112,9 @@ def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:
     if "format" in content:
         check_format(content["format"], path)
     env = content.get("env")
-    if isinstance(env, str) and names_code(env) and not env_is_named:
+    if isinstance(env, str) and (code := chooses_code(env, content.get("env_args"))) and not env_is_named:
         raise UsageError(
-            f"{path} names code as its environment, and a run folder never chooses code to run. "
+            f"{path} names {code}, and a run folder never chooses code to run. "
             f"If you trust it, add: {command('--env', env)}"
         )
     return {key: value for key, value in content.items() if key not in RECORD_KEYS}

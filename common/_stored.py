@@ -8,7 +8,7 @@ from typing import Any
 
 from ._agent import new_agent, set_model
 from ._algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
-from ._env_source import EnvFactory, env_hash, names_code, split_name
+from ._env_source import EnvFactory, chooses_code, env_hash, split_name
 from ._messages import command, warn
 from ._run import Run
 from ._run_folder import RunFolder, parse_episodes
@@ -111,7 +111,7 @@ def naming_flags(record: dict[str, Any]) -> dict[str, str]:
     names = {}
     if record.get("algo_folder") is not None or record["algo"] not in bundled_names():
         names["algo"] = str(record.get("algo_folder") or "FOLDER")
-    if names_code(record["env"]):
+    if chooses_code(record["env"], record["env_args"]):
         names["env"] = record["env"]
         if file := record.get("env_file"):
             names["env"] = f"{file}:{split_name(record['env'])[1]}"
@@ -133,9 +133,10 @@ def _algorithm(
 ) -> Algorithm:
     names = naming_flags(record)
     if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
+        foreign = filter(None, [names.get("algo"), chooses_code(record["env"], record["env_args"])])
         raise UsageError(
-            f"{folder.path} was trained with code that is not the zoo's, and a run folder never chooses "
-            f"code to run. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"
+            f"{folder.path} was trained with {' and '.join(foreign)}, and a run folder never chooses "
+            f"code to run. If you trust that, name it:\n{full_command(verb, folder.path, names)}"
         )
     if isinstance(algo, Algorithm):
         return algo

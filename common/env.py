@@ -8,6 +8,8 @@ from typing import Any, NoReturn
 import gymnasium as gym
 import numpy as np
 
+from envs._errors import SimError
+
 from ._actions import BadAction
 from ._algorithm import algorithm_of
 from ._env_source import PORTING, EnvFactory, build, own_time_limit
@@ -74,7 +76,10 @@ class Env(gym.Env):
         if seed is None:
             seed = advance(self._first_seed, self._tally.resets)
             self._tally.resets += 1
-        result = self.raw.reset(seed=seed) if options is None else self.raw.reset(seed=seed, options=options)
+        try:
+            result = self.raw.reset(seed=seed, **({} if options is None else {"options": options}))
+        except SimError as error:
+            self._fail(str(error).rstrip("."))
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             self._refuse_old_style("reset() did not return (observation, info)")
         self._seed, self._history, self._return, self._over = seed, [], 0.0, False
@@ -90,7 +95,10 @@ class Env(gym.Env):
             )
         raw_action = self._decode(action)
         self._history.append(action if type(action) is int else np.array(action))
-        result = self.raw.step(raw_action)
+        try:
+            result = self.raw.step(raw_action)
+        except SimError as error:
+            self._fail(str(error).rstrip("."))
         if not isinstance(result, tuple | list) or len(result) != 5:
             self._refuse_old_style("step() did not return five values")
         observation, reward, terminated, truncated, info = result

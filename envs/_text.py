@@ -4,16 +4,14 @@ import codecs
 import re
 from pathlib import Path
 
+from ._errors import BadInput
+
 _BYTE_ORDER_MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it starts with.
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 ]
-
-
-class BadInput(ValueError):
-    """A file or an argument that cannot be used. The message names the cause."""
 
 
 def read_text(path: str | Path, max_bytes: int) -> str:

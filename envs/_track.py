@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ._drawing import Cell
-from ._text import BadInput, read_text
+from ._errors import BadInput
+from ._text import read_text
 
 BUNDLED = Path(__file__).parent / "tracks"
 MAX_BYTES = 100_000

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ._drawing import Cell
+from ._errors import BadInput
 from ._tabular import GridWorld, Outcome
-from ._text import BadInput
 from ._track import drive, find, read_track
 
 SPEEDS = 5  # Each component of the velocity is 0 to 4.

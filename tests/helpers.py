@@ -2,9 +2,11 @@ import json
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 import zoo
 from common._algorithm import bundled_names, find_algorithm
@@ -63,6 +65,24 @@ def run_process(*words, **options):
     return subprocess.run(
         [str(word) for word in words], capture_output=True, text=True, timeout=600, **options
     )
+
+
+@contextmanager
+def started(*words, **options):
+    with subprocess.Popen(
+        [str(word) for word in words], start_new_session=True, text=True, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
 
 
 def wait_for(condition, seconds=90):

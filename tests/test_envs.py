@@ -18,11 +18,15 @@ TRACK = "#...F\n#...F\n...##\nSS###\n"
 
 @pytest.mark.parametrize("env_id", IDS)
 def test_it_passes_gymnasiums_checker_and_draws_itself(env_id):
-    check_env(gym.make(f"envs:{env_id}").unwrapped)
-    picture, text = (gym.make(env_id, render_mode=mode) for mode in ("rgb_array", "ansi"))
-    picture.reset(seed=0), text.reset(seed=0)
-    assert picture.render().shape[2] == 3
-    assert text.render().count("@") == 1
+    with gym.make(f"envs:{env_id}") as env:
+        check_env(env.unwrapped)
+    with gym.make(env_id, render_mode="rgb_array") as env:
+        env.reset(seed=0)
+        assert env.render().shape[2] == 3
+    if env_id != "zoo/Sim-v0":
+        env = gym.make(env_id, render_mode="ansi")
+        env.reset(seed=0)
+        assert env.render().count("@") == 1
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Nothing is lost: interrupts, kills, full disks and crashes."""
 
-import os
 import resource
 import shutil
 import signal

@@ -6,14 +6,12 @@ import signal
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
-import psutil
 import pytest
 
 import zoo
-from tests.helpers import ENVS, ZOO, edit, files_of, outcome, wait_for
+from tests.helpers import ENVS, ZOO, alive, edit, files_of, outcome, started, wait_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 TINY = ["--set", "steps=200", "eval_episodes=2", "interim_episodes=1", "--quiet"]
@@ -28,26 +26,8 @@ def alone(path, algo, **options):
     return outcome(zoo.train(algo, config=path / "config.json", quiet=True, **options).path)
 
 
-@contextmanager
-def started(*words, **options):
-    with subprocess.Popen(
-        [str(word) for word in words], start_new_session=True, text=True, **options
-    ) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
-
-
 def stepping(folder):
     return [int(path.name) for path in Path(folder).iterdir() if path.name.isdigit()]
-
-
-def alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_every_combination_runs_once_and_an_edit_is_noticed(cli):

@@ -4,6 +4,7 @@ import math
 import traceback
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -91,9 +92,11 @@ def run_trial(
             trial.stopped = True
             trial.faults.append(f"Training stopped. {error}".removesuffix(" Try a lower --lr."))
         except _ShapeError as error:
-            traceback.print_exc()
             trial.signs.add("broadcast")
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if Path(frame.filename).is_relative_to(algorithm.folder)]
             trial.faults.append(f"Training stopped. {error}")
+            trial.faults += [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in own]
         except Exception as error:
             error.add_note(f"This happened in the check '{trial.name}'. {problem.story}")
             raise

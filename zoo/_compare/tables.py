@@ -10,7 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from common.errors import UsageError
-from envs._text import BadInput, read_text
+from envs._errors import BadInput
+from envs._text import read_text
 
 from .numbers import BadNumber, looks_like_number, parse_columns
 

@@ -1,0 +1,9 @@
+"""What the bundled environments raise. The zoo's commands show these without a traceback."""
+
+
+class BadInput(ValueError):
+    """A file or an argument that cannot be used. The message names the cause."""
+
+
+class SimError(RuntimeError):
+    """A simulator that did not start, did not answer in time, or answered nonsense."""
