@@ -21,7 +21,7 @@ from common._steps import make_config
 
 from .measuring import ZOO, command, spread
 
-FIRST_SEED = 11  # The defaults were tuned on seeds 1 to 10.
+FIRST_SEED = 21  # The defaults were tuned on seeds 1 to 20.
 
 # The score to reach, steps, copies, settings.
 PEER: dict[str, tuple[float, int, int, dict[str, Any]]] = {

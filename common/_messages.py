@@ -43,6 +43,8 @@ def install_line(extra: str) -> str:
 
 def exit_status(work: Callable[[], int | None]) -> int:
     """Does a command's work. Only an exception that is not ours, such as a user's, keeps its traceback."""
+    if hasattr(sys.stdout, "reconfigure"):  # A console that lacks ± or γ must not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     usual = warnings.formatwarning
 
     def one_line(message: object, category: type[Warning], *where: object) -> str:

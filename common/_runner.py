@@ -45,6 +45,10 @@ class Display:
 def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack) -> Trainer:
     """Everything that can refuse a request, before any folder is made."""
     env = stack.enter_context(closing(Env(config, factory)))
+    if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
+        made = env.raw.unwrapped
+        name = made.spec.id if made.spec else type(made).__name__
+        config = env._config = replace(config, env=config.env.replace("<lambda>", name))
     if config.max_episode_steps is None and own_time_limit(env.raw) is None:
         warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
     config = replace(config, max_episode_steps=env.time_limit)
@@ -75,7 +79,7 @@ def start(
         folder = None
         if save:
             text = to_json(record)
-            folder = create(out, config.env, algorithm.name, config.seed)
+            folder = create(out, trainer.config.env, algorithm.name, config.seed)
             stack.enter_context(folder.locked())
             try:
                 write_text(folder.config, text)

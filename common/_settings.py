@@ -23,8 +23,8 @@ from .errors import UsageError
 MAX_CONFIG_BYTES = 1_000_000
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (
-    "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "threshold", "optimum",
-    "first_budget", "versions", "processor", "started", "reference",
+    "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
+    "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
 )  # fmt: skip
 
 

@@ -13,8 +13,9 @@ from ._messages import command, warn
 from ._run import Run
 from ._run_folder import RunFolder, parse_episodes
 from ._seeding import Stream
-from ._settings import RECORD_KEYS, checked, split_factory
+from ._settings import checked, split_factory
 from ._storage import load_tree
+from ._values import field_types
 from .config import RunConfig
 from .env import Env
 from .errors import UsageError
@@ -57,22 +58,20 @@ def open_run(
     overrides, factory = split_factory({key: value for key, value in overrides.items() if value is not None})
     algorithm = _algorithm(folder, record, verb, algo, "env" in overrides)
 
-    stored = {key: value for key, value in record.items() if key not in RECORD_KEYS}
-    known = {
-        key: value
-        for key, value in stored.items()
-        if hasattr(algorithm.config_class, key) or key == "env_args"
-    }
+    known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
     settings, overrides = (
         checked(algorithm, known, f"{folder.config} is damaged: "),
         checked(algorithm, overrides),
     )
-    same_env = split_name(overrides.get("env", record["env"]))[1] == split_name(record["env"])[1] or factory
+    named = split_name(overrides.get("env", record["env"]))[1]
+    same_env = named == split_name(record["env"])[1] or factory or record.get("env_factory")
     if same_env:
         for key, place in record["env_files"].items():  # Named relative to the folder that training ran in.
             if not Path(str(settings["env_args"].get(key))).is_file():
                 settings["env_args"][key] = place
         overrides["env_args"] = settings["env_args"] | overrides.get("env_args", {})
+    elif verb == "resume":
+        raise UsageError(f"{folder.path} was trained on {record['env']}, and can only go on with that.")
     else:
         settings |= {"env_args": {}, "max_episode_steps": None}
     config = algorithm.config_class(**settings | overrides)
@@ -82,7 +81,8 @@ def open_run(
     changed = []
     if algorithm.code_hash != record["code_hash"]:
         changed.append(f"the code of {algorithm.name}")
-    if same_env and not factory and env_hash(config.env, config.env_args) != record.get("env_hash", ""):
+    by_name = not factory and not record.get("env_factory")
+    if same_env and by_name and env_hash(config.env, config.env_args) != record.get("env_hash", ""):
         changed.append("a file of the environment")
     for what in changed:
         inexact = " The resume is not exact." if verb == "resume" else ""
@@ -113,7 +113,9 @@ def naming_flags(record: dict[str, Any]) -> dict[str, str]:
         names["algo"] = str(record.get("algo_folder") or "FOLDER")
     if chooses_code(record["env"], record["env_args"]):
         names["env"] = record["env"]
-        if file := record.get("env_file"):
+        if record.get("env_factory") and not record.get("env_file"):
+            names["env"] = "FILE.py:FACTORY"
+        elif file := record.get("env_file"):
             names["env"] = f"{file}:{split_name(record['env'])[1]}"
     return names
 

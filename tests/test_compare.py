@@ -10,7 +10,8 @@ import pytest
 from pytest import approx
 
 import zoo
-from tests.helpers import edit, edit_json, quick
+from tests.helpers import ENVS, edit, edit_json, quick
+from tests.user_envs import Forever
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +118,26 @@ def test_other_environments_arguments_and_time_limits_get_their_own_panels(runs)
         ("Taxi-v4 max_episode_steps=7", 1),
     ]
     assert len(comparison.figure.axes) == 4
+
+
+def test_factories_that_make_different_environments_are_never_pooled(refused):
+    for length in (2, 4):
+        for seed in (1, 2):
+            quick(
+                "random_agent",
+                lambda n=length: Forever(n),
+                seed=seed,
+                max_episode_steps=9,
+                out=f"runs/{length}{seed}",
+            )
+    rows = zoo.compare("runs").rows
+    assert [(row.env.split()[0], row.runs, row.score) for row in rows] == [
+        ("Forever", 2, 2),
+        ("Forever", 2, 4),
+    ]
+    assert "--env FILE.py:FACTORY" in refused("eval", "runs/21")
+    quick("random_agent", Forever, max_episode_steps=9, out="class")
+    assert f"--env {ENVS}:Forever" in refused("eval", "class")
 
 
 def test_runs_before_and_after_an_edit_stand_apart_and_a_repeat_counts_once(cli):

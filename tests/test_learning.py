@@ -27,8 +27,8 @@ def score(algo, **settings):
         ("policy_gradient", {"steps": 20_000, "baseline": False}, 100),
         ("ppo", {"steps": 8000}, 150),
         ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
-        ("td3", {"eval_every": 0}, -250),
-        ("sac", {"eval_every": 0}, -250),
+        ("td3", {"steps": 10_000, "eval_every": 0}, -250),
+        ("sac", {"steps": 10_000, "eval_every": 0}, -250),
     ],
 )
 def test_it_learns(algo, settings, least):
@@ -73,7 +73,7 @@ DEFAULT_SCORES = {
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("seeds", [range(1, 11), range(11, 21)], ids=["tuned-on", "unseen"])
+@pytest.mark.parametrize("seeds", [range(1, 11), range(21, 31)], ids=["tuned-on", "unseen"])
 @pytest.mark.parametrize("algo", DEFAULT_SCORES)
 def test_the_default_run_reaches_its_score(algo, seeds):
     least, needed = DEFAULT_SCORES[algo]

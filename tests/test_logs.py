@@ -104,6 +104,7 @@ def test_an_easy_rl_folder_stands_over_episodes(refused):
         "sep=;\nMy rewards\nreward;step;note\n1.5;1000;a, b\n-1234.25;2000;\n",
         "length,return,avg_reward\n1000,1.5,0\n1000,-1234.25,0\n",
         "episode,steps,reward\n1,1000,1.5\n2,1000,-1234.25\n",
+        "r,l,t\n1.5,1000,\n-1234.25,1000,\n",
         "step,reward\n2000,-1234.25\n1000,1.5\n",
         "Wall time,Step,Value\n17.5,1000,1.5\n18.5,2000,-1234.25\n",
         "reward,step\n1.5,1000\n,1500\n-1234.25,2000\n7,3",
@@ -131,6 +132,8 @@ def test_a_last_reward_that_may_be_cut_off_gets_a_message():
         ('step,reward\n1,"1,234"\n', "could have decimals or thousands"),
         ("step;reward\n1;1,5\n2;2.5\n", "line 3"),
         ("step,reward\n1,1,5\n", "3 cells under 2 headings"),
+        ("r,l\n#DIV/0!,1\n", "line 2: the reward '#DIV/0!'"),
+        ("r,l\n,10\n2,10\n", "line 2: the reward ''"),  # Without this row, all later steps would be wrong.
         ("step,reward\n1,nan\n", "line 2: the reward 'nan' is not a finite number"),
         ("step,reward\n1,2\nTotal,2\n", "line 3: the step 'Total'"),
         ("step,reward\n1,2\n2,2\n1,2\n2,2\n", "line 4: the step falls"),

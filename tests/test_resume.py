@@ -135,6 +135,7 @@ def test_a_larger_budget_holds_the_schedules(cli, refused, algo):
     first = quick(algo, "FrozenLake-v1", out="run", **({"episodes": 50} if algo == "q_learning" else {}))
     assert "is finished" in cli("resume", "run").out
     assert "must be above" in refused("resume", "run", "--steps", 10)
+    assert "only go on with that" in refused("resume", "run", "--steps", 1000, "--env", "Taxi-v4")
     for steps in (1000, 1500):
         assert cli("resume", "run", "--steps", steps).status == 0
     run, metrics = zoo.load("run"), pd.read_csv("run/results/metrics.csv")

@@ -280,7 +280,8 @@ def test_main_py_runs_from_any_folder_without_a_screen(where, tmp_path):
     main = ROOT / "algos" / "sarsa" / "main.py"
     folder = {"root": ROOT, "own": main.parent, "elsewhere": tmp_path}[where]
     variables = {key: value for key, value in os.environ.items() if key != "DISPLAY"} | {
-        "MPLBACKEND": "TkAgg"
+        "MPLBACKEND": "TkAgg",
+        "PYTHONIOENCODING": "ascii",
     }
     words = ["--episodes", 3, "--quiet", "--label", "结果", "--out", tmp_path / "结果 1"]
     result = run_process(sys.executable, os.path.relpath(main, folder), *words, cwd=folder, env=variables)

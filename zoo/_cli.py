@@ -22,9 +22,6 @@ COMMANDS = {
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):  # A console that lacks γ must not end the command.
-            stream.reconfigure(errors="backslashreplace")
     return exit_status(lambda: _run(list(sys.argv[1:] if words is None else words)))
 
 

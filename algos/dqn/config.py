@@ -35,7 +35,7 @@ SPACES = Spaces(observations="vector", actions=("discrete",))
 
 PRESETS = {
     "CartPole-v1": {
-        "steps": 15_000,
+        "steps": 20_000,
         "eval_every": 2500,
         "hidden": (64, 64),
         "lr": 7e-3,
@@ -43,7 +43,7 @@ PRESETS = {
         "target_every": 100,
         "double": False,
         "n_step": 20,  # A pole falls long after the mistake.
-        "buffer_size": 3000,  # Long returns go stale as the policy changes, so old ones must leave.
+        "buffer_size": 4000,  # Long returns go stale as the policy changes, so old ones must leave.
     },
 }
 

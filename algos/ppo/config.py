@@ -30,9 +30,9 @@ class Config(RunConfig):
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
 PRESETS = {
-    "CartPole-v1": {"steps": 24_000, "rollout_steps": 64, "epochs": 6, "lr": 2e-3, "gae_lambda": 0.9},
+    "CartPole-v1": {"steps": 32_000, "gamma": 0.995, "lr": 2e-3},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
-    "LunarLander-v3": {"steps": 600_000, "n_envs": 16, "gamma": 0.995, "entropy_weight": 0.01},
+    "zoo/Sim-v0": {"steps": 200_000, "gamma": 0.98, "lr": 2e-3, "entropy_weight": 0.01, "eval_episodes": 200},
     "discrete": {"entropy_weight": 0.01},
 }
 

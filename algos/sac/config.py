@@ -34,7 +34,7 @@ SPACES = Spaces(observations="vector", actions=("continuous",))
 
 PRESETS = {
     "Pendulum-v1": {
-        "steps": 12_000,
+        "steps": 16_000,
         "n_envs": 4,
         "hidden": (64, 64),
         "gamma": 0.97,

@@ -105,8 +105,10 @@ def _table(value: Any, prefix: str, needed: tuple[str, ...], optional: tuple[str
         raise BadInput(f"{prefix[:-1] or 'the scenario'} must be an object with {', '.join(needed)}.")
     for key in value:
         if key not in needed + optional:
-            (nearest,) = difflib.get_close_matches(key.lower()[:100], needed + optional, n=1, cutoff=0)
-            raise BadInput(f"{prefix}{key:.60} is not a field. Did you mean {nearest}?")
+            fields = needed + optional
+            nearest = difflib.get_close_matches(key.lower()[:100], fields, n=1)
+            hint = f"Did you mean {nearest[0]}?" if nearest else f"They are: {', '.join(fields)}."
+            raise BadInput(f"{prefix}{key:.60} is not a field. {hint}")
     for key in needed:
         if key not in value:
             raise BadInput(f"{prefix}{key} is missing.")

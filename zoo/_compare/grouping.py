@@ -133,7 +133,7 @@ def _environment(record: dict[str, Any]) -> dict[str, Any]:
     return (
         record["env_args"]
         | files
-        | {"max_episode_steps": record.get("max_episode_steps"), "files": fingerprint}
+        | {"max_episode_steps": record.get("max_episode_steps"), "version": fingerprint}
     )
 
 

@@ -61,11 +61,9 @@ def read_table(path: Path, reward_heading: str | None = None) -> Table:
     try:
         for row in reader:
             line = number + 1 + reader.line_num
-            if (
-                not "".join(row).strip()
-                or row[0].startswith("#")
-                or (row[0][:1].isalpha() and _keys(row) == header)
-            ):
+            if not "".join(row).strip() or row[0].startswith(("# ", "#{")):  # #DIV/0! is no comment.
+                continue
+            if row[0][:1].isalpha() and _keys(row) == header:
                 continue
             if line == last_line and (
                 len(row) < width or not all(looks_like_number(row[i]) for i in places.values())
@@ -77,7 +75,7 @@ def read_table(path: Path, reward_heading: str | None = None) -> Table:
                     f"{path}, line {line}: {len(row)} cells under {width} headings. Remove the line; or, "
                     "if numbers have decimal commas, save with semicolons between cells."
                 )
-            if not row[places["reward"]].strip():
+            if not row[places["reward"]].strip() and not places.keys() & {"length", "steps or length"}:
                 without_reward += 1
                 continue
             if line == last_line and places["reward"] == len(row) - 1:
@@ -87,6 +85,9 @@ def read_table(path: Path, reward_heading: str | None = None) -> Table:
             line_numbers.append(line)
             for name, index in places.items():
                 cells[name].append(row[index])
+        cells = {
+            name: column for name, column in cells.items() if name == "reward" or any(column) or not column
+        }
         table.columns = parse_columns(cells, _COUNTS, delimiter)
     except csv.Error as error:
         raise UsageError(f"{path}, line {number + 1 + reader.line_num}: {error}.") from None
