@@ -21,8 +21,12 @@ WORK: dict[str, tuple[str, int, dict[str, Any], dict[str, Any]]] = {
     "dqn": (
         "CartPole-v1",
         15_000,
-        {"hidden": (64, 64), "batch_size": 128, "train_every": 4, "learning_starts": 100, "target_every": 500}
-        | {
+        {
+            "hidden": (64, 64),
+            "batch_size": 128,
+            "train_every": 4,
+            "learning_starts": 100,
+            "target_every": 500,
             "double": False,
             "n_step": 1,
             "huber_delta": 1,
@@ -30,14 +34,28 @@ WORK: dict[str, tuple[str, int, dict[str, Any], dict[str, Any]]] = {
             "epsilon_fraction": 0.1,
             "buffer_size": 10_000,
         },
-        {"batch_size": 128, "train_freq": 4, "learning_starts": 100, "target_update_interval": 500}
-        | {"learning_rate": 2.5e-4, "buffer_size": 10_000},
+        {
+            "batch_size": 128,
+            "train_freq": 4,
+            "learning_starts": 100,
+            "target_update_interval": 500,
+            "learning_rate": 2.5e-4,
+            "buffer_size": 10_000,
+        },
     ),
     "ppo": (
         "CartPole-v1",
         61_440,
-        {"hidden": (64, 64), "n_envs": 8, "rollout_steps": 128, "epochs": 4, "batch_size": 256, "lr": 3e-4}
-        | {"normalize_observations": False, "normalize_returns": False},
+        {
+            "hidden": (64, 64),
+            "n_envs": 8,
+            "rollout_steps": 128,
+            "epochs": 4,
+            "batch_size": 256,
+            "lr": 3e-4,
+            "normalize_observations": False,
+            "normalize_returns": False,
+        },
         {"n_steps": 128, "n_epochs": 4, "batch_size": 256},
     ),
     "td3": (

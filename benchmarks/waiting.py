@@ -34,16 +34,27 @@ PEER: dict[str, tuple[float, int, int, dict[str, Any]]] = {
             "learning_rate": 2.3e-3,
             "batch_size": 64,
             "buffer_size": 100_000,
-        }
-        | {"learning_starts": 1000, "train_freq": 256, "gradient_steps": 128, "target_update_interval": 10}
-        | {"exploration_final_eps": 0.04, "exploration_fraction": 0.16},
+            "learning_starts": 1000,
+            "train_freq": 256,
+            "gradient_steps": 128,
+            "target_update_interval": 10,
+            "exploration_final_eps": 0.04,
+            "exploration_fraction": 0.16,
+        },
     ),
     "ppo": (
         475,
         100_000,
         8,
-        {"n_steps": 32, "batch_size": 256, "n_epochs": 20, "gamma": 0.98, "gae_lambda": 0.8}
-        | {"learning_rate": lambda left: 1e-3 * left, "clip_range": lambda left: 0.2 * left},
+        {
+            "n_steps": 32,
+            "batch_size": 256,
+            "n_epochs": 20,
+            "gamma": 0.98,
+            "gae_lambda": 0.8,
+            "learning_rate": lambda left: 1e-3 * left,
+            "clip_range": lambda left: 0.2 * left,
+        },
     ),
     "td3": (
         -200,

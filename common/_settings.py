@@ -26,12 +26,17 @@ RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
 )  # fmt: skip
+_RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
 
 def resolve(
     algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None
 ) -> tuple[RunConfig, EnvFactory | None]:
     """The config, and the environment's factory where `env` was given as one."""
+    if taken := field_types(algorithm.config_class).keys() & {*RECORD_KEYS, *_RUN_OPTIONS}:
+        raise UsageError(
+            f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
+        )
     given, factory = split_factory(given)
     from_file = {} if file is None else _read_settings(Path(file), "env" in given)
     layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]

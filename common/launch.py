@@ -33,7 +33,8 @@ def _train(name: str | Path, words: Sequence[str], prog: str) -> None:
 
     config, _ = resolve(algorithm, flags, file)
 
-    from ._runner import Display, start
+    from ._runner import start
+    from ._session import Display
 
     _print_result(start(algorithm, config, None, Display(quiet, tensorboard), out))
 

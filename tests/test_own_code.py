@@ -61,6 +61,11 @@ def test_a_new_field_is_a_flag_with_its_comment(mine, cli, capsys):
     assert "my 100% new idea (default: 0.5)" in capsys.readouterr().out
 
 
+def test_a_field_that_config_json_could_not_hold_is_refused(mine, refused):
+    edit(mine / "config.py", "    bins:", "    threshold: float = 0.5\n    bins:")
+    assert "Rename that field" in refused("train", mine)
+
+
 def test_a_name_that_could_mean_either_is_refused(mine, refused, monkeypatch):
     assert "already holds something" in refused("new", mine, "--from", "dqn")
     monkeypatch.chdir("lab")

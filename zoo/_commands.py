@@ -66,7 +66,8 @@ def eval_command(run: str, algo: str | None, env_args: list[str] | None, **overr
 def resume_command(
     run: str, algo: str | None, steps: str | None, quiet: bool, tensorboard: bool, **overrides: Any
 ) -> None:
-    from common._runner import Display, resume
+    from common._runner import resume
+    from common._session import Display
     from common._stored import open_run
 
     budget = convert("steps", Count | None, steps)

@@ -5,7 +5,8 @@ from typing import Any
 
 from common._algorithm import find_algorithm
 from common._run import Run
-from common._runner import Display, start
+from common._runner import start
+from common._session import Display
 from common._settings import resolve
 
 

@@ -33,6 +33,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "CartPole-v1": {
         "steps": 20_000,
@@ -49,8 +50,13 @@ PRESETS = {
 
 CHECK = Check(
     learns="off-policy",
-    settings={"steps": 1200, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "batch_size": 128, "n_step": 1}
-    | {
+    settings={
+        "steps": 1200,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "batch_size": 128,
+        "n_step": 1,
         "learning_starts": 100,
         "train_every": 1,
         "target_every": 10,

@@ -37,17 +37,40 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
-_PAPER = {"reward_share": 0.0, "keep": "last"}
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
-    "zoo/Chain-v0": _PAPER
-    | {"steps": 15_000, "goal_steps": 50, "eval_episodes": 1000, "interim_episodes": 100},
-    "zoo/KeyDoor-v0": _PAPER | {"steps": 80_000, "controller_gamma": 0.9, "goal_steps": 30},
+    "zoo/Chain-v0": {
+        "reward_share": 0.0,
+        "keep": "last",
+        "steps": 15_000,
+        "goal_steps": 50,
+        "eval_episodes": 1000,
+        "interim_episodes": 100,
+    },
+    "zoo/KeyDoor-v0": {
+        "reward_share": 0.0,
+        "keep": "last",
+        "steps": 80_000,
+        "controller_gamma": 0.9,
+        "goal_steps": 30,
+    },
     "CartPole-v1": {"eval_every": 3000},
 }
 
 CHECK = Check(
     learns="on-policy",  # Goals are valued as a controller that explores pursues them.
-    settings={"steps": 1000, "hidden": (32,), "lr": 1e-2, "lr_decay": 0.98, "learning_starts": 100}
-    | {"train_every": 1, "target_every": 10, "epsilon_start": 0.3, "epsilon_end": 0.3, "goal_steps": 3}
-    | {"meta_epsilon_end": 1.0, "controller_gamma": 0.5},
+    settings={
+        "steps": 1000,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "learning_starts": 100,
+        "train_every": 1,
+        "target_every": 10,
+        "epsilon_start": 0.3,
+        "epsilon_end": 0.3,
+        "goal_steps": 3,
+        "meta_epsilon_end": 1.0,
+        "controller_gamma": 0.5,
+    },
 )

@@ -20,6 +20,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="index", actions=("discrete",))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "zoo/Racetrack-v0": {"steps": 400_000, "gamma": 0.9, "epsilon_fraction": 0.9, "eval_episodes": 200},
 }

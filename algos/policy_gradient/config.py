@@ -21,6 +21,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "CartPole-v1": {"steps": 60_000, "lr": 5e-3},
 }

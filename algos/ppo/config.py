@@ -29,6 +29,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "CartPole-v1": {"steps": 32_000, "gamma": 0.995, "lr": 2e-3},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
@@ -45,6 +46,8 @@ CHECK = Check(
         "lr_decay": 0.98,
         "n_envs": 4,
         "rollout_steps": 32,
-    }
-    | {"epochs": 3, "batch_size": 128, "entropy_weight": 0.0},
+        "epochs": 3,
+        "batch_size": 128,
+        "entropy_weight": 0.0,
+    },
 )

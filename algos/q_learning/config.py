@@ -21,6 +21,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="index", actions=("discrete",))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "zoo/CliffWalking-v0": {
         "episodes": 500,
@@ -28,8 +29,8 @@ PRESETS = {
         "lr": 0.5,
         "epsilon_start": 0.1,
         "epsilon_end": 0.1,
-    }
-    | {"lr_decay": 0.0},
+        "lr_decay": 0.0,
+    },
     "zoo/Racetrack-v0": {"gamma": 1.0, "lr": 0.5, "epsilon_start": 0.1, "eval_episodes": 200},
     "FrozenLake-v1": {"lr": 0.1, "lr_decay": 0.95, "epsilon_end": 0.2, "eval_episodes": 1000},
     "Taxi-v4": {"steps": 150_000, "lr": 0.8, "lr_decay": 0.0, "epsilon_start": 0.1, "eval_episodes": 500},

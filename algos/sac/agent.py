@@ -62,9 +62,8 @@ class Agent:
         self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
         self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
         self.target_critics = target_copy(self.critics)
-        self.log_temperature = torch.tensor(
-            math.log(config.temperature or 1), device=self.device
-        ).requires_grad_()
+        first_temperature = config.temperature if config.learn_temperature else 1.0
+        self.log_temperature = torch.tensor(math.log(first_temperature), device=self.device).requires_grad_()
         self.actor_optimizer = Adam([*self.actor.parameters(), self.log_temperature], config.lr)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
         self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
@@ -87,9 +86,9 @@ class Agent:
         return to_tensor(self.rng.standard_normal(batch.action.shape, np.float32), self.device)
 
     def temperature(self) -> float | Tensor:
-        return (
-            self.log_temperature.detach().exp() if self.config.learn_temperature else self.config.temperature
-        )
+        if self.config.learn_temperature:
+            return self.log_temperature.detach().exp()
+        return self.config.temperature
 
     def critic_loss(self, batch: Batch, noise: Tensor) -> Tensor:
         config = self.config
@@ -118,9 +117,8 @@ class Agent:
         actor_loss, log_prob = self.actor_loss(batch, self.draw_noise(batch))
         loss = actor_loss
         if config.learn_temperature:  # The two losses share no weights, so one step serves both.
-            loss = loss + temperature_loss(
-                self.log_temperature, log_prob, config.target_entropy * self.action_size
-            )
+            target_entropy = config.target_entropy * self.action_size
+            loss = loss + temperature_loss(self.log_temperature, log_prob, target_entropy)
         self.actor_optimizer.zero_grad()
         loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the work for the critics' weights.
         self.actor_optimizer.step()

@@ -31,6 +31,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "Pendulum-v1": {
         "steps": 16_000,
@@ -42,8 +43,15 @@ PRESETS = {
         "tau": 0.05,
         "eval_episodes": 50,
     },
-    "HalfCheetah-v5": {"steps": 1_000_000, "hidden": (256, 256), "batch_size": 256, "lr": 3e-4, "tau": 0.005}
-    | {"learning_starts": 25_000, "eval_every": 20_000},
+    "HalfCheetah-v5": {
+        "steps": 1_000_000,
+        "hidden": (256, 256),
+        "batch_size": 256,
+        "lr": 3e-4,
+        "tau": 0.005,
+        "learning_starts": 25_000,
+        "eval_every": 20_000,
+    },
 }
 
 CHECK = Check(

@@ -16,6 +16,7 @@ class Config(RunConfig):
 
 SPACES = Spaces(observations="index", actions=("discrete",), needs_model=True)
 
+# On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     # Every step costs something here, so the values are finite without a discount.
     "zoo/CliffWalking-v0": {"gamma": 1.0},

@@ -14,7 +14,7 @@ from common._algorithm import Algorithm
 from common._evaluation import agent_with
 from common._runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings import resolve
+from common._settings import checked, resolve
 from common._trainer import Trainer
 from common._values import field_types
 from common.errors import RunError
@@ -75,9 +75,14 @@ def run_trial(
     if trial.skipped:
         return trial
 
-    settings = {"steps": _STEPS} | check.settings | given | ({"gamma": problem.gamma} if discounts else {})
+    settings = (
+        {"steps": _STEPS}
+        | check.settings
+        | checked(algorithm, given)
+        | ({"gamma": problem.gamma} if discounts else {})
+    )
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
-    settings["steps"] = math.ceil(float(settings["steps"]) * problem.effort)
+    settings["steps"] = math.ceil((settings["steps"] or _STEPS) * problem.effort)
     config, factory = resolve(
         algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
     )

@@ -14,7 +14,8 @@ from typing import Any
 from common._algorithm import load_algorithm
 from common._env_source import split_name
 from common._run_folder import RunFolder, to_json
-from common._runner import Display, prepare, resume, start
+from common._runner import prepare, resume, start
+from common._session import Display
 from common._settings import resolve
 from common._storage import load_tree
 from common._stored import open_run
