@@ -170,6 +170,6 @@ def _line(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, faint: bool) ->
         return axes.plot([], [], **look)[0]
     look["marker"] = "o" if len(y) <= 30 else None  # A line through one point would not show.
     sns.lineplot(x=x, y=y, ax=axes, estimator=None, sort=False, **look)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return axes.lines[-1]

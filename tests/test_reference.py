@@ -55,6 +55,7 @@ def test_they_form_a_group_of_their_own_and_only_on_request():
     assert [row.label for row in zoo.compare("outputs").rows] == ["sarsa"]
     comparison = zoo.compare(run.path, reference=True)
     assert [(row.label, row.runs) for row in comparison.rows] == [("sarsa", 1), ("sarsa (reference)", 10)]
+    assert "sarsa scores below the range of the 10 reference runs" in comparison.text
     assert "sarsa differs from the reference in: steps=300" in comparison.text
     assert len(zoo.compare("outputs/reference/zoo-CliffWalking-v0").rows) == 3
     assert "no reference results on Taxi-v4" in zoo.compare(quick("sarsa", "Taxi-v4"), reference=True).text

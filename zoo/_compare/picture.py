@@ -66,7 +66,7 @@ def draw(panels: list[Panel], x: str, metric: str) -> Picture:
 
 
 def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
-    handles, labels = [], []
+    handles, labels, settled = [], [], []
     for index, group in enumerate(panel.groups):
         colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
         grid, values = (evaluation_curve if metric == "eval" else group_curve)(group, x)
@@ -78,6 +78,7 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
         marker = "o" if len(grid) <= 25 else None  # A line through one point would not show.
         middle = iqm(values) if len(grid) else grid
         handles += axes.plot(grid, middle, marker=marker, markersize=4, zorder=3, **look)
+        settled += values[:, len(grid) // 4 :].ravel().tolist()
         labels.append(_legend_text(group, bool(len(grid))))
         if len(values) >= FEWEST_SEEDS and group.complete:
             low, high = interval(values)
@@ -95,10 +96,20 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
         labels.append(f"{name} ({level:.4g})")
     axes.set(xlabel=_X_LABELS[x], ylabel=_Y_LABELS[metric], title=textwrap.fill(panel.title, 70))
     axes.set_xlim(left=0)
+    if settled:
+        _zoom_in(axes, min(settled), max(settled if level is None else [*settled, level]))
     if x != "seconds":
-        axes.xaxis.set_major_locator(MaxNLocator(7, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
+
+
+def _zoom_in(axes: Axes, low: float, high: float) -> None:
+    """Cuts off a start so bad that it would flatten the rest, which lies between `low` and `high`."""
+    span = high - low
+    if span > 0 and axes.get_ylim()[0] < high - 8 * span and low < 0:
+        axes.set_ylim(high - 3 * span, high + 0.15 * span)
+        axes.set_ylabel(f"{axes.get_ylabel()}\nthe start lies below the axis")
 
 
 def _draw_single_runs(axes: Axes, group: Group, x: str, colour: str, crowd: int) -> None:
@@ -107,7 +118,7 @@ def _draw_single_runs(axes: Axes, group: Group, x: str, colour: str, crowd: int)
         return
     segments = [np.column_stack([trace.curve[X_COLUMNS[x]], trace.curve["reward"]]) for trace in traces]
     dashes = ["-" if trace.status in ("finished", "log") else ":" for trace in traces]
-    alpha = float(np.clip(3 / crowd, 0.05, 0.35))
+    alpha = float(np.clip(8 / crowd, 0.05, 0.22))
     lines = LineCollection(segments, colors=colour, linestyles=dashes, linewidths=0.8, alpha=alpha, zorder=1)
     lines.set_rasterized(crowd > 200)
     axes.add_collection(lines, autolim=len(group.complete) < FEWEST_SEEDS)  # Else one wild run flattens all.

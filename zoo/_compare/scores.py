@@ -108,7 +108,27 @@ def format_panel(panel: Panel, rows: list[Row]) -> str:
         for line in cells
     ]
     title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
-    return "\n".join(filter(None, [title, *lines, verdict(rows)]))
+    return "\n".join(filter(None, [title, *lines, verdict(rows), *_beside_reference(panel, rows)]))
+
+
+def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
+    """Whether each group's score is normal for its algorithm."""
+    records = [group.traces[0].record for group in panel.groups]
+    normal = {
+        record["algo"]: row.scores
+        for record, row in zip(records, rows, strict=True)
+        if record.get("reference")
+    }
+    lines = []
+    for record, row in zip(records, rows, strict=True):
+        scores = None if record.get("reference") else normal.get(record.get("algo"))
+        if scores and row.score is not None:
+            place = "below" if row.score < min(scores) else "above" if row.score > max(scores) else "within"
+            ends = f"{_number(min(scores))} to {_number(max(scores))}"
+            lines.append(
+                f"{row.label} scores {place} the range of the {len(scores)} reference runs ({ends})."
+            )
+    return lines
 
 
 def _interval(row: Row) -> str:
