@@ -102,7 +102,7 @@ def test_the_views_observation_and_rewards():
         assert env.step(3)[1:] == (approx(1 + 0.1 - 0.002), True, False, {"is_success": True})
     with view_of(blue=[guard_at([3, 0])]) as env:
         env.reset(seed=0)
-        assert env.step(0)[1:] == (approx(-0.5 - 0.002), True, False, {"is_success": False})
+        assert env.step(0)[1:] == (approx(-0.1 - 0.002), True, False, {"is_success": False})
 
 
 def straight_at_the_flag(observation):

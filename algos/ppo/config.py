@@ -33,7 +33,14 @@ SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbou
 PRESETS = {
     "CartPole-v1": {"steps": 32_000, "gamma": 0.995, "lr": 2e-3},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
-    "zoo/Sim-v0": {"steps": 200_000, "gamma": 0.98, "lr": 2e-3, "entropy_weight": 0.01, "eval_episodes": 200},
+    "zoo/Sim-v0": {
+        "steps": 160_000,
+        "gamma": 0.98,
+        "lr": 2e-3,
+        "lr_decay": 0.7,
+        "entropy_weight": 0.02,
+        "eval_episodes": 200,
+    },
     "discrete": {"entropy_weight": 0.01},
 }
 

@@ -20,7 +20,8 @@ _DIRECTIONS = [(math.sin(turn * math.pi / 4), math.cos(turn * math.pi / 4)) for 
 _MOVES = 1 + len(_DIRECTIONS)
 _NEAREST = 3  # Guards that each runner's part of the observation has room for.
 _MOST_FAULTS = 3  # Without a whole episode in between.
-CAPTURE, TAGGED, STEP_COST = 1.0, -0.5, 0.002
+# Being tagged costs little: at a high price, a learner settles for keeping away from the guards.
+CAPTURE, TAGGED, STEP_COST = 1.0, -0.1, 0.002
 
 
 class CaptureTheFlag(gym.Env):
