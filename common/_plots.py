@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import textwrap
 from collections.abc import Mapping
 from pathlib import Path
@@ -88,7 +89,7 @@ def _is_folder(fourth: Any, options: Mapping[str, Any]) -> bool:
 
     if isinstance(fourth, os.PathLike) or "env" in options:
         return True
-    looks_like_id = fourth in gym.registry or fourth.rpartition("-v")[2].isdigit()
+    looks_like_id = fourth in gym.registry or re.fullmatch(r"\w+-v\d+", fourth)
     return Path(fourth).is_dir() if looks_like_id else "algo" not in options
 
 

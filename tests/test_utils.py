@@ -56,6 +56,8 @@ def test_the_fourth_argument_may_be_the_environment():
     assert not list(Path().iterdir())
     assert plot_rewards([1], [1], "train", "CartPole-v1").axes[0].get_title() == "Training on CartPole-v1"
     assert Path("train_rewards_curve.png").exists()
+    plot_rewards([1], [1], "train", "outputs/CartPole-v1")
+    assert Path("outputs/CartPole-v1/train_rewards_curve.png").exists()
 
 
 def test_one_episode_is_a_visible_point_and_text_stays_text():

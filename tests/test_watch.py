@@ -45,6 +45,7 @@ def test_the_window(cli, monkeypatch):
     ("words", "message"),
     [
         ([], "Name a run folder"),
+        (["--env", "CartPole-v1", "--window"], "no screen"),
         (["--env", "CartPole-v1", "--out", "film.mp4"], ".gif"),
         (["--env", f"{ENVS}:Walk"], "draws no picture"),
     ],

@@ -48,6 +48,7 @@ def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarra
 
 
 def save_gif(pictures: Iterator[np.ndarray], fps: float, path: Path) -> None:
+    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # Else pygame looks for a screen, and complains.
     kept: list[Image.Image] = []
     stride = max(1, int(np.ceil(fps / 50)))  # Viewers slow a faster GIF down.
     for number, picture in enumerate(pictures):
