@@ -1,17 +1,22 @@
 """The zoo's own runs: in a folder, in memory, or among the reference results."""
 
+import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from common._run import Run
-from common._run_folder import EPISODE_COLUMNS, RunFolder, parse_episodes
+from common._run_folder import EPISODE_COLUMNS, RunFolder
 from common.errors import UsageError
 
 from .._reference import is_packed, unpack_episodes
 from .tables import read_table
 from .trace import Columns, Trace, View
+
+_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
 
 
 def is_run_folder(path: Path) -> bool:
@@ -60,10 +65,11 @@ def _episodes(folder: RunFolder, finished: bool) -> Columns:
     if finished and not folder.episodes.exists():
         raise UsageError(f"{folder.episodes} is missing.")
     data = folder.episodes.read_bytes() if folder.episodes.exists() else b""
-    as_written = data.startswith(",".join(EPISODE_COLUMNS).encode() + b"\n") and data.endswith(b"\n")
-    if as_written or not finished:
-        try:
-            return dict(zip(EPISODE_COLUMNS, parse_episodes(data, folder.episodes).T, strict=True))
-        except UsageError:
-            pass
+    if not finished:  # It may be in the middle of a line, or not have begun.
+        data = data[: data.rfind(b"\n") + 1] or _HEADER
+    if data.startswith(_HEADER) and data.endswith(b"\n"):
+        with suppress(ValueError):  # Several times faster than numpy, which counts with a thousand runs.
+            table = pd.read_csv(io.BytesIO(data), usecols=["step", "reward", "seconds"], dtype=float)
+            if np.isfinite(table.to_numpy()).all():
+                return {str(name): column.to_numpy() for name, column in table.items()}
     return read_table(folder.episodes).columns  # Perhaps a spreadsheet saved it again.
