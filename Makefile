@@ -11,7 +11,7 @@ demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
 
 test: .venv/.dev-installed
-	$(PYTEST) -n 2
+	$(PYTEST) -n 2 --dist worksteal
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
