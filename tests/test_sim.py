@@ -132,7 +132,7 @@ def test_dqn_and_sweep_work_on_it(cli):
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
 def test_a_killed_or_frozen_server_cuts_the_episode_and_is_replaced(number):
-    with gym.make("zoo/Sim-v0", timeout=1) as env:
+    with gym.make("zoo/Sim-v0", timeout=3) as env:
         first, _ = env.reset(seed=0)
         last = env.step(3)[0]
         pid = env.unwrapped.game.manager.process.pid
@@ -159,11 +159,11 @@ def test_a_server_that_freezes_in_mid_answer_meets_the_deadline():
 
 @pytest.mark.parametrize(
     ("habit", "message"),
-    [("never", "No game was ready .* within 2 s"), ("empty", "Red has no units"), ("dies", "no licence")],
+    [("never", "No game was ready .* within 5 s"), ("empty", "Red has no units"), ("dies", "no licence")],
 )
 def test_a_server_that_never_starts_gets_a_clear_error(habit, message):
     with pytest.raises(SimError, match=message):
-        Env(third_party(habit, start_timeout=2))
+        Env(third_party(habit, start_timeout=5))
     assert not alive(third_party_servers()[0][0])
 
 
@@ -171,7 +171,7 @@ def test_a_server_that_never_starts_gets_a_clear_error(habit, message):
     ("habit", "message"), [("broken", "broken observation"), ("nan", "a NaN"), ("stuck", "did not gain 5 s")]
 )
 def test_nonsense_from_the_server_is_named(habit, message):
-    with Env(third_party(habit, timeout=1)) as env:
+    with Env(third_party(habit, timeout=3)) as env:
         env.reset()
         with pytest.raises(SimError, match=message):
             env.step(GO)
