@@ -23,6 +23,7 @@ from ._trainer import Episode
 from .errors import UsageError
 
 EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
+EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
 EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
@@ -166,7 +167,7 @@ class EpisodeLog:
         self._file: IO[bytes] = path.open("ab+") if path else io.BytesIO()
         self._file.truncate(size)
         if size == 0:
-            self._file.write(",".join(EPISODE_COLUMNS).encode() + b"\n")
+            self._file.write(EPISODE_HEADER)
 
     def add(self, episodes: list[Episode]) -> None:
         for episode, step, reward, length, seconds in episodes:

@@ -8,7 +8,6 @@ class GradientWatch:
     """Looks at the first weights of each of the agent's networks whenever a gradient reaches them."""
 
     def __init__(self, agent: Any) -> None:
-        self.watched = False
         self.stale: set[str] = set()
         if torch := sys.modules.get("torch"):
             for name, network in vars(agent).items():
@@ -22,7 +21,6 @@ class GradientWatch:
 
         def before_gradient_is_added(_: Any) -> None:
             nonlocal seen, carried
-            self.watched = True
             stepped = not seen.equal(weights)
             if stepped and carried:
                 self.stale.add(name)

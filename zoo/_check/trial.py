@@ -144,15 +144,15 @@ def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
                     f"value of state {state}: expected {exact:.3g}, found {trial.values[state]:.3g}"
                 )
 
-    _, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
+    again, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
     if trial.values and not np.allclose(loaded, values, atol=0.02, equal_nan=True):
         trial.signs.add("model")
         trial.faults.append(
             f"value after saving and loading: expected {values[0]:.3g}, found {loaded[0]:.3g}"
         )
     elif problem.best and not trial.faults:
-        again, _ = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
-        if any(np.abs(np.subtract(again[state], actions[state])).max() > 0.2 for state in problem.best):
+        shifts = [np.abs(np.subtract(again[state], actions[state])).max() for state in problem.best]
+        if any(shift > 0.2 for shift in shifts):
             trial.signs.add("model")
             trial.faults.append("actions after saving and loading: expected the same, found others")
 

@@ -9,14 +9,12 @@ import numpy as np
 import pandas as pd
 
 from common._run import Run
-from common._run_folder import EPISODE_COLUMNS, RunFolder
+from common._run_folder import EPISODE_COLUMNS, EPISODE_HEADER, RunFolder
 from common.errors import UsageError
 
 from .._reference import is_packed, unpack_episodes
 from .tables import read_table
 from .trace import Columns, Trace, View
-
-_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
 
 
 def is_run_folder(path: Path) -> bool:
@@ -66,8 +64,8 @@ def _episodes(folder: RunFolder, finished: bool) -> Columns:
         raise UsageError(f"{folder.episodes} is missing.")
     data = folder.episodes.read_bytes() if folder.episodes.exists() else b""
     if not finished:  # It may be in the middle of a line, or not have begun.
-        data = data[: data.rfind(b"\n") + 1] or _HEADER
-    if data.startswith(_HEADER) and data.endswith(b"\n"):
+        data = data[: data.rfind(b"\n") + 1] or EPISODE_HEADER
+    if data.startswith(EPISODE_HEADER) and data.endswith(b"\n"):
         with suppress(ValueError):  # Several times faster than numpy, which counts with a thousand runs.
             table = pd.read_csv(io.BytesIO(data), usecols=["step", "reward", "seconds"], dtype=float)
             if np.isfinite(table.to_numpy()).all():
