@@ -107,7 +107,10 @@ class Ensemble(nn.Module):
         x = x.expand(len(layers[0][0]), -1, -1)
         for weight, bias in layers[:-1]:
             x = torch.baddbmm(bias, x, weight).relu_()
-        return torch.baddbmm(layers[-1][1], x, layers[-1][0])
+        weight, bias = layers[-1]
+        if weight.shape[2] == 1:  # A batched product with one column takes three times as long as this.
+            return (x * weight.mT).sum(2, keepdim=True) + bias
+        return torch.baddbmm(bias, x, weight)
 
 
 def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:

@@ -45,12 +45,16 @@ PRESETS = {
     },
     "HalfCheetah-v5": {
         "steps": 1_000_000,
+        "n_envs": 4,  # One update for four steps: a quarter of the paper's work, in larger steps.
         "hidden": (256, 256),
         "batch_size": 256,
-        "lr": 3e-4,
-        "tau": 0.005,
-        "learning_starts": 25_000,
-        "eval_every": 20_000,
+        "gamma": 0.98,
+        "lr": 1e-3,
+        "lr_decay": 0.8,
+        "tau": 0.02,
+        "learning_starts": 10_000,
+        "eval_every": 50_000,
+        "interim_episodes": 3,
     },
 }
 
