@@ -16,6 +16,9 @@ def main() -> None:
     parser.add_argument(
         "--repeats", type=int, help="turns of each side, or seeds (default: 5; 10 for waiting)"
     )
+    parser.add_argument(
+        "--whole", type=int, help="waiting: seeds on which the peer trains on after the score (default: all)"
+    )
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"There is no part {unknown.pop()}.")

@@ -1,6 +1,7 @@
 """Waiting: our default runs against Stable-Baselines3 with RL Baselines3 Zoo's tuned settings."""
 
 import math
+import sys
 import tempfile
 import time
 from argparse import Namespace
@@ -8,7 +9,6 @@ from statistics import median
 from typing import Any, NamedTuple
 
 import gymnasium as gym
-import numpy as np
 import stable_baselines3 as sb3
 import torch
 from stable_baselines3.common.callbacks import BaseCallback
@@ -80,9 +80,9 @@ class Result(NamedTuple):
 class Evaluations(BaseCallback):
     """Evaluates the peer as the zoo does: as often, on the same episodes, with the same choice of model."""
 
-    def __init__(self, config: Any, every: int) -> None:
+    def __init__(self, config: Any, every: int, aim: float, whole: bool) -> None:
         super().__init__()
-        self.config, self.every = config, every
+        self.config, self.every, self.aim, self.whole = config, every, aim, whole
         self.history: list[tuple[float, float]] = []
         self.best: dict[str, torch.Tensor] | None = None
 
@@ -105,7 +105,9 @@ class Evaluations(BaseCallback):
         self.start = time.perf_counter()
 
     def _on_step(self) -> bool:
-        if self.num_timesteps >= (len(self.history) + 1) * self.every:
+        # Evaluations that choose no model are off the clock, so those after the first success can be left out.
+        needed = self.config.keep == "best" or first_reach(self.history, self.aim) == math.inf
+        if needed and self.num_timesteps >= (len(self.history) + 1) * self.every:
             before = time.perf_counter()
             mean = self.score(self.config.interim_episodes, Stream.INTERIM)
             if self.config.keep == "last":
@@ -115,6 +117,7 @@ class Evaluations(BaseCallback):
                     name: weights.clone() for name, weights in self.model.policy.state_dict().items()
                 }
             self.history.append((self.seconds(), mean))
+            return self.whole or mean < self.aim
         return True
 
 
@@ -128,13 +131,14 @@ def ours(algo: str, seed: int) -> Result:
     return Result(run.summary["train_seconds"], run.summary["eval_mean"], first_reach(history, PEER[algo][0]))
 
 
-def peer(algo: str, seed: int) -> Result:
+def peer(algo: str, seed: int, whole: bool) -> Result:
+    """Unless `whole`, it stops where it first reaches the score."""
     score, steps, copies, settings = PEER[algo]
     config = make_config(algo, seed=seed)
     model = getattr(sb3, algo.upper())(
         "MlpPolicy", make_vec_env(config.env, copies), seed=seed, device="cpu", **settings
     )
-    evaluations = Evaluations(config, config.eval_every or config.steps // 10)
+    evaluations = Evaluations(config, config.eval_every or config.steps // 10, score, whole)
     model.learn(steps, evaluations)
     seconds = evaluations.seconds()
     if evaluations.best:
@@ -150,15 +154,26 @@ def run(options: Namespace) -> None:
     torch.set_num_threads(1)
     for algo in options.algos:
         seeds = range(FIRST_SEED, FIRST_SEED + (options.repeats or 10))
-        mine, theirs = zip(*[(ours(algo, seed), peer(algo, seed)) for seed in seeds], strict=True)
+        whole = options.whole or len(seeds)
+        mine, theirs = [], []
+        for index, seed in enumerate(seeds):
+            mine.append(ours(algo, seed))
+            theirs.append(peer(algo, seed, index < whole))
+            print(f"  {algo}, seed {seed}: ours {mine[-1]}, theirs {theirs[-1]}", file=sys.stderr)
         with tempfile.TemporaryDirectory() as folder:
-            whole, _ = command([*ZOO, "train", algo, "--quiet"], folder)
-        solved = [np.sum([result.score >= PEER[algo][0] for result in side]) for side in (mine, theirs)]
-        print(f"{algo}: ours ends at the score on {solved[0]} of {len(seeds)} seeds, theirs on {solved[1]}")
-        for name, field in (("whole run", "seconds"), ("first at the score", "first_seconds")):
-            a, b = ([getattr(result, field) for result in side] for side in (mine, theirs))
+            command_seconds, _ = command([*ZOO, "train", algo, "--quiet"], folder)
+        solved = [
+            f"{sum(result.score >= PEER[algo][0] for result in side)} of {len(side)}"
+            for side in (mine, theirs[:whole])
+        ]
+        print(f"{algo}: ours ends at the score on {solved[0]} seeds, theirs on {solved[1]}")
+        for name, field, peers in (
+            ("whole run", "seconds", theirs[:whole]),
+            ("first at the score", "first_seconds", theirs),
+        ):
+            a, b = ([getattr(result, field) for result in side] for side in (mine, peers))
             print(
                 f"  {name}: {median(b) / median(a):.3g}× less; "
                 f"ours {spread(a, ' s')}, theirs {spread(b, ' s')}"
             )
-        print(f"  our whole command: {whole:.1f} s", flush=True)
+        print(f"  our whole command: {command_seconds:.1f} s", flush=True)

@@ -64,15 +64,18 @@ class MLP(nn.Module):
         self._viewed: list[int] = []
 
     def forward(self, x: Tensor) -> Tensor:
-        *hidden_layers, last = self.layers
+        *hidden_layers, last = self._each_layer()
         for layer in hidden_layers:
-            x = layer(x).relu_() if self._relu else layer(x).tanh()
-        return last(x)
+            x = _apply(layer, x).relu_() if self._relu else _apply(layer, x).tanh()
+        return _apply(last, x)
+
+    def _each_layer(self) -> Any:
+        return self._modules["layers"]._modules.values()  # type: ignore[union-attr]
 
     def _numpy_layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
         """Views that share the weights' memory, and so follow every update. None off the CPU."""
-        layers: Any = self._modules["layers"]
-        addresses = [weights.data_ptr() for weights in _parameters(layers)]
+        layers = self._each_layer()
+        addresses = [w.data_ptr() for layer in layers for w in layer._parameters.values() if w is not None]
         if addresses != self._viewed:
             self._views, self._viewed = [], addresses
             if all(
@@ -85,6 +88,13 @@ class MLP(nn.Module):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_views": [], "_viewed": []}
+
+
+def _apply(layer: Any, x: Tensor) -> Tensor:
+    """`layer(x)`. For a small, plain layer, torch's look-ups on the way cost as much as the product."""
+    if type(layer) is nn.Linear and not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks):
+        return nn.functional.linear(x, layer._parameters["weight"], layer._parameters["bias"])  # type: ignore[arg-type]
+    return layer(x)
 
 
 class Ensemble(nn.Module):

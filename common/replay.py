@@ -72,7 +72,7 @@ class Replay:
             rows[:, -2] > 0,
             rows[:, -1],
         )
-        tensors = [torch.from_numpy(column).contiguous() for column in columns]
+        tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
         return Batch(
             *(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors))
         )
