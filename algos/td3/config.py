@@ -45,12 +45,11 @@ PRESETS = {
     },
     "HalfCheetah-v5": {
         "steps": 1_000_000,
-        "n_envs": 4,  # One update for four steps: a quarter of the paper's work, in larger steps.
-        "hidden": (256, 256),
+        "n_envs": 4,  # One update for four steps, of networks far smaller than the paper's.
         "batch_size": 256,
         "gamma": 0.98,
-        "lr": 1e-3,
-        "lr_decay": 0.8,
+        "lr": 2e-3,
+        "lr_decay": 0.9,
         "tau": 0.02,
         "learning_starts": 10_000,
         "eval_every": 50_000,
