@@ -5,10 +5,17 @@ BIN := .venv/bin
 # The tests run two at a time, so each keeps to one thread.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
 
-.PHONY: demo test lint test-packaging verify reference reference-sim benchmark
+.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks verify benchmark \
+	reference reference-sim reference-half-cheetah reference-navigation reference-robot reference-figures
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
+
+notebooks: .venv/.notebooks-installed
+	$(BIN)/jupyter lab notebooks
+
+refresh-notebooks: .venv/.dev-installed
+	$(BIN)/python notebooks/refresh.py
 
 test: .venv/.dev-installed
 	$(PYTEST) -n 2 --dist worksteal
@@ -21,6 +28,12 @@ lint: .venv/.dev-installed
 test-packaging: .venv/.dev-installed
 	$(PYTEST) -n 2 -m packaging
 
+test-robot: .venv/.robot-installed
+	$(PYTEST) -m robot
+
+test-notebooks: .venv/.dev-installed
+	$(PYTEST) -n 2 -m notebooks
+
 verify: .venv/.dev-installed
 	$(PYTEST) -n 2 -m verify -rP
 
@@ -30,7 +43,19 @@ reference: .venv/.installed
 reference-sim: .venv/.installed
 	$(BIN)/python -m benchmarks.reference sim
 
-benchmark: .venv/.dev-installed
+reference-half-cheetah: .venv/.dev-installed
+	$(BIN)/python -m benchmarks.reference half_cheetah
+
+reference-navigation: .venv/.installed
+	$(BIN)/python -m benchmarks.reference navigation
+
+reference-robot: .venv/.robot-installed
+	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube
+
+reference-figures: .venv/.dev-installed
+	$(BIN)/python -m benchmarks.reference figures
+
+benchmark: .venv/.robot-installed
 	$(BIN)/python -m benchmarks
 
 .venv/.installed: requirements.txt pyproject.toml
@@ -42,4 +67,12 @@ benchmark: .venv/.dev-installed
 
 .venv/.dev-installed: requirements-dev.txt .venv/.installed
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt
+	touch $@
+
+.venv/.robot-installed: .venv/.dev-installed
+	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e ".[robot]"
+	touch $@
+
+.venv/.notebooks-installed: .venv/.installed
+	$(BIN)/python -m pip install --quiet -r requirements.txt -e ".[notebooks]"
 	touch $@

@@ -1,22 +1,55 @@
-"""Makes outputs/reference/ again: python -m benchmarks.reference [NAME…]. With no name, the default runs."""
+"""Makes outputs/reference/ again: python -m benchmarks.reference [NAME…]. By default, the short runs."""
 
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 import zoo
 from common._algorithm import bundled_names, find_algorithm
 from common._run_folder import RunFolder, env_folder_name
 from zoo._reference import ROOT, pack
+from zoo._reproduce import FIGURES
 
+from . import navigation
 from .measuring import ZOO
 
 _CHECKOUT = Path(__file__).parents[1]
 _SCRATCH = _CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
-# For each name: the algorithms, their environment and the number of seeds.
-RESULTS = {name: ([name], find_algorithm(name).config_class.env, 10) for name in bundled_names()}
-LONG_RESULTS = {"sim": (["ppo", "random_agent"], "zoo/Sim-v0", 3)}  # Made only when named.
+NAVIGATION, STACK = "zoo/Navigation-v0", "zoo/StackThreeCube-v0"
+
+
+class Runs(NamedTuple):
+    algo: str
+    env: str
+    seeds: int
+    settings: tuple[str, ...] = ()  # Where they differ from the preset.
+    variant: str = ""
+
+    @property
+    def folder(self) -> Path:
+        return ROOT / env_folder_name(self.env) / "-".join(filter(None, [self.algo, self.variant]))
+
+
+_DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
+RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if env != NAVIGATION}
+# Made only when named.
+LONG_RESULTS = {
+    "sim": [Runs("ppo", "zoo/Sim-v0", 3), Runs("random_agent", "zoo/Sim-v0", 3)],
+    "half_cheetah": [Runs("td3", "HalfCheetah-v5", 3)],
+    "navigation": [
+        Runs("a2c", NAVIGATION, 5),
+        Runs("a2c", NAVIGATION, 5, ("lstm=false",), "no-memory"),
+        Runs("savn", NAVIGATION, 5),
+        Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
+        Runs("random_agent", NAVIGATION, 5),
+    ],
+    "push_cube": [Runs("sac", "PushCube-v1", 3)],
+    "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
+}
+# Fujimoto et al. (2018), table 1, and CleanRL's documentation of its TD3.
+_PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}}
 
 
 def _git(*words: str) -> str:
@@ -25,28 +58,49 @@ def _git(*words: str) -> str:
     ).stdout.strip()
 
 
+def store(run: Path, runs: Runs, commit: str) -> None:
+    source = RunFolder(run)
+    target = RunFolder(runs.folder / f"seed{source.read_record()['seed']}")
+    pack(source, target, commit)
+    if runs.env == NAVIGATION:  # Now, while there is a model.
+        navigation.evaluate_in_test_rooms(source, target)
+
+
+def draw(name: str) -> None:
+    group = (RESULTS | LONG_RESULTS)[name]
+    figure = zoo.compare([runs.folder for runs in group]).figure
+    for (source, score), place in zip(_PUBLISHED.get(name, {}).items(), ("bottom", "top"), strict=False):
+        axes = figure.axes[0]
+        axes.axhline(score, color="black", linewidth=0.6)
+        axes.annotate(f"{source}: {score:,}", (0.01, score), xycoords=("axes fraction", "data"), va=place)
+        axes.set_ylim(top=max(axes.get_ylim()[1], 1.08 * score))
+    figure.savefig(ROOT / f"{name}.png", dpi=80)
+    if group[0].env == "CartPole-v1":  # The README's picture.
+        zoo.compare(ROOT / "CartPole-v1").figure.savefig(ROOT / "CartPole-v1.png")
+    if name == "navigation":
+        print(navigation.table([runs.folder for runs in group]))
+
+
 def make(name: str, commit: str) -> None:
-    algos, env, seeds = (RESULTS | LONG_RESULTS)[name]
-    targets = [ROOT / env_folder_name(env) / algo for algo in algos]
-    for target in targets:
-        scratch = _SCRATCH / commit / name / target.name
-        subprocess.run(
-            [*ZOO, "sweep", target.name, "--env", env, f"--seeds={seeds}", f"--out={scratch}"], check=True
-        )
-        shutil.rmtree(target, ignore_errors=True)
+    if name == "figures":
+        for figure in FIGURES:
+            subprocess.run([*ZOO, "reproduce", figure, f"--out={ROOT / name}"], check=True)
+        return
+    for runs in (RESULTS | LONG_RESULTS)[name]:
+        scratch = _SCRATCH / commit / name / runs.folder.name
+        flags = [f"--env={runs.env}", f"--seeds={runs.seeds}", *(f"--set={each}" for each in runs.settings)]
+        subprocess.run([*ZOO, "sweep", runs.algo, *flags, f"--out={scratch}"], check=True)
+        shutil.rmtree(runs.folder, ignore_errors=True)
         for config in scratch.rglob("config.json"):
-            pack(RunFolder(config.parent), RunFolder(target / config.parent.name), commit)
-    zoo.compare(targets).figure.savefig(ROOT / f"{name}.png", dpi=80)
-    if env == "CartPole-v1":  # The README's picture.
-        zoo.compare(ROOT / env).figure.savefig(ROOT / f"{env}.png")
+            store(config.parent, runs, commit)
+    draw(name)
     shutil.rmtree(_SCRATCH / commit / name)
 
 
 def main(names: list[str]) -> None:
-    if unknown := set(names) - {*RESULTS, *LONG_RESULTS}:
-        sys.exit(
-            f"There is no reference result {unknown.pop()}. Choose from: {', '.join(RESULTS | LONG_RESULTS)}."
-        )
+    known = [*RESULTS, *LONG_RESULTS, "figures"]
+    if unknown := set(names) - set(known):
+        sys.exit(f"There is no reference result {unknown.pop()}. Choose from: {', '.join(known)}.")
     if _git("status", "--porcelain", "algos/*.py", "common", "envs"):
         sys.exit("A reference result records its commit. Commit your changes first.")
     commit = _git("rev-parse", "--short=12", "HEAD")

@@ -31,12 +31,14 @@ def run(options: Namespace) -> None:
                 f"zoo train {algo}: {command([*ZOO, 'train', algo, '--quiet'], folder)[0]:.1f} s", flush=True
             )
 
+        # Each step must be the same work in both runs, so DQN learns from the first and does not evaluate.
+        same_work = {"dqn": ["--learning-starts", 0, "--eval-every", 0]}
         for algo, steps in (("q_learning", 50_000), ("dqn", 10_000), ("ppo", 30_000)):
             sizes = []
             for budget in (steps, 10 * steps):
                 out = Path(folder, f"{algo}{budget}")
                 flags = ["--steps", budget, "--checkpoint-seconds", 1, "--out", out, "--quiet"]
-                seconds, memory = command([*ZOO, "train", algo, *flags], folder)
+                seconds, memory = command([*ZOO, "train", algo, *flags, *same_work.get(algo, [])], folder)
                 sizes.append(
                     (seconds, json.loads((out / "results/summary.json").read_text())["train_seconds"], memory)
                 )

@@ -105,7 +105,7 @@ class Evaluations(BaseCallback):
         self.start = time.perf_counter()
 
     def _on_step(self) -> bool:
-        # Evaluations that choose no model are off the clock, so those after the first success can be left out.
+        # Evaluations that choose no model are off the clock, so none is needed after the first success.
         needed = self.config.keep == "best" or first_reach(self.history, self.aim) == math.inf
         if needed and self.num_timesteps >= (len(self.history) + 1) * self.every:
             before = time.perf_counter()

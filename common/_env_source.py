@@ -4,6 +4,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,9 +13,11 @@ import gymnasium as gym
 from gymnasium.envs.registration import find_highest_version, get_env_id, load_env_creator, parse_env_id
 
 import envs
-from envs._errors import BadInput, SimError
+from envs._errors import BadInput, SimError, install_line
+from envs.robot.loading import is_task
+from envs.robot.single import Robot
 
-from ._messages import did_you_mean, install_line, nearest
+from ._messages import did_you_mean, nearest
 from ._source import digest, importing_from, without_comments
 from .errors import RunError, UsageError
 
@@ -129,7 +132,7 @@ def _resolve(name: str) -> str | EnvFactory:
     """A registered id, or something to call."""
     place, item = split_name(name)
     if not place:
-        return _registered(item)
+        return partial(Robot, item) if _is_maniskills(item) else _registered(item)
     module = _import(place)
     if callable(getattr(module, item, None)):
         return getattr(module, item)
@@ -144,6 +147,13 @@ def _resolve(name: str) -> str | EnvFactory:
         raise UsageError(f"Name the class too: --env {place}:{classes[0] if classes else 'ClassName'}")
     hint = did_you_mean(item, [*classes, *gym.registry], f"Its classes: {', '.join(classes) or 'none'}.")
     raise UsageError(f"{place} neither defines nor registers {item}. {hint}")
+
+
+def _is_maniskills(env_id: str) -> bool:
+    """Its tasks are registered only once it has been imported, and then they speak torch."""
+    if spec := gym.registry.get(env_id):
+        return getattr(getattr(spec.entry_point, "func", None), "__module__", "").startswith("mani_skill")
+    return is_task(env_id)
 
 
 def _registered(env_id: str) -> str:

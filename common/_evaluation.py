@@ -1,7 +1,10 @@
 """Plays a policy without exploration and without learning."""
 
+from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,11 +14,13 @@ from ._seeding import Stream, advance, derive, seeded_globals
 from .config import RunConfig
 from .env import Env
 
+_REPORTED = ("is_success", "spl", "stages")
+
 
 @dataclass(frozen=True)
 class Evaluation:
     rewards: np.ndarray
-    success_rate: float | None  # Where the environment reports `is_success`.
+    measures: dict[str, Any]  # Those of success_rate, spl and stages that the environment reports.
 
     @property
     def mean(self) -> float:
@@ -41,18 +46,44 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
 
 
 def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Stream) -> Evaluation:
-    rewards, successes = np.zeros(episodes), []
+    rewards, reports = np.zeros(episodes), []
     first_seed = derive(seed, stream)
     with seeded_globals(seed, stream):
         for episode in range(episodes):
-            total, success = 0.0, None
+            total = 0.0
+            report: dict[str, Any] = {}
             for _, reward, info in play(env, agent, advance(first_seed, episode)):
                 total += reward
-                success = info.get("is_success", success)
+                if info:
+                    report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}
             rewards[episode] = total
-            successes.append(success)
-    reported = any(success is not None for success in successes)
-    return Evaluation(rewards, sum(map(bool, successes)) / episodes if reported else None)
+            reports.append(report)
+    return Evaluation(rewards, _measures(reports))
+
+
+def _measures(reports: list[dict[str, Any]]) -> dict[str, Any]:
+    """Means over the episodes of what each one's `info` said last. One that said nothing counts as 0."""
+    successes = [bool(report["is_success"]) for report in reports if "is_success" in report]
+    # Another environment may mean something else by these two names.
+    spls = [
+        float(spl)
+        for report in reports
+        if isinstance(spl := report.get("spl"), Real) and 0 <= float(spl) <= 1
+    ]
+    stages: Counter[str] = Counter()
+    for report in reports:
+        if isinstance(reached := report.get("stages"), dict):
+            stages.update(
+                {str(name): int(flag) for name, flag in reached.items() if isinstance(flag, bool | np.bool_)}
+            )
+    measures: dict[str, Any] = {
+        name: sum(values) / len(reports)
+        for name, values in (("success_rate", successes), ("spl", spls))
+        if values
+    }
+    if stages:
+        measures["stages"] = {name: count / len(reports) for name, count in stages.items()}
+    return measures
 
 
 def agent_with(model: dict[str, Any], config: RunConfig, env: Env, stream: Stream = Stream.FINAL) -> Any:

@@ -4,7 +4,7 @@ from gymnasium import Env, spaces
 
 from ._actions import Decoder, action_decoder
 from ._algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
-from ._observations import Encoder, Report, index_encoder, vector_encoder
+from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
 from .config import Spaces
 from .errors import UsageError
 
@@ -37,7 +37,7 @@ def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tupl
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
         return index_encoder(space, bins, report), decoder
-    return vector_encoder(space, report), decoder
+    return (dict_encoder if accepted.observations == "dict" else vector_encoder)(space, report), decoder
 
 
 def _fits(algorithm: Algorithm, env: Env) -> bool:

@@ -9,7 +9,8 @@ from typing import Any
 
 from tqdm import tqdm
 
-from ._messages import install_line
+from envs._errors import install_line
+
 from ._trainer import Episode, Trainer
 from .errors import UsageError
 

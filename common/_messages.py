@@ -37,10 +37,6 @@ def command(*words: object) -> str:
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
 
 
-def install_line(extra: str) -> str:
-    return f'In the Study Zoo folder, run: pip install -e ".[{extra}]"'
-
-
 def exit_status(work: Callable[[], int | None]) -> int:
     """Does a command's work. Only an exception that is not ours, such as a user's, keeps its traceback."""
     if hasattr(sys.stdout, "reconfigure"):  # A console that lacks ± or γ must not end the command.

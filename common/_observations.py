@@ -1,4 +1,4 @@
-"""Turns an environment's observations into what agents see: a state index or a flat float32 vector."""
+"""Turns an environment's observations into what agents see: a state index, a vector or a dict of those."""
 
 import math
 from collections.abc import Callable
@@ -89,6 +89,21 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
     low = np.concatenate([encoder.space.low * encoder.scale for encoder in encoders])
     high = np.concatenate([encoder.space.high * encoder.scale for encoder in encoders])
     return _vector(low, high, np.concatenate([encoder.scale for encoder in encoders]), encode)
+
+
+def dict_encoder(space: spaces.Space, report: Report) -> Encoder:
+    """A vector for each part of a Dict. The observation of any other space is the one part "view"."""
+    names, parts, split = ["view"], [space], lambda observation: [observation]
+    if isinstance(space, spaces.Dict):
+        names, (parts, split) = [str(name) for name in space], _parts(space)
+    encoders = [vector_encoder(part, report) for part in parts]
+
+    def encode(observation: Any) -> dict[str, np.ndarray]:
+        triples = zip(names, encoders, split(observation), strict=True)
+        return {name: encoder.encode(part) for name, encoder, part in triples}
+
+    tidy = spaces.Dict([(name, encoder.space) for name, encoder in zip(names, encoders, strict=True)])
+    return Encoder(tidy, encode, np.concatenate([encoder.scale for encoder in encoders]))
 
 
 def _vector(low: np.ndarray, high: np.ndarray, scale: np.ndarray, encode: Callable) -> Encoder:

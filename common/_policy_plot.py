@@ -52,6 +52,8 @@ def _grid_of(raw: Any) -> _Grid | None:
         case "Chain":
             layers = ("before the visit", "after the visit") if raw.observation_space.n > 6 else ("",)
             return _Grid(["FS...."], raw.cell, "←→", layers)
+        case "MaximizationBias":
+            return _Grid(raw.layout, raw.cell, "←→" * int(raw.action_space.n))
         case "Racetrack":
             return _Grid(raw.layout, raw.cell, crashed=lambda state: state in raw.starts)
         case "TaxiEnv":

@@ -25,6 +25,7 @@ from .errors import UsageError
 EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
 EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
 EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
+_MEASURES = {model + name for model in ("", "last_") for name in ("success_rate", "spl", "stages")}
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
@@ -65,6 +66,10 @@ class RunFolder:
         for key in ("steps", "episodes", "eval_mean", "last_eval_mean", "train_seconds"):
             if not isinstance(summary.get(key), int | float):
                 raise UsageError(f"{self.summary} is damaged: {key} is missing or not a number.")
+        for key in summary.keys() & _MEASURES:
+            shares = summary[key] if key.endswith("stages") else {key: summary[key]}
+            if not isinstance(shares, dict) or not all(isinstance(x, int | float) for x in shares.values()):
+                raise UsageError(f"{self.summary} is damaged: {key} must hold numbers.")
         return summary
 
     def locked(self) -> AbstractContextManager[None]:

@@ -152,11 +152,8 @@ class Session:
             "last_eval_mean": results[-1].mean,
             "train_seconds": round(trainer.seconds, 4),
         }
-        if results[0].success_rate is not None:
-            summary |= {
-                "success_rate": results[0].success_rate,
-                "last_success_rate": results[-1].success_rate,
-            }
+        summary |= results[0].measures
+        summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
         agent = agent_with(kept, config, env)
         run = Run(
             folder.path if folder else None,

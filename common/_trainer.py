@@ -9,12 +9,13 @@ import numpy as np
 
 from ._agent import check_model, model_of
 from ._algorithm import algorithm_of
+from ._batch import make_copies
 from ._evaluation import agent_with, evaluate_agent
 from ._messages import warn
 from ._seeding import Stream, derive, global_state, seeded_globals, set_global_state
 from ._snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
 from .config import RunConfig
-from .env import Copies, Env, _Tally
+from .env import Env, _Tally
 from .errors import RunError
 from .progress import Progress
 
@@ -37,7 +38,9 @@ class Trainer:
         env._over = True
         budget = first_budget or {"steps": config.steps, "episodes": config.episodes}
         self.progress = Progress(self.tally, budget["steps"], budget["episodes"])
-        self.copies = Copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
+        self.copies = (
+            make_copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
+        )
         self._envs = [env] if self.copies is None else self.copies._envs
         self._loop = self.algorithm.loop
         self._eval_env: Env | None = None
@@ -92,8 +95,10 @@ class Trainer:
 
     def close(self) -> None:
         """Closes the environments that the trainer made."""
-        for env in [*self._envs[1:], *filter(None, [self._eval_env])]:
-            env.close()
+        if self.copies is not None:
+            self.copies._close()
+        if self._eval_env is not None:
+            self._eval_env.close()
 
     def _passed(self, spent_before: float, marks: int) -> bool:
         """Whether the last call passed one of that many evenly spaced marks. The last is the budget's end."""
@@ -159,8 +164,8 @@ class Trainer:
         run = restore(checkpoint["run"])
         self.best, self.seconds, self.progress._sums = checkpoint["best"], run["seconds"], run["sums"]
         self.metrics, self.evaluations = run["metrics"], run["evaluations"]
-        replayed = [env._replay(episode) for env, episode in zip(self._envs, run["episodes"], strict=True)]
-        if not all(replayed):
+        episodes = run["episodes"]
+        if not (self.env._replay(episodes[0]) if self.copies is None else self.copies._replay(episodes)):
             warn(
                 f"{self.config.env} did not repeat its last episode from the same seed and actions. "
                 "The run goes on with new episodes, and the resume is not exact."

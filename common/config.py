@@ -47,7 +47,8 @@ class Spaces:
     """What an algorithm accepts, and the form in which its agent sees observations."""
 
     # "index": a state number. "vector": a flat float32 array. "any": whichever suits the environment.
-    observations: Literal["index", "vector", "any"]
+    # "dict": a flat array for each part of a Dict space; an observation of another space is the part "view".
+    observations: Literal["index", "vector", "dict", "any"]
     # "discrete": numbered from 0. "continuous": in [-1, 1]. "unbounded": a Box with an infinite side.
     actions: tuple[Literal["discrete", "continuous", "unbounded"], ...]
     # Whether it reads the environment's exact model, `P`.
@@ -64,3 +65,5 @@ class Check:
     settings: dict[str, Any] = field(default_factory=dict)
     # Checks whose answer the method cannot know, each with the reason.
     skip: dict[str, str] = field(default_factory=dict)
+    # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
+    remembers: bool = False

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -35,12 +36,24 @@ class _Tally:
     )  # Episode, step, reward, length.
 
 
+def stack(rows: Sequence[Any]) -> Any:
+    """The rows as one array with a new first axis. Dicts of arrays become one dict of such arrays."""
+    if isinstance(rows[0], dict):
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return np.array(rows)
+
+
+def _joined(state: Any) -> Any:
+    return np.concatenate(list(state.values())) if isinstance(state, dict) else state
+
+
 class Env(gym.Env):
     """A Gymnasium environment with tidy spaces.
 
-    Observations are a state index or a flat float32 vector. Actions are a number from 0 or a vector in
-    [-1, 1]. It applies the time limit, gives each reset a seed of its own, counts what is played, and stops
-    the run when the environment or the agent produces something unusable. `raw` is the environment inside.
+    Observations are a state index, a flat float32 vector or a dict of vectors. Actions are a number from 0 or
+    a vector in [-1, 1]. It applies the time limit, gives each reset a seed of its own, counts what is played,
+    and stops the run when the environment or the agent produces something unusable. `raw` is the environment
+    inside.
     """
 
     observation_space: Any
@@ -73,35 +86,58 @@ class Env(gym.Env):
         self._over = True
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
-        if seed is None:
-            seed = advance(self._first_seed, self._tally.resets)
-            self._tally.resets += 1
+        seed = self._next_seed() if seed is None else seed
         try:
             result = self.raw.reset(seed=seed, **({} if options is None else {"options": options}))
         except SimError as error:
             self._fail(str(error).rstrip("."))
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             self._refuse_old_style("reset() did not return (observation, info)")
-        self._seed, self._history, self._return, self._over = seed, [], 0.0, False
-        self._state = self._encode(result[0])
+        self._after_reset(seed, result[0])
         return self._state, result[1]
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
-        tally = self._tally
-        tally.steps += 1
-        if self._over:
-            self._fail(
-                "The loop stepped an episode that was over (`terminated or truncated`) without a reset"
-            )
-        raw_action = self._decode(action)
-        self._history.append(action if type(action) is int else np.array(action))
+        raw_action = self._before_step(action)
         try:
             result = self.raw.step(raw_action)
         except SimError as error:
             self._fail(str(error).rstrip("."))
         if not isinstance(result, tuple | list) or len(result) != 5:
             self._refuse_old_style("step() did not return five values")
-        observation, reward, terminated, truncated, info = result
+        return self._after_step(*result)
+
+    def render(self) -> Any:
+        return self.raw.render()
+
+    def close(self) -> None:
+        self.raw.close()
+
+    def raw_observation(self, state: np.ndarray | dict[str, np.ndarray]) -> Any:
+        """The environment's own observation that a vector, or a dict of them, stands for."""
+        return gym.spaces.unflatten(self.raw.observation_space, _joined(state) * self._observations.scale)
+
+    def _next_seed(self) -> int:
+        self._tally.resets += 1
+        return advance(self._first_seed, self._tally.resets - 1)
+
+    def _after_reset(self, seed: int, observation: Any) -> None:
+        self._seed, self._history, self._return, self._over = seed, [], 0.0, False
+        self._state = self._encode(observation)
+
+    def _before_step(self, action: Any) -> Any:
+        """Gives the environment's own action."""
+        self._tally.steps += 1
+        if self._over:
+            self._fail(
+                "The loop stepped an episode that was over (`terminated or truncated`) without a reset"
+            )
+        raw_action = self._decode(action)
+        self._history.append(action if type(action) is int else np.array(action))
+        return raw_action
+
+    def _after_step(
+        self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
+    ) -> tuple[Any, float, bool, bool, dict]:
         self._state = self._encode(observation)
         try:
             reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
@@ -112,20 +148,10 @@ class Env(gym.Env):
         self._return += reward
         terminated, truncated = bool(terminated), bool(truncated) or len(self._history) >= self.time_limit
         if terminated or truncated:
-            self._over = True
+            self._over, tally = True, self._tally
             tally.episodes += 1
             tally.finished.append((tally.episodes, tally.steps, self._return, len(self._history)))
         return self._state, reward, terminated, truncated, info
-
-    def render(self) -> Any:
-        return self.raw.render()
-
-    def close(self) -> None:
-        self.raw.close()
-
-    def raw_observation(self, state: np.ndarray) -> Any:
-        """The environment's own observation that a vector stands for."""
-        return gym.spaces.unflatten(self.raw.observation_space, state * self._observations.scale)
 
     def _another(self, *others: "Env") -> "Env":
         """A new environment of the same kind."""
@@ -149,7 +175,11 @@ class Env(gym.Env):
             if self._over:
                 return False
             self.step(action)
-        return self._return == episode["return"] and np.array_equal(self._state, episode["state"])
+        return self._repeats(episode)
+
+    def _repeats(self, episode: dict[str, Any]) -> bool:
+        same_state = np.array_equal(_joined(self._state), _joined(episode["state"]))
+        return same_state and self._return == episode["return"]
 
     def _encode(self, observation: Any) -> Any:
         try:
@@ -198,20 +228,45 @@ class Copies:
             self._envs.append(first._another(*self._envs))
             self._envs[-1]._tally = first._tally
         self.observation_space, self.action_space = first.observation_space, first.action_space
-        self.states = np.empty(0)
+        self.states: Any = np.empty(0)
 
     def __len__(self) -> int:
         return len(self._envs)
 
-    def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """Gives next states, rewards, terminated and truncated."""
+    def step(
+        self, actions: np.ndarray, playing: np.ndarray | None = None
+    ) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+        """Gives next states, rewards, terminated and truncated.
+
+        A copy for which `playing` is false waits where it is: it gets no reward, and counts no step.
+        """
         if len(actions) != len(self._envs):
             self._envs[0]._fail(f"The agent chose {len(actions)} actions for {len(self._envs)} copies")
         rows = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
-        results = [env.step(action) for env, action in zip(self._envs, rows, strict=True)]
+        results = self._step_each(rows, [True] * len(rows) if playing is None else playing)
         next_states, rewards, terminated, truncated, _ = zip(*results, strict=True)
         self._start_episodes()
-        return np.array(next_states), np.array(rewards, np.float32), np.array(terminated), np.array(truncated)
+        return stack(next_states), np.array(rewards, np.float32), np.array(terminated), np.array(truncated)
+
+    def _step_each(self, actions: Any, playing: Any) -> list[tuple]:
+        return [
+            env.step(action) if plays else (env._state, 0.0, False, False, {})
+            for env, action, plays in zip(self._envs, actions, playing, strict=True)
+        ]
 
     def _start_episodes(self) -> None:
-        self.states = np.array([env.reset()[0] if env._over else env._state for env in self._envs])
+        self._reset_finished()
+        self.states = stack([env._state for env in self._envs])
+
+    def _reset_finished(self) -> None:
+        for env in self._envs:
+            if env._over:
+                env.reset()
+
+    def _replay(self, episodes: list[dict[str, Any]]) -> bool:
+        return all(env._replay(episode) for env, episode in zip(self._envs, episodes, strict=True))
+
+    def _close(self) -> None:
+        """All but the first, which is its maker's to close."""
+        for env in self._envs[1:]:
+            env.close()

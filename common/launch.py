@@ -48,12 +48,15 @@ def _print_result(run: "Run") -> None:
     last = (
         f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
     )
-    score = _score(
-        summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary.get("success_rate")
-    )
-    print(f"{score}{last}\nFolder: {run.path}")
+    score = _score(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary, last)
+    print(f"{score}\nFolder: {run.path}")
 
 
-def _score(mean: float, std: float, episodes: int, success_rate: float | None) -> str:
-    success = "" if success_rate is None else f", {success_rate:.0%} successes"
-    return f"Score: {mean:.4g} ± {std:.3g} over {episodes:,} episodes{success}"
+def _score(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:
+    text = f"Score: {mean:.4g} ± {std:.3g} over {episodes:,} episodes"
+    if "success_rate" in measures:
+        text += f", {measures['success_rate']:.0%} successes"
+    if "spl" in measures:
+        text += f", SPL {measures['spl']:.2f}"
+    stages = [f"{name} {share:.0%}" for name, share in measures.get("stages", {}).items()]
+    return text + remark + f"\nStages reached: {', '.join(stages)}" * bool(stages)

@@ -92,7 +92,9 @@ class MLP(nn.Module):
 
 def _apply(layer: Any, x: Tensor) -> Tensor:
     """`layer(x)`. For a small, plain layer, torch's look-ups on the way cost as much as the product."""
-    if type(layer) is nn.Linear and not (layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks):
+    if type(layer) is nn.Linear and not (
+        layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks
+    ):
         return nn.functional.linear(x, layer._parameters["weight"], layer._parameters["bias"])  # type: ignore[arg-type]
     return layer(x)
 

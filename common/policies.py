@@ -19,6 +19,11 @@ def gaussian_log_prob(noise: Tensor, log_std: Tensor) -> Tensor:
     return -(0.5 * noise.square() + log_std + _LOG_SQRT_2PI).sum(-1)
 
 
+def sample_categorical(probs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """One action for each row of probabilities."""
+    return (probs.cumsum(-1)[..., :-1] <= rng.random((*probs.shape[:-1], 1))).sum(-1)
+
+
 class _Categorical(nn.Module):
     """π(a|s) = softmax(network(s))[a]"""
 

@@ -16,7 +16,7 @@ COLOURS = {
     "K": (240, 200, 50),  # key
     "C": (120, 60, 20),  # cliff
 }
-_AGENT = (213, 94, 0)
+AGENT_COLOUR = (213, 94, 0)
 
 
 def draw(mode: str | None, layout: Sequence[str], path: Sequence[Cell]) -> str | np.ndarray | None:
@@ -47,7 +47,7 @@ def _picture(layout: Sequence[str], path: Sequence[Cell]) -> np.ndarray:
     image = Image.fromarray(pixels)
     pen = ImageDraw.Draw(image)
     centres = [((column + 0.5) * size, (row + 0.5) * size) for row, column in path]
-    pen.line(centres, fill=_AGENT, width=max(1, size // 12))
+    pen.line(centres, fill=AGENT_COLOUR, width=max(1, size // 12))
     (x, y), radius = centres[-1], 0.3 * size
-    pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=_AGENT)
+    pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=AGENT_COLOUR)
     return np.array(image)

@@ -7,3 +7,7 @@ class BadInput(ValueError):
 
 class SimError(RuntimeError):
     """A simulator that did not start, did not answer in time, or answered nonsense."""
+
+
+def install_line(extra: str) -> str:
+    return f'In the Study Zoo folder, run: pip install -e ".[{extra}]"'

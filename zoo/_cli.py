@@ -18,6 +18,7 @@ COMMANDS = {
     "sweep": "Runs algorithms × settings × seeds, then compares them.",
     "check": "Tests an agent on problems with known answers, and names the likely bug.",
     "new": "Makes a working copy of an algorithm to change.",
+    "reproduce": "Redraws a figure from a book or paper. With no name, lists them.",
 }
 
 
@@ -28,7 +29,7 @@ def main(words: Sequence[str] | None = None) -> int:
 def _run(words: list[str]) -> int | None:
     name, *rest = words or ["--help"]
     if name in ("-h", "--help", "help"):
-        lines = [f"  {command:<8} {text}" for command, text in COMMANDS.items()]
+        lines = [f"  {command:<10} {text}" for command, text in COMMANDS.items()]
         print("usage: zoo COMMAND [flags]\n", *lines, "\n`zoo COMMAND --help` says more.", sep="\n")
         return 0
     if name == "--version":
@@ -121,4 +122,7 @@ def _parser(name: str) -> Parser:
         case "new":
             add("folder", metavar="FOLDER", help="where the copy goes")
             add("--from", dest="source", required=True, metavar="NAME", help="the algorithm to copy")
+        case "reproduce":
+            add("figure", metavar="FIGURE", nargs="?", help="its name")
+            add("--out", default="outputs/figures", metavar="DIR", help="default: outputs/figures")
     return parser

@@ -16,7 +16,7 @@ from common.config import Count, Whole
 from common.errors import UsageError
 from common.launch import _print_result, _score
 
-_OBSERVATIONS = {"index": "discrete", "vector": "any", "any": "any"}
+_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any"}
 _ACTIONS = {"discrete": "discrete", "continuous": "bounded Box", "unbounded": "any Box"}
 
 
@@ -60,7 +60,7 @@ def eval_command(run: str, algo: str | None, env_args: list[str] | None, **overr
     with closing(Env(config)) as env:
         result = evaluate_agent(env, stored.agent(env), config.eval_episodes, config.seed, Stream.FINAL)
     print(f"{stored.record['algo']} on {config.env}, evaluation seed {config.seed}")
-    print(_score(result.mean, result.std, config.eval_episodes, result.success_rate))
+    print(_score(result.mean, result.std, config.eval_episodes, result.measures))
 
 
 def resume_command(
@@ -185,6 +185,12 @@ def new_command(folder: str, source: str) -> None:
     print(f"{path} is a copy of {source}. Change it, then:")
     for words in (("check", name), ("train", name), ("sweep", source, name, "--seeds", 5)):
         print(f"  {command('zoo', *words)}")
+
+
+def reproduce_command(figure: str | None, out: str) -> None:
+    from ._reproduce import reproduce
+
+    reproduce(figure, Path(out).expanduser())
 
 
 def _now() -> str:

@@ -41,6 +41,18 @@ PRESETS = {
         "entropy_weight": 0.02,
         "eval_episodes": 200,
     },
+    "LunarLander-v3": {"steps": 400_000, "gamma": 0.998, "gae_lambda": 0.97, "entropy_weight": 0.005},
+    "zoo/StackThreeCube-v0": {
+        "steps": 20_000,
+        "n_envs": 2,
+        "rollout_steps": 200,
+        "batch_size": 100,
+        "gamma": 0.8,
+        "gae_lambda": 0.8,
+        "lr_decay": 0.7,
+        "eval_every": 0,
+        "eval_episodes": 30,
+    },
     "discrete": {"entropy_weight": 0.01},
 }
 

@@ -14,6 +14,10 @@ class Config(RunConfig):
 SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"))
 
 # On these environments, these settings replace the defaults above. Flags beat both.
-PRESETS = {"zoo/Sim-v0": {"steps": 20_000, "eval_episodes": 200, "eval_every": 0}}
+PRESETS = {
+    "zoo/Sim-v0": {"steps": 20_000, "eval_episodes": 200, "eval_every": 0},
+    "zoo/Navigation-v0": {"eval_episodes": 500},
+    "zoo/StackThreeCube-v0": {"steps": 3000, "eval_episodes": 30, "eval_every": 0},
+}
 
 CHECK = Check(learns="nothing", settings={"steps": 100})

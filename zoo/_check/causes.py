@@ -86,6 +86,11 @@ CAUSES = {
         "The next state's value is not that of its best action.",
         "y = r + γ·max Q(s′, ·), over the actions' axis",
     ),
+    "memory": Cause(
+        "It does not remember: the memory is not handed from step to step when it acts, explores or learns, "
+        "or no gradient flows back through it.",
+        "(π, V, hₜ) = model(sₜ, hₜ₋₁), with h cleared at an episode's start and nowhere else",
+    ),
     "diverged": Cause(
         "Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE
     ),
@@ -153,6 +158,8 @@ def _cause(trial: Trial, trials: dict[str, Trial]) -> str:
             return "time limit" if values[0] < 5.5 else "target" if values[0] < 10 else "discount"
         case problems.UNEVEN:
             return "episodes"
+        case problems.MEMORY:
+            return "memory"
         case problems.WHOSE_VALUE:
             if abs(values[0] - problem.gamma) <= problem.tolerance:
                 return "off-policy"

@@ -23,6 +23,17 @@ class Problem:
     tolerance: float = 0.15
     time_limit: int = 20
     effort: float = 1.0  # Its budget, as a multiple of the usual one.
+    looks_like: dict[int, int] = field(default_factory=dict)  # States whose observation is another's.
+
+    def seen_on_the_way(self, state: int) -> list[int]:
+        """The observations of a shortest episode that reaches the state, its own the last."""
+        paths = [[start] for start in self.starts]
+        for path in paths:  # The list grows as it is read.
+            if path[-1] == state:
+                break
+            following = [to for each in self.moves[path[-1]] for _, to in each]
+            paths += [[*path, to] for to in following if to is not None and to not in path]
+        return [self.looks_like.get(each, each) for each in path]
 
 
 def _either(*outcomes: tuple[float, int | None]) -> tuple[Outcomes, Outcomes]:
@@ -120,6 +131,23 @@ WHOSE_VALUE = Problem(
     tolerance=0.22,
     effort=1.5,
 )
+MEMORY = Problem(
+    "memory",
+    "A cue, 0 or 1, is shown at the start. Two steps later all looks alike, and only that action pays 1.",
+    0.9,
+    {
+        0: _either((0, 2)),
+        1: _either((0, 3)),
+        2: _either((0, 4)),
+        3: _either((0, 5)),
+        4: _pays(1, 0),
+        5: _pays(0, 1),
+    },
+    starts=(0, 1),
+    best={4: 0, 5: 1},
+    effort=1.5,
+    looks_like={3: 2, 5: 4},
+)
 BOUNDS = Problem(
     "lopsided bounds",
     "Actions lie between (0, −0.8) and (5, 0.8), and the best one is (1, −0.5).",
@@ -141,6 +169,7 @@ PROBLEMS = (
     TIME_LIMIT,
     UNEVEN,
     WHOSE_VALUE,
+    MEMORY,
     BOUNDS,
 )
 REACH = 0.5
@@ -207,4 +236,4 @@ class ProblemEnv(gym.Env):
             self._behaviour.last_rewards.append(reward)
         else:
             self._state = next_state
-        return self._state, reward, next_state is END, False, {}
+        return self._problem.looks_like.get(self._state, self._state), reward, next_state is END, False, {}

@@ -17,6 +17,7 @@ from common._seeding import Stream, seeded_globals
 from common._settings import checked, resolve
 from common._trainer import Trainer
 from common._values import field_types
+from common.config import Check
 from common.errors import RunError
 from common.shapes import _ShapeError
 
@@ -26,6 +27,7 @@ from .problems import (
     BOUNDS,
     CONSTANT,
     HALF_RANGE,
+    MEMORY,
     REACH,
     WHOSE_VALUE,
     Behaviour,
@@ -66,6 +68,8 @@ def run_trial(
     discounts = "gamma" in field_types(algorithm.config_class)
     if problem.name in check.skip:
         trial.skipped = check.skip[problem.name]
+    elif problem is MEMORY and not check.remembers:
+        trial.skipped = "it has no memory"
     elif (
         not discounts
         and check.learns != "nothing"
@@ -92,7 +96,7 @@ def run_trial(
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))
         try:
             trainer.train(lambda _: None)
-            _examine(trial, trainer, check.learns)
+            _examine(trial, trainer, check)
         except RunError as error:
             trial.stopped = True
             trial.faults.append(f"Training stopped. {error}".removesuffix(" Try a lower --lr."))
@@ -113,10 +117,12 @@ def run_trial(
     return trial
 
 
-def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
-    problem, env = trial.problem, trainer.env
-    states = [env._observations.encode(state) for state in problem.moves]
-    actions, values = _answers(trainer.agent, states)
+def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
+    problem, env, learns = trial.problem, trainer.env, check.learns
+    # An agent with a memory has never met a later state without the ones that lead to it.
+    ways = [problem.seen_on_the_way(state) if check.remembers else [state] for state in problem.moves]
+    histories = [[env._observations.encode(state) for state in way] for way in ways]
+    actions, values = _answers(trainer.agent, histories)
     trial.values = {state: value for state, value in enumerate(values) if value is not None}
     played = [_playable(trial, env, action) for action in actions]
     if learns == "nothing":
@@ -144,7 +150,7 @@ def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
                     f"value of state {state}: expected {exact:.3g}, found {trial.values[state]:.3g}"
                 )
 
-    again, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), states)
+    again, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), histories)
     if trial.values and not np.allclose(loaded, values, atol=0.02, equal_nan=True):
         trial.signs.add("model")
         trial.faults.append(
@@ -157,11 +163,14 @@ def _examine(trial: Trial, trainer: Trainer, learns: str) -> None:
             trial.faults.append("actions after saving and loading: expected the same, found others")
 
 
-def _answers(agent: Any, states: list[Any]) -> tuple[list[Any], list[Any]]:
+def _answers(agent: Any, histories: list[list[Any]]) -> tuple[list[Any], list[Any]]:
+    """The action and the value in the last state of each history."""
     actions, values = [], []
-    for state in states:
+    for *earlier, state in histories:
         if hasattr(agent, "reset"):
             agent.reset()
+        for each in earlier:
+            agent.act(each)
         value = agent.value(state) if hasattr(agent, "value") else None
         values.append(None if value is None else float(value))
         actions.append(agent.act(state))

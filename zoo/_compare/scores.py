@@ -21,7 +21,9 @@ class Row:
     high: float | None
     worst: float | None
     reached: int | None  # How many runs reach the environment's threshold, where it has one.
-    success_rate: float | None
+    success_rate: float | None  # Like the next two, a mean over the runs, where the environment reports it.
+    spl: float | None
+    stages: dict[str, float]  # The share of episodes that reach each.
     source: str  # "evaluation" or "training log".
     unfinished: int
     failed: int
@@ -34,7 +36,8 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
     scores = np.array(
         [trace.final_reward if from_log else trace.summary[f"{prefix}eval_mean"] for trace in traces]
     )
-    successes = [trace.summary[key] for trace in traces if (key := f"{prefix}success_rate") in trace.summary]
+    summaries = [trace.summary for trace in traces]
+    stages = [summary[key] for summary in summaries if (key := f"{prefix}stages") in summary]
     steps = [trace.steps for trace in traces or group.traces if trace.steps is not None]
     low, high = interval(scores).tolist() if len(scores) >= FEWEST_SEEDS else (None, None)
     statuses = [trace.status for trace in group.traces]
@@ -49,12 +52,19 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
         high=high,
         worst=float(scores.min()) if traces else None,
         reached=int((scores >= panel.threshold).sum()) if traces and panel.threshold is not None else None,
-        success_rate=float(np.mean(successes)) if successes else None,
+        success_rate=_mean(summaries, f"{prefix}success_rate"),
+        spl=_mean(summaries, f"{prefix}spl"),
+        stages={name: _mean(stages, name) or 0.0 for each in stages for name in each},
         source="training log" if from_log else "evaluation",
         unfinished=statuses.count("unfinished"),
         failed=statuses.count("failed"),
         scores=tuple(scores.tolist()),
     )
+
+
+def _mean(records: list[dict], key: str) -> float | None:
+    values = [record[key] for record in records if key in record]
+    return float(np.mean(values)) if values else None
 
 
 def best_first(rows: list[Row]) -> list[Row]:
@@ -99,6 +109,8 @@ def format_panel(panel: Panel, rows: list[Row]) -> str:
         )
     if any(row.success_rate is not None for row in rows):
         columns["success"] = lambda row: "-" if row.success_rate is None else f"{row.success_rate:.0%}"
+    if any(row.spl is not None for row in rows):
+        columns["SPL"] = lambda row: "-" if row.spl is None else f"{row.spl:.2f}"
     if any(row.unfinished or row.failed for row in rows):
         columns["not counted"] = _not_counted
     cells = [list(columns), *([cell(row) for cell in columns.values()] for row in best_first(rows))]
@@ -108,6 +120,9 @@ def format_panel(panel: Panel, rows: list[Row]) -> str:
         for line in cells
     ]
     title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
+    for row in best_first(rows):
+        if shares := [f"{name} {share:.0%}" for name, share in row.stages.items()]:
+            lines.append(f"{columns['label'](row)} reaches: {', '.join(shares)}")
     return "\n".join(filter(None, [title, *lines, verdict(rows), *_beside_reference(panel, rows)]))
 
 

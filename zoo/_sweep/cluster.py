@@ -7,8 +7,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from common._messages import install_line, warn
+from common._messages import warn
 from common.errors import UsageError
+from envs._errors import install_line
 
 _CONNECT_SECONDS = 10
 

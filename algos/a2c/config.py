@@ -1,0 +1,54 @@
+"""A2C: an actor and a critic that learn from short rollouts of many copies, with or without memory."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/Navigation-v0"
+    steps: Count | None = 300_000
+    gamma: Fraction = 0.99  # discount
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers; an LSTM is as wide as the last
+    lstm: bool = False  # a memory of the episode so far
+    n_envs: Count = 16  # copies of the environment
+    rollout_steps: Count = 16  # steps of each copy between updates; the gradient reaches back no further
+    value_weight: NonNegative = 0.5  # weight of the critic's loss
+    entropy_weight: NonNegative = 0.01  # bonus for a policy that keeps its options open
+    max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
+
+
+SPACES = Spaces(observations="dict", actions=("discrete",))
+
+# On these environments, these settings replace the defaults above. Flags beat both.
+PRESETS = {
+    "zoo/Navigation-v0": {
+        "steps": 200_000,
+        "lstm": True,
+        "hidden": (64,),
+        "gamma": 0.95,
+        "lr": 5e-3,
+        "n_envs": 32,
+        "rollout_steps": 10,
+        "entropy_weight": 0.03,
+        "eval_episodes": 500,
+    },
+    "CartPole-v1": {"steps": 100_000, "rollout_steps": 32, "n_envs": 8},
+}
+
+CHECK = Check(
+    learns="on-policy",
+    remembers=True,
+    settings={
+        "steps": 8000,
+        "lstm": True,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "n_envs": 16,
+        "rollout_steps": 4,
+    },
+)

@@ -1,0 +1,40 @@
+"""Double Q-learning: two tables, so that the one that picks the best action is not the one that values it."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/MaximizationBias-v0"
+    steps: Count | None = 200_000
+    gamma: Fraction = 0.99  # discount
+    lr: Fraction = 0.2  # step size α at the start
+    lr_decay: Fraction = 0.9  # share of the step size that is gone by the end
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
+    initial_value: float = 0.0  # what each table starts with; a high value makes the agent try everything
+    bins: Count | None = None  # cuts each coordinate of a continuous observation into this many parts
+
+
+SPACES = Spaces(observations="index", actions=("discrete",))
+
+# On these environments, these settings replace the defaults above. Flags beat both.
+PRESETS = {
+    "zoo/MaximizationBias-v0": {
+        "episodes": 3000,
+        "gamma": 1.0,
+        "lr": 0.1,
+        "lr_decay": 0.0,
+        "epsilon_start": 0.1,
+        "epsilon_end": 0.1,
+        "eval_episodes": 1000,
+    },
+}
+
+CHECK = Check(
+    learns="off-policy",
+    settings={"steps": 6000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
+)

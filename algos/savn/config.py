@@ -1,0 +1,49 @@
+"""SAVN: a recurrent actor-critic that learns a loss, by which it goes on learning within each episode."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/Navigation-v0"
+    steps: Count | None = 300_000
+    gamma: Fraction = 0.99  # discount
+    lr: Positive = 2e-3  # Adam's learning rate at the start, for the model and the interaction loss
+    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    hidden: tuple[Count, ...] = (64,)  # widths of the hidden layers; the LSTM is as wide as the last
+    n_envs: Count = 16  # copies of the environment; each plays one episode for an update
+    value_weight: NonNegative = 0.5  # weight of the critic's loss
+    entropy_weight: NonNegative = 0.01  # bonus for a policy that keeps its options open
+    max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
+    inner_every: Count = 6  # k: steps of an episode between inner steps
+    inner_steps: Whole = 4  # the most inner steps in an episode; 0: no adaptation
+    inner_lr: Positive = 0.01  # α: their size
+
+
+SPACES = Spaces(observations="dict", actions=("discrete",))
+
+# On these environments, these settings replace the defaults above. Flags beat both.
+PRESETS = {
+    "zoo/Navigation-v0": {
+        "steps": 200_000,
+        "gamma": 0.95,
+        "lr": 5e-3,
+        "entropy_weight": 0.03,
+        "eval_episodes": 500,
+    },
+}
+
+CHECK = Check(
+    learns="on-policy",
+    remembers=True,
+    settings={
+        "steps": 6000,
+        "hidden": (16,),
+        "lr": 2e-2,
+        "lr_decay": 0.98,
+        "n_envs": 24,
+        "inner_every": 2,  # The problems last five steps at most.
+    },
+)

@@ -1,0 +1,33 @@
+"""SAVN's loop: one episode in every copy, each adapting its own weights, then one update through them all."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+import numpy as np
+
+from common.env import Copies, stack
+from common.policies import sample_categorical
+from common.progress import Progress
+
+from .agent import Agent, Episodes, Player
+
+
+def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    player, playing, steps = Player(agent, len(envs)), np.ones(len(envs), bool), []
+    while playing.any():  # A copy whose episode is over waits for the others.
+        states, previous_probs = envs.states, player.memory.prob
+        actions = sample_categorical(player.step(states), agent.rng)
+        next_states, rewards, terminated, truncated = envs.step(actions, playing)
+        cut_short = truncated & ~terminated
+        last_values = cut_short * player.values(next_states) if cut_short.any() else np.zeros_like(rewards)
+        steps.append((states, previous_probs, actions, rewards, last_values, playing))
+        playing = playing & ~(terminated | truncated)
+
+    episodes = Episodes(*map(stack, zip(*steps, strict=True)))
+    progress.log(**agent.learn(episodes), lr=agent.optimizer.lr)

@@ -1,0 +1,50 @@
+"""Sutton and Barto, figure 6.5."""
+
+import numpy as np
+
+from algos.q_learning.agent import epsilon_greedy
+from common._agent import make_agent
+from common._figures import COLOURS, new_figure
+from common._steps import make_config, make_env
+from envs.maximization_bias import LEFT, A
+
+from .result import Result, counted
+
+_EPISODES, _EPSILON, _LR = 300, 0.1, 0.1
+# The highest and the last share, read off its plot.
+_BOOK = {"q_learning": ("about 95", "about 12"), "double_q_learning": ("about 50", "about 7")}
+
+
+def lefts(algo: str, seed: int) -> np.ndarray:
+    """Whether each episode went left. The folder's loop would offer ten actions in A; the book has two."""
+    config = make_config(algo, env="zoo/MaximizationBias-v0", gamma=1.0, seed=seed)
+    env, went_left = make_env(config), np.zeros(_EPISODES, bool)
+    agent = make_agent(config, env)
+    for episode in range(_EPISODES):
+        (state, info), terminated = env.reset(), False
+        while not terminated:
+            values = agent.q[state] if algo == "q_learning" else agent.values(state)
+            action = epsilon_greedy(values[: info["action_mask"].sum()], _EPSILON, agent.rng)
+            went_left[episode] |= state == A and action == LEFT
+            next_state, reward, terminated, _, info = env.step(action)
+            agent.learn(state, action, reward, next_state, terminated, _LR)
+            state = next_state
+    return went_left
+
+
+def run(effort: float) -> Result:
+    figure, rows = new_figure(7.5, 4.4), []
+    axes = figure.subplots()
+    for (algo, (highest, last)), colour in zip(_BOOK.items(), COLOURS, strict=False):
+        runs = [lefts(algo, seed) for seed in counted(500 * effort, algo)]
+        share = 100 * np.mean(runs, axis=0)
+        axes.plot(np.arange(1, _EPISODES + 1), share, color=colour, label=algo)
+        rows += [(f"{algo}, % left at most", share.max(), highest)]
+        rows += [(f"{algo}, % left at the end", share[-20:].mean(), last)]
+    axes.axhline(100 * _EPSILON / 2, color="grey", linestyle="--", label="the best ε-greedy play")
+    axes.set(xlabel="episode", ylabel="% of runs that go left", ylim=(0, 100))
+    axes.legend()
+    method = (
+        f"ε = 0.1, α = 0.1 and ten actions in B. Seeds 1 to {len(runs)}; the end is the last 20 episodes."
+    )
+    return Result(figure, rows, method)
