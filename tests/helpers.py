@@ -18,8 +18,8 @@ ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"
 ZOO = [sys.executable, "-m", "zoo"]
 ALGOS = bundled_names()
-TABULAR = ["q_learning", "sarsa", "monte_carlo"]
-DEEP_DISCRETE = ["dqn", "hierarchical_dqn", "policy_gradient", "ppo"]
+TABULAR = ["q_learning", "double_q_learning", "sarsa", "monte_carlo"]
+DEEP_DISCRETE = ["dqn", "hierarchical_dqn", "policy_gradient", "ppo", "a2c", "savn"]
 DEEP_CONTINUOUS = ["policy_gradient", "ppo", "td3", "sac"]
 _SMALL = {
     "steps": 300,

@@ -55,4 +55,6 @@ BUGS = [
     bug("(B,) against (B, 1)", "td3", "broadcast", ("(q - target)", "(q[..., None] - target)"), (".mean(1).sum()", ".mean()")),
     bug("lost zero_grad", "td3", "zero_grad", ("        self.critic_optimizer.zero_grad()\n", "")),
     bug("no discount", "sac", "discount", (_TARGET, "reward + next_value * ~terminated")),
+    bug("memory wiped at every step", "a2c", "memory", ("part * ~done[:, None]", "part * 0"), ("first_hidden, rollout.previous_prob, batch_opt=True, starts=starts", "first_hidden, rollout.previous_prob, batch_opt=True, starts=starts | True")),
+    bug("acts without its memory", "a2c", "memory", ("stack([state]), self.memory)\n        return int", "stack([state]), self.model.no_memory(1))\n        return int")),
 ]  # fmt: skip

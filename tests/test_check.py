@@ -16,6 +16,7 @@ ONE_OF_EACH_FAMILY = [
     "dqn: target not detached",
     "ppo: next episode's first state",
     "td3: lost zero_grad",
+    "a2c: memory wiped at every step",
 ]
 
 

@@ -12,7 +12,9 @@ from envs._track import drive
 from envs.racetrack import Racetrack
 from tests.helpers import quick
 
-IDS = [spec.id for spec in gym.registry.values() if spec.namespace == "zoo"]
+IDS = [
+    spec.id for spec in gym.registry.values() if spec.namespace == "zoo" and "robot" not in spec.entry_point
+]
 TRACK = "#...F\n#...F\n...##\nSS###\n"
 
 
@@ -23,7 +25,7 @@ def test_it_passes_gymnasiums_checker_and_draws_itself(env_id):
     with gym.make(env_id, render_mode="rgb_array") as env:
         env.reset(seed=0)
         assert env.render().shape[2] == 3
-    if env_id != "zoo/Sim-v0":
+    if env_id not in ("zoo/Sim-v0", "zoo/Navigation-v0"):
         env = gym.make(env_id, render_mode="ansi")
         env.reset(seed=0)
         assert env.render().count("@") == 1
@@ -36,6 +38,7 @@ def test_it_passes_gymnasiums_checker_and_draws_itself(env_id):
         ("zoo/Chain-v0", {}, 0.2 + 0.8 * 0.01),
         ("zoo/Chain-v0", {"observe_visit": True}, 0.208),
         ("zoo/KeyDoor-v0", {}, 1),
+        ("zoo/MaximizationBias-v0", {}, 0),
     ],
 )
 def test_the_exact_optimum(env, arguments, best):

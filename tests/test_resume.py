@@ -34,7 +34,7 @@ def die_in_the_middle(tensors, path):
         os.kill(os.getpid(), signal.SIGKILL)
 storage.save_file = die_in_the_middle
 for algo in sys.argv[1:]:
-    for nth in (1, 4 if algo == "ppo" else 60 if algo in ("td3", "sac") else 18):
+    for nth in (1, dict(ppo=4, a2c=3, savn=3, td3=60, sac=60).get(algo, 18)):
         if os.fork() == 0:
             quick(algo, out=f"{{algo}}-{{'early' if nth == 1 else 'late'}}", **{SETTINGS})
             os._exit(0)
@@ -164,9 +164,9 @@ def test_another_processor_resumes_and_says_so(cli):
 
 
 def test_mujoco_is_restored_by_replaying_its_actions(cli):
-    settings = {"n_envs": 2, "max_episode_steps": 40, "eval_every": 0, "learning_starts": 20}
+    settings = {"n_envs": 2, "max_episode_steps": 40, "eval_every": 0, "learning_starts": 20, "lr_decay": 0}
     quick("td3", "HalfCheetah-v5", out="run", steps=100, **settings)
     assert cli("resume", "run", "--steps", 200).status == 0
-    whole = quick("td3", "HalfCheetah-v5", out="whole", steps=200, **settings)  # Its preset has no schedule.
+    whole = quick("td3", "HalfCheetah-v5", out="whole", steps=200, **settings)
     assert zoo.load("run").rewards.tolist() == whole.rewards.tolist()
     assert outcome("run")["model"] == outcome("whole")["model"]

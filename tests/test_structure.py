@@ -55,10 +55,10 @@ def test_tables_help_and_refusals_never_import_torch():
     script = """
 import sys
 from zoo._cli import main
-assert main(["list"]) == 0
+assert main(["list"]) == main(["reproduce"]) == 0
 assert main(["train", "ppo", "--lr", "-1"]) == main(["train", "ppo", "--env", "Nothing-v0"]) == 2
 assert main(["train", "td3", "--env", "CartPole-v1"]) == 2
-for algo in ["random_agent", "value_iteration", "q_learning", "sarsa", "monte_carlo"]:
+for algo in ["random_agent", "value_iteration", "q_learning", "double_q_learning", "sarsa", "monte_carlo"]:
     assert main(["train", algo, "--steps", "10", "--eval-episodes", "1"]) == 0
 try:
     main(["train", "dqn", "--help"])

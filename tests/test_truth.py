@@ -68,6 +68,7 @@ def test_value_iteration_equals_the_best_of_all_policies_solved_as_linear_system
     ("algo", "own"),
     [
         ("q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),  # Random play is enough.
+        ("double_q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),
         ("sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
         ("monte_carlo", {"lr": 0.003, "epsilon_end": 0, "epsilon_fraction": 0.6}),
     ],

@@ -49,7 +49,7 @@ def test_a_time_limit_is_not_an_ending(algo):
     assert 2 < ended.value(0) < 5
 
 
-@pytest.mark.parametrize("algo", ["ppo", "td3", "sac"])
+@pytest.mark.parametrize("algo", ["ppo", "a2c", "savn", "td3", "sac"])
 def test_copies_count_their_steps_and_never_join_two_episodes(algo):
     made = []
 
@@ -62,7 +62,7 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
     assert run.summary["steps"] == sum(
         env.calls for env in made[-5:-1]
     )  # The last one made is for evaluation.
-    if algo != "ppo":
+    if algo in ("td3", "sac"):
         rows = dict(
             load_tree(Path("run/models/checkpoint.safetensors"))["agent"]["replay"]["state_dict"]["dict"]
         )["rows"]

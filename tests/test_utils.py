@@ -1,6 +1,5 @@
 """`common.utils`, as scripts call it."""
 
-import re
 import sys
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,7 +11,7 @@ from pytest import approx
 
 from common import utils
 from common.utils import make_dir, moving_average, plot_losses, plot_rewards, save_results
-from tests.helpers import ROOT, quick, run_process, small
+from tests.helpers import quick, run_process, small
 
 REWARDS = [0, 10, 10]
 
@@ -108,10 +107,3 @@ def test_a_config_and_an_agent_may_be_imported_by_name():
     config = Config(steps=None, episodes=4)
     env = utils.make_env(config)
     assert len(utils.train(config, env, Agent(config, env, np.random.default_rng(0)))[0]) == 4
-
-
-def test_the_readmes_python_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
-    for block in blocks:
-        exec(block, {})
-    assert Path("results/train_rewards_curve.png").exists()

@@ -35,10 +35,10 @@ SPACES = Spaces(observations="vector", actions=("continuous",))
 # The arm is paid at every step, so a short horizon is enough. Those rewards are small, and so is α.
 _ARM = {
     "n_envs": 2,
-    "gradient_steps": 2,
+    "batch_size": 256,
     "gamma": 0.8,
     "lr": 2e-3,
-    "lr_decay": 0.7,
+    "lr_decay": 0.9,
     "tau": 0.03,
     "temperature": 0.01,
     "eval_every": 0,
@@ -65,7 +65,7 @@ PRESETS = {
         "learning_starts": 5000,
         "eval_every": 20_000,
     },
-    "PushCube-v1": _ARM | {"steps": 16_000, "eval_episodes": 50},
+    "PushCube-v1": _ARM | {"steps": 30_000, "eval_episodes": 50},
     "zoo/StackThreeCube-v0": _ARM | {"steps": 16_000, "eval_episodes": 30},
 }
 
