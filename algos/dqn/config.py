@@ -46,6 +46,17 @@ PRESETS = {
         "n_step": 20,  # A pole falls long after the mistake.
         "buffer_size": 4000,  # Long returns go stale as the policy changes, so old ones must leave.
     },
+    "MountainCar-v0": {
+        "steps": 160_000,
+        "eval_every": 5000,
+        "hidden": (64, 64),
+        "lr": 4e-3,
+        "train_every": 6,
+        "target_every": 500,
+        "epsilon_fraction": 0.1,
+        "n_step": 8,
+        "buffer_size": 20_000,
+    },
 }
 
 CHECK = Check(

@@ -1,0 +1,191 @@
+"""`check(your_function)` says whether an exercise is solved. The answers below were worked out by hand."""
+
+import copy
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy import array
+
+T, F = True, False
+ENDING = "After a true ending there is no next state: the target is the reward alone."
+
+# For each exercise, its cases: the arguments, the right answer, and a hint for one who gets it wrong.
+CASES: dict[str, list[tuple[tuple, Any, str]]] = {
+    "discounted_return": [
+        (([5.0], 0.5), 5, "The first reward is not discounted: its weight is γ⁰ = 1."),
+        (([1.0, 2.0, 4.0], 0.5), 3, "The reward k steps ahead has the weight γᵏ."),
+        (([], 0.9), 0, "No rewards add up to 0."),
+    ],
+    "action_value": [
+        (([(1.0, 1, 2.0, F)], [0.0, 10.0], 0.5), 7, "Discount the next state's value, and not the reward."),
+        (
+            ([(0.25, 0, 4.0, F), (0.75, 1, 0.0, F)], [2.0, 4.0], 1.0),
+            4.5,
+            "Weight each outcome by its chance.",
+        ),
+        (([(1.0, 1, 2.0, T)], [0.0, 10.0], 0.5), 2, ENDING),
+    ],
+    "first_visits": [
+        ((["a", "b", "c"],), [0, 1, 2], "Give positions, in rising order, and not the states."),
+        ((["a", "b", "a", "c", "b"],), [0, 1, 3], "Only the first time that a state appears counts."),
+    ],
+    "updated_mean": [
+        ((0.0, 0, 8.0), 8, "`count` is the number of samples before this one."),
+        ((2.0, 3, 6.0), 3, "Move the mean by (sample − mean) / (count + 1)."),
+    ],
+    "epsilon_greedy_chances": [
+        ((array([0.0, 3.0]), 0.0), [0, 1], "With ε = 0 the best action has it all."),
+        (
+            (array([1.0, 5.0, 2.0, 0.0]), 0.2),
+            [0.05, 0.85, 0.05, 0.05],
+            "The random draw may hit the best too.",
+        ),
+        ((array([4.0, 4.0, 1.0, 0.0]), 0.4), [0.4, 0.4, 0.1, 0.1], "Actions that tie share the greedy part."),
+    ],
+    "expected_sarsa_target": [
+        ((1.0, array([2.0, 6.0]), array([0.25, 0.75]), F, 0.5), 3.5, "Weight each next value by its chance."),
+        ((1.0, array([2.0, 6.0]), array([0.25, 0.75]), T, 0.5), 1, ENDING),
+    ],
+    "dqn_targets": [
+        (
+            (array([1.0, 0.0]), array([[2.0, 4.0], [8.0, 6.0]]), array([F, F]), 0.5),
+            [3, 4],
+            "Each row is one transition, so take the max along axis 1.",
+        ),
+        ((array([1.0, 0.0]), array([[2.0, 4.0], [8.0, 6.0]]), array([F, T]), 0.5), [3, 0], ENDING),
+    ],
+    "double_dqn_values": [
+        (
+            (array([[1.0, 2.0], [5.0, 3.0]]), array([[9.0, 7.0], [4.0, 6.0]])),
+            [7, 4],
+            "The network chooses the action, and the target network says what that action is worth.",
+        ),
+    ],
+    "goal_target": [
+        (([2.0], 10.0, 0.5), 7, "For a goal of one step this is the usual r + γ·V(s′)."),
+        (([4.0, 0.0, 4.0], 16.0, 0.5), 7, "Three steps have passed, so V(s′) is discounted three times."),
+    ],
+    "chance_of_visit": [
+        (
+            (0.25,),
+            2 / 242,
+            "With q = (1 − p)/p, a walk from 1 meets 5 before 0 with chance (q − 1)/(q⁵ − 1).",
+        ),
+        ((0.5,), 1 / 5, "At p = 0.5 that formula is 0/0. A fair walk gets there with chance 1/5."),
+    ],
+    "rewards_to_go": [
+        (([1.0, 1.0, 1.0], 1.0), [3, 2, 1], "Each step gets what follows it, so go from the end backwards."),
+        (
+            ([0.0, 0.0, 8.0], 0.5),
+            [2, 4, 8],
+            "Discount from each step onwards, and not from the episode's start.",
+        ),
+    ],
+    "log_softmax_gradient": [
+        (
+            (array([0.0, 0.0]), 0),
+            [0.5, -0.5],
+            "log π(a) = z_a − log Σ exp(z), so every logit has a gradient.",
+        ),
+        ((array([0.0, math.log(3)]), 1), [-0.25, 0.25], "It is 1 at the action, minus π everywhere."),
+    ],
+    "clipped_objective": [
+        ((1.1, 2.0, 0.2), 2.2, "Within the bounds it is ρ·A."),
+        ((1.5, 2.0, 0.2), 2.4, "A good action stops paying at ρ = 1 + ε."),
+        ((1.5, -2.0, 0.2), -3, "A move in the wrong direction is never clipped: take the min of both terms."),
+        ((0.5, -2.0, 0.2), -1.6, "A bad action stops paying at ρ = 1 − ε."),
+    ],
+    "lambda_advantages": [
+        (([1.0, 2.0, 4.0], [F, F, F], 1.0, 0.5), [3, 4, 4], "Aₜ = δₜ + γλ·Aₜ₊₁, from the end backwards."),
+        (([0.0, 8.0], [F, F], 0.5, 0.5), [2, 8], "The factor is γ times λ."),
+        (
+            ([1.0, 2.0, 4.0], [F, T, F], 1.0, 0.5),
+            [2, 2, 4],
+            "The sum stops at the step that ends an episode.",
+        ),
+    ],
+    "twin_targets": [
+        (
+            (array([1.0, 1.0]), array([2.0, 8.0]), array([4.0, 6.0]), array([F, F]), 0.5),
+            [2, 4],
+            "Take the lower critic for each transition on its own.",
+        ),
+        ((array([1.0]), array([2.0]), array([4.0]), array([T]), 0.5), [1], ENDING),
+    ],
+    "squashed_log_density": [
+        ((0.0, -1.0), -1, "At u = 0 the slope of tanh is 1, so the density is unchanged."),
+        (
+            (math.atanh(0.5), -1.0),
+            -1 - math.log(0.75),
+            "tanh packs the actions closer, so the density rises.",
+        ),
+    ],
+    "interquartile_mean": [
+        (([1.0, 2.0, 4.0, 100.0],), 3, "Leave out the lowest quarter and the highest."),
+        (
+            ([9.0, 1.0, 100.0, 2.0, 3.0, 0.0, 50.0, 6.0],),
+            5,
+            "Sort first, and take a mean rather than a median.",
+        ),
+        (([1.0, 2.0, 6.0],), 3, "A quarter is rounded down, so three scores all stay."),
+    ],
+    "chance_of_improvement": [
+        (([3.0, 5.0], [1.0, 4.0]), 0.75, "Compare every run of one with every run of the other."),
+        (([2.0, 2.0], [2.0]), 0.5, "A tie counts as half."),
+    ],
+    "episode_flags": [
+        ((2, 3, 4, 10), (F, F), "Neither the goal nor the limit is reached."),
+        ((4, 3, 4, 10), (T, F), "The goal is a true ending."),
+        ((2, 10, 4, 10), (F, T), "Running out of time is no ending: the state still has a future."),
+        ((4, 10, 4, 10), (T, T), "Both can hold at once."),
+    ],
+    "scale_action": [
+        ((1.0, -2.0, 2.0), 2, "1 is the upper bound."),
+        ((0.0, 0.0, 5.0), 2.5, "0 is the middle of the range, which need not be 0."),
+        ((-1.0, 1.0, 5.0), 1, "−1 is the lower bound."),
+    ],
+    "mean_spl": [
+        (([T], [4], [8]), 0.5, "A success scores shortest / taken."),
+        (([T, F], [4, 3], [4, 3]), 0.5, "A failure scores 0, and still counts in the mean."),
+    ],
+    "cleared_memory": [
+        (
+            (array([[1.0, 2.0], [3.0, 4.0]]), array([T, F])),
+            [[0, 0], [3, 4]],
+            "Clear the rows of the finished copies. A (copies,) mask needs a second axis.",
+        ),
+    ],
+}
+
+
+def fault(function: Callable[..., Any]) -> str:
+    """What is wrong with the function, or "" if it is right."""
+    name = getattr(function, "__name__", "")
+    if name not in CASES:
+        return f"There is no exercise {name!r}. Keep the function's name, and pass the function itself."
+    for arguments, expected, hint in CASES[name]:
+        try:
+            found = function(*copy.deepcopy(arguments))
+        except NotImplementedError:
+            return "Not solved yet."
+        except Exception as error:
+            found = error
+        if not _equal(found, expected):
+            call = " ".join(f"{name}({', '.join(map(repr, arguments))})".split())
+            verb = "raised" if isinstance(found, Exception) else "gave"
+            return f"{call}\n{verb} {found!r}, where {expected!r} is right.\nHint: {hint}"
+    return ""
+
+
+def check(function: Callable[..., Any]) -> None:
+    print(fault(function) or "Right.")
+
+
+def _equal(found: Any, expected: Any) -> bool:
+    try:
+        found = np.asarray(found, float)
+    except (TypeError, ValueError):
+        return False
+    return found.shape == np.shape(expected) and np.allclose(found, np.asarray(expected, float))

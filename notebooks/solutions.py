@@ -1,0 +1,133 @@
+"""One solution to each exercise, in the order of the notebooks. Try yours first."""
+
+import numpy as np
+
+# 1. Environments, returns and value iteration
+
+
+def discounted_return(rewards, gamma):
+    return sum(gamma**k * reward for k, reward in enumerate(rewards))
+
+
+def action_value(outcomes, values, gamma):
+    return sum(
+        chance * (reward + (0 if terminated else gamma * values[next_state]))
+        for chance, next_state, reward, terminated in outcomes
+    )
+
+
+# 2. Monte Carlo
+
+
+def first_visits(states):
+    return [t for t, state in enumerate(states) if state not in states[:t]]
+
+
+def updated_mean(mean, count, sample):
+    return mean + (sample - mean) / (count + 1)
+
+
+# 3. Q-learning and SARSA
+
+
+def epsilon_greedy_chances(values, epsilon):
+    best = values == values.max()
+    return epsilon / len(values) + (1 - epsilon) * best / best.sum()
+
+
+def expected_sarsa_target(reward, next_values, chances, terminated, gamma):
+    return reward if terminated else reward + gamma * chances @ next_values
+
+
+# 4. DQN
+
+
+def dqn_targets(rewards, next_q, terminated, gamma):
+    return rewards + gamma * next_q.max(axis=1) * ~terminated
+
+
+def double_dqn_values(network_q, target_q):
+    return target_q[np.arange(len(target_q)), network_q.argmax(axis=1)]
+
+
+# 5. Hierarchical DQN
+
+
+def goal_target(rewards, next_value, gamma):
+    return discounted_return(rewards, gamma) + gamma ** len(rewards) * next_value
+
+
+def chance_of_visit(p):
+    q = (1 - p) / p
+    return 1 / sum(q**k for k in range(5))  # (q − 1)/(q⁵ − 1), in a form that also holds at q = 1.
+
+
+# 6. Policy gradient
+
+
+def rewards_to_go(rewards, gamma):
+    return [discounted_return(rewards[t:], gamma) for t in range(len(rewards))]
+
+
+def log_softmax_gradient(logits, action):
+    return np.eye(len(logits))[action] - np.exp(logits) / np.exp(logits).sum()
+
+
+# 7. PPO
+
+
+def clipped_objective(ratio, advantage, clip):
+    return min(ratio * advantage, np.clip(ratio, 1 - clip, 1 + clip) * advantage)
+
+
+def lambda_advantages(td_errors, done, gamma, gae_lambda):
+    advantages, following = [], 0
+    for error, ends in zip(reversed(td_errors), reversed(done), strict=True):
+        following = error + (0 if ends else gamma * gae_lambda * following)
+        advantages.insert(0, following)
+    return advantages
+
+
+# 8. TD3 and SAC
+
+
+def twin_targets(rewards, next_q1, next_q2, terminated, gamma):
+    return rewards + gamma * np.minimum(next_q1, next_q2) * ~terminated
+
+
+def squashed_log_density(u, log_density):
+    return log_density - np.log(1 - np.tanh(u) ** 2)
+
+
+# 9. Comparing curves
+
+
+def interquartile_mean(scores):
+    quarter = len(scores) // 4
+    return np.mean(sorted(scores)[quarter : len(scores) - quarter])
+
+
+def chance_of_improvement(first, second):
+    return np.mean([(a > b) + (a == b) / 2 for a in first for b in second])
+
+
+# 10. Your own environment and agent
+
+
+def episode_flags(position, steps, goal, limit):
+    return position == goal, steps >= limit
+
+
+def scale_action(action, low, high):
+    return low + (action + 1) / 2 * (high - low)
+
+
+# 11. Beyond toy problems
+
+
+def mean_spl(successes, shortest, taken):
+    return np.mean(np.array(successes) * shortest / np.maximum(shortest, taken))
+
+
+def cleared_memory(hidden, done):
+    return hidden * ~done[:, None]

@@ -1,0 +1,62 @@
+"""What the README shows works, and the manual's links lead somewhere."""
+
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import ROOT, run_process
+
+README = (ROOT / "README.md").read_text()
+
+
+def blocks(language):
+    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+
+
+def test_the_readmes_commands_run(cli):
+    commands = [shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines()]
+    ran = 0
+    for program, *words in commands:
+        if program == "zoo":
+            result = cli(*words)
+            assert result.status == 0, result
+        elif program == "python" and words[0].endswith("main.py"):
+            result = run_process(sys.executable, ROOT / words[0], *words[1:])
+            assert result.returncode == 0, result.stderr
+        else:  # Those that install. `.ci/run` goes through the same steps.
+            assert program != "make" or f"\n{words[0]}:" in (ROOT / "Makefile").read_text()
+            continue
+        ran += 1
+    assert ran >= 6
+
+
+def test_the_readmes_scripts_run(pictures):
+    names = {}
+    for script in blocks("python"):
+        exec(script, names)
+    assert names["rewards"] == [-13] * 20
+    assert Path("results/train_rewards_curve.png").exists()
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        ROOT / "README.md",
+        *sorted(ROOT.glob("docs/*.md")),
+        *sorted(ROOT.glob("algos/*/*.md")),
+        *sorted(ROOT.glob("notebooks/*.*[db]")),
+    ],
+    ids=lambda page: f"{page.parent.name if page.parent != ROOT else ''}/{page.name}",
+)
+def test_every_link_leads_somewhere(page):
+    for target, section in re.findall(
+        r"\w\]\((?!http)([\w./-]*)(?:#([\w-]+))?\)", page.read_text().replace("`]", "]")
+    ):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if section:
+            titles = re.findall(r"^#+ (.+)", path.read_text(), re.MULTILINE)
+            assert section in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]

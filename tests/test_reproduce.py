@@ -1,0 +1,97 @@
+"""`zoo reproduce`, at a fraction of each figure's size."""
+
+from functools import cache
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+from pytest import approx
+
+from algos.double_q_learning.agent import value_of_best
+from envs.maximization_bias import A, B
+from zoo import _reproduce
+from zoo._reference import ROOT as REFERENCE
+from zoo._reproduce import FIGURES, make
+from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
+
+CARDS = [*range(1, 11), 10, 10, 10]
+
+
+def numbers(name, effort):
+    return [ours for _, ours, _ in make(name, effort).rows]
+
+
+def test_the_cliff_gives_the_books_returns():
+    assert numbers("cliff", 0.05) == approx([-25, -50], abs=7)
+
+
+def test_double_q_learning_goes_left_less():
+    most, last, double_most, double_last = numbers("maximization-bias", 0.1)
+    assert most > 85 and double_most < 70 and double_last < last < 25
+    assert value_of_best(np.array([1.0, 2.0]), np.array([9.0, 7.0])) == 7
+
+
+def test_the_maximization_bias_process():
+    env, rewards = gym.make("zoo/MaximizationBias-v0"), []
+    for seed in range(4000):
+        state, info = env.reset(seed=seed)
+        assert (state, info["action_mask"].tolist()) == (A, [1, 1] + [0] * 8)
+        assert env.step(0)[:3] == (B, 0, False)
+        _, reward, terminated, _, _ = env.step(seed % 10)
+        rewards.append(reward)
+        assert terminated
+    assert (np.mean(rewards), np.std(rewards)) == approx((-0.1, 1), abs=0.05)
+    env.reset()
+    assert env.step(1)[1:3] == (0, True)
+
+
+def test_the_books_blackjack_policy_is_the_exact_optimum():
+    def score(total, ace):
+        return total + 10 if ace and total <= 11 else total
+
+    @cache
+    def sticking(mine, total, ace):
+        """The mean result while the dealer draws."""
+        if (his := score(total, ace)) >= 17:
+            return 1 if his > 21 else np.sign(mine - his)
+        return np.mean([sticking(mine, total + card, ace or card == 1) for card in CARDS])
+
+    @cache
+    def values(total, ace, shown):
+        if total > 21:
+            return -1, -1
+        hitting = np.mean([max(values(total + card, ace or card == 1, shown)) for card in CARDS])
+        return sticking(score(total, ace), shown, shown == 1), hitting
+
+    exact = [
+        [[np.argmax(values(s - 10 * ace, ace, shown)) for shown in SHOWN] for s in SUMS] for ace in (0, 1)
+    ]
+    assert (exact == BOOK_HITS).all()
+
+
+def test_exploring_starts_deals_every_state_as_it_says():
+    env, seen = ExploringStarts(), set()
+    for seed in range(3000):
+        seen.add(state := env.reset(seed=seed)[0])
+        assert state == env.unwrapped._get_obs()
+    assert len(seen) == 200
+    assert numbers("blackjack", 0.04)[0] < 40  # Of 200. Always sticking would differ in 98.
+
+
+def test_the_slow_figures_run():
+    assert numbers("racetrack", 0.01)[0] >= 0
+    hierarchical, flat = numbers("chain", 0.1)
+    assert hierarchical > flat >= 0.01
+    estimated, true, *_ = numbers("overestimation", 0.05)
+    assert 0 < true < 100 and np.isfinite(estimated)
+
+
+def test_the_command(cli, refused, monkeypatch):
+    assert [line.split()[0] for line in cli("reproduce").out.splitlines()] == list(FIGURES)
+    assert "Did you mean cliff?" in refused("reproduce", "clif")
+    Path("file").touch()
+    assert "file is a file" in refused("reproduce", "cliff", "--out", "file/below")
+    monkeypatch.setattr(_reproduce, "make", lambda name: make(name, 0.01))
+    assert "about −25" in cli("reproduce", "cliff", "--out", "here").out
+    assert {path.name for path in Path("here").iterdir()} == {"cliff.png", "cliff.txt"}
+    assert {path.stem for path in (REFERENCE / "figures").glob("*.png")} == set(FIGURES)
