@@ -1,6 +1,8 @@
 """What the notebooks share: showing source, training over seeds, and drawing a grid."""
 
 import inspect
+import subprocess
+import sys
 import textwrap
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -27,10 +29,17 @@ def show(*functions: Callable[..., Any]) -> None:
     display(Markdown("```python\n" + "\n\n".join(sources) + "```"))
 
 
-def train_seeds(algo: str, seeds: int, **settings: Any) -> list[zoo.Run]:
-    """Runs on seeds 1 to `seeds`, kept in memory. They evaluate only at the end, unless told otherwise."""
+def train_seeds(algo: str, seeds: int, first_seed: int = 1, **settings: Any) -> list[zoo.Run]:
+    """A run on each seed, kept in memory. They evaluate only at the end, unless told otherwise."""
     settings = {"eval_every": 0, "save": False, "quiet": True} | settings
-    return [zoo.train(algo, seed=seed, **settings) for seed in range(1, seeds + 1)]
+    return [zoo.train(algo, seed=seed, **settings) for seed in range(first_seed, first_seed + seeds)]
+
+
+def command(line: str) -> None:
+    """Runs a `zoo …` command as a terminal would, and prints what it says."""
+    words = [sys.executable, "-X", "utf8", "-m", *line.split()]
+    result = subprocess.run(words, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, encoding="utf-8")
+    print(result.stdout, end="")
 
 
 def compare(runs: Any, **options: Any) -> None:
