@@ -24,11 +24,8 @@ class Clock:
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         start = time.perf_counter()
         result = self.function(*arguments, **keywords)
-        self.seconds, self.calls, self.arguments = (
-            self.seconds + time.perf_counter() - start,
-            self.calls + 1,
-            arguments,
-        )
+        self.seconds += time.perf_counter() - start
+        self.calls, self.arguments = self.calls + 1, arguments
         return result
 
 
@@ -40,9 +37,8 @@ def shares(algo: str) -> dict[str, float]:
     agent.learn, agent.explore = learn, explore
     with mock.patch.object(game, "step", lambda *arguments: step(*arguments)):
         train(config, env, agent)
-    with (
-        profile() as profiler
-    ):  # It slows all that lies between torch's operations, so it times the products alone.
+    # The profiler slows all that lies between torch's operations, so it times the products alone.
+    with profile() as profiler:
         for _ in range(_PROFILED):
             learn.function(*learn.arguments)
     microseconds = sum(row.self_cpu_time_total for row in profiler.key_averages() if row.key in _PRODUCTS)

@@ -63,7 +63,6 @@ def _replay() -> None:
         Replay(100_000, size, actions, torch.device("cpu"))
         used = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        needed = 100_000 * (
-            2 * 4 * size + action_bytes + 4 + 1
-        )  # Two states, the action, the reward, the ending.
+        # Two states, the action, the reward, the ending.
+        needed = 100_000 * (2 * 4 * size + action_bytes + 4 + 1)
         print(f"replay store for {name}: {used / needed:.2f}× the bytes of its transitions")

@@ -65,9 +65,8 @@ def _best_return(env: Env) -> float | None:
     try:
         starts = np.asarray(raw.initial_state_distrib)
         shape = (len(starts), int(raw.action_space.n))
-        if shape[0] * shape[1] > _MOST_PAIRS or getattr(
-            raw, "fickle_passenger", False
-        ):  # Taxi's P omits that.
+        # Taxi's P leaves out the fickle passenger.
+        if shape[0] * shape[1] > _MOST_PAIRS or getattr(raw, "fickle_passenger", False):
             return None
         dynamics = _arrays(getattr(raw, "exact_model", None) or raw.P, shape, int, 0)
     except (AttributeError, TypeError, ValueError, LookupError):
@@ -75,9 +74,8 @@ def _best_return(env: Env) -> float | None:
     values = np.zeros(shape[0])
     for _ in range(min(env.time_limit, 10_000)):
         before = values
-        values = dynamics.expect(dynamics.reward + values[dynamics.next_state] * ~dynamics.terminated).max(
-            axis=1
-        )
+        q = dynamics.expect(dynamics.reward + values[dynamics.next_state] * ~dynamics.terminated)
+        values = q.max(axis=1)
         if abs(values - before).max() < 1e-12:
             break
     else:

@@ -31,9 +31,8 @@ class _Tally:
     steps: int = 0
     resets: int = 0
     episodes: int = 0
-    finished: list[tuple[int, int, float, int]] = field(
-        default_factory=list
-    )  # Episode, step, reward, length.
+    # Episode, step, reward, length.
+    finished: list[tuple[int, int, float, int]] = field(default_factory=list)
 
 
 def stack(rows: Sequence[Any]) -> Any:

@@ -32,9 +32,8 @@ class Adam:
     def step(self) -> None:
         lists: list[Any] = [self.parameters, [weights.grad for weights in self.parameters]]
         lists += [self._means, self._squares, self._each_count]
-        if any(
-            gradient is None for gradient in lists[1]
-        ):  # Weights that the loss did not use stay as they are.
+        # Weights that the loss did not use stay as they are.
+        if any(gradient is None for gradient in lists[1]):
             used = [index for index, gradient in enumerate(lists[1]) if gradient is not None]
             if not used:
                 return

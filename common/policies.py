@@ -37,9 +37,8 @@ class _Categorical(nn.Module):
 
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
         logits = predict(self.network, states)
-        return (logits + rng.gumbel(size=logits.shape)).argmax(
-            -1
-        )  # The Gumbel-max way to draw from a softmax.
+        # The Gumbel-max way to draw from a softmax.
+        return (logits + rng.gumbel(size=logits.shape)).argmax(-1)
 
     def most_likely(self, states: np.ndarray) -> Any:
         return predict(self.network, states).argmax(-1)
@@ -62,9 +61,8 @@ class _Gaussian(nn.Module):
     def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
         """Not clipped: the environment clips what it plays, and the gradient needs the draw itself."""
         mean = predict(self.network, states)
-        return mean + np.exp(self.log_std.detach().cpu().numpy()) * rng.standard_normal(
-            mean.shape, np.float32
-        )
+        std = np.exp(self.log_std.detach().cpu().numpy())
+        return mean + std * rng.standard_normal(mean.shape, np.float32)
 
     def most_likely(self, states: np.ndarray) -> Any:
         return predict(self.network, states).clip(-self._bound, self._bound)

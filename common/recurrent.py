@@ -74,9 +74,8 @@ class ActorCritic(nn.Module):
             weight, bias = weights[f"{name}.weight"], weights[f"{name}.bias"]
             if weight.ndim == 2:
                 return nn.functional.linear(x, weight) + bias
-            return (
-                torch.einsum("...bi,boi->...bo", x, weight) + bias
-            )  # Each of the batch has its own weights.
+            # Each of the batch has its own weights.
+            return torch.einsum("...bi,boi->...bo", x, weight) + bias
 
         x = torch.cat([observation[part] for part in self._parts], dim=-1)
         for index in range(len(self.body)):

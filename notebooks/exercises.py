@@ -1,4 +1,4 @@
-"""`check(your_function)` says whether an exercise is solved. The answers below were worked out by hand."""
+"""`check(your_function)` says whether an exercise is solved. Each answer below follows from arithmetic."""
 
 import copy
 import math

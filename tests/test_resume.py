@@ -81,9 +81,8 @@ def test_a_signal_loses_nothing_and_two_processes_never_write_one_run(cli, refus
     with subprocess.Popen([*ZOO, *words, "--out", "my run"], stderr=subprocess.PIPE, text=True) as process:
         try:
             log = Path("my run/results/episodes.csv")
-            wait_for(
-                lambda: log.exists() and len(log.read_text().splitlines()) > 5
-            )  # It grows during training.
+            # It grows during training.
+            wait_for(lambda: log.exists() and len(log.read_text().splitlines()) > 5)
             assert "Another process" in refused("resume", "my run", "--env", env)
             process.send_signal(number)
             message = process.communicate(timeout=60)[1]

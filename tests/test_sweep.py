@@ -94,9 +94,8 @@ def test_no_worker_outlives_the_sweep_and_the_same_command_goes_on(cli, number):
     ]
     with started(*ZOO, *words, stderr=subprocess.PIPE) as process:
         wait_for(lambda: len(stepping(".")) == 2)
-        (os.killpg if number == signal.SIGINT else os.kill)(
-            process.pid, number
-        )  # Ctrl-C reaches the whole group.
+        # Ctrl-C reaches the whole group.
+        (os.killpg if number == signal.SIGINT else os.kill)(process.pid, number)
         message = process.communicate(timeout=60)[1]
     if number == signal.SIGINT:
         assert process.returncode == 130

@@ -59,9 +59,8 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
 
     run = quick(algo, factory, n_envs=4, out="run")
     assert run._episodes[:, 2:4].tolist() == [[3, 3]] * run.summary["episodes"]
-    assert run.summary["steps"] == sum(
-        env.calls for env in made[-5:-1]
-    )  # The last one made is for evaluation.
+    # The last one made is for evaluation.
+    assert run.summary["steps"] == sum(env.calls for env in made[-5:-1])
     if algo in ("td3", "sac"):
         rows = dict(
             load_tree(Path("run/models/checkpoint.safetensors"))["agent"]["replay"]["state_dict"]["dict"]

@@ -120,7 +120,7 @@ class Agent:
             target_entropy = config.target_entropy * self.action_size
             loss = loss + temperature_loss(self.log_temperature, log_prob, target_entropy)
         self.actor_optimizer.zero_grad()
-        loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the work for the critics' weights.
+        loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the critics' weights.
         self.actor_optimizer.step()
 
         update_target(self.target_critics, self.critics, config.tau)

@@ -33,9 +33,8 @@ _TIDY = 0.8  # The chance that a thing is put on its own furniture rather than o
 
 @cache
 def room(number: int) -> Scene:
-    rng = np.random.RandomState(
-        number
-    )  # Unlike a Generator's, its numbers never change with numpy's version.
+    # Unlike a Generator's, its numbers never change with numpy's version.
+    rng = np.random.RandomState(number)
     kind = list(ROOM_TYPES)[number % len(ROOM_TYPES)]
     while True:  # Until every thing can be found from everywhere.
         walls = _walls(rng)

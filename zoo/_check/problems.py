@@ -182,9 +182,8 @@ class Behaviour:
     """What the agent did while it trained, over all copies."""
 
     tries: Counter[tuple[int, int]] = field(default_factory=Counter)
-    last_rewards: deque[float] = field(
-        default_factory=lambda: deque(maxlen=300)
-    )  # Those that ended episodes.
+    # Those that ended episodes.
+    last_rewards: deque[float] = field(default_factory=lambda: deque(maxlen=300))
 
 
 class ProblemEnv(gym.Env):

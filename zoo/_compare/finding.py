@@ -74,8 +74,7 @@ def _walk(top: Path) -> Iterator[Path]:
         logs = [
             name for name in sorted(files) if name.lower().endswith(".csv") or name == "train_rewards.npy"
         ]
-        if any(
-            name.lower().endswith("monitor.csv") for name in logs
-        ):  # Its other files tell of the same run.
+        # Its other files tell of the same run.
+        if any(name.lower().endswith("monitor.csv") for name in logs):
             logs = [name for name in logs if name != "progress.csv"]
         yield from (path / name for name in logs if name not in _OURS and not name.startswith((".", "~$")))

@@ -169,9 +169,8 @@ def _differences(settings: Sequence[dict[str, Any]]) -> list[list[str]]:
     """For each, "name=value" for the names in which they are not all alike."""
     names = dict.fromkeys(name for each in settings for name in each)
     differing = [name for name in names if len({_frozen(each.get(name)) for each in settings}) > 1]
-    if (
-        "algo" in differing
-    ):  # Two algorithms under one label: the rest matters only among runs of the same one.
+    # Two algorithms under one label: the rest matters only among runs of the same one.
+    if "algo" in differing:
         return [
             [
                 f"algo={each['algo']}",

@@ -11,9 +11,8 @@ from common.errors import UsageError
 from .tables import MAX_BYTES, Table, read_table
 from .trace import Columns, Trace, View
 
-COPY_MONITOR = re.compile(
-    r"\d+\.monitor\.csv", re.IGNORECASE
-)  # One of these for each copy of the environment.
+# One of these for each copy of the environment.
+COPY_MONITOR = re.compile(r"\d+\.monitor\.csv", re.IGNORECASE)
 _NAMELESS = re.compile(r"(\d+\.)?monitor|train_rewards|results|episodes|logs?", re.IGNORECASE)
 
 

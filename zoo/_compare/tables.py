@@ -116,9 +116,8 @@ def _find_header(path: Path, top: list[str], rewards: tuple[str, ...]) -> tuple[
             mark: next(csv.reader([line[:10_000]], delimiter=mark, skipinitialspace=True), [])
             for mark in "\t,;|"
         }
-        delimiter = max(
-            splits, key=lambda mark: len(splits[mark])
-        )  # A single column splits by nothing: a tab.
+        # A single column splits by nothing: a tab.
+        delimiter = max(splits, key=lambda mark: len(splits[mark]))
         header = _keys(splits[delimiter])
         if any(key in rewards for key in header) or (
             len(rewards) > 1 and any("reward" in key for key in header)

@@ -59,9 +59,8 @@ class LocalPool(Executor):
                 1, self._context, _start_worker, (self._stop, self._shares, own.slot)
             )
             self._pools.append(own.pool)
-            if hasattr(
-                signal, "pthread_sigmask"
-            ):  # The process inherits this: Ctrl-C is the sweep's to handle.
+            # The process inherits this: Ctrl-C is the sweep's to handle.
+            if hasattr(signal, "pthread_sigmask"):
                 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             return own.pool.submit(function, *arguments).result()
