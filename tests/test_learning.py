@@ -5,6 +5,7 @@ import pytest
 
 import zoo
 from common._algorithm import find_algorithm
+from common.utils import make_config
 from tests.helpers import ALGOS, quick
 
 
@@ -12,13 +13,15 @@ def score(algo, **settings):
     return zoo.train(algo, save=False, quiet=True, **settings).summary["eval_mean"]
 
 
-# Random play: about −1,600 on the cliff, 22 on CartPole, −1,200 on Pendulum and 0.06 on the chain.
+# Random play: about −1,600 on the cliff, 22 on CartPole, −1,200 on Pendulum and 0.02 on the chain.
+# In navigation a success pays 10, and random play has one in twenty.
 @pytest.mark.parametrize(
     ("algo", "settings", "least"),
     [
         ("value_iteration", {}, -13),
         ("q_learning", {}, -13),
         ("sarsa", {}, -17),
+        ("double_q_learning", {"env": "zoo/CliffWalking-v0", "steps": 60_000}, -17),
         ("monte_carlo", {"steps": 100_000}, -15),
         ("dqn", {"steps": 10_000}, 150),
         ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
@@ -29,6 +32,8 @@ def score(algo, **settings):
         ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
         ("td3", {"steps": 10_000, "eval_every": 0}, -250),
         ("sac", {"steps": 10_000, "eval_every": 0}, -250),
+        ("a2c", {"steps": 30_000, "env": "CartPole-v1"}, 150),
+        ("a2c", {"steps": 60_000, "eval_episodes": 200}, 2),
     ],
 )
 def test_it_learns(algo, settings, least):
@@ -85,3 +90,34 @@ def test_the_default_run_reaches_its_score(algo, seeds):
         *(f"{each:.4g}" for each in scores),
     )
     assert reached >= needed
+
+
+# None: within that share of value iteration's score.
+PRESET_SCORES = [
+    ("q_learning", "FrozenLake-v1", None, 0.05),
+    ("q_learning", "Taxi-v4", None, 0.1),
+    ("hierarchical_dqn", "CartPole-v1", 400, 0),
+    ("hierarchical_dqn", "zoo/KeyDoor-v0", 0.9, 0),
+    ("dqn", "Acrobot-v1", -90, 0),
+    ("dqn", "MountainCar-v0", -120, 0),
+    ("ppo", "Pendulum-v1", -200, 0),
+    ("ppo", "LunarLander-v3", 220, 0),
+    ("a2c", "CartPole-v1", 475, 0),
+    # These have no preset. The scores are Gymnasium's thresholds.
+    ("ppo", "Acrobot-v1", -100, 0),
+    ("ppo", "InvertedPendulum-v5", 950, 0),
+    ("td3", "InvertedPendulum-v5", 950, 0),
+    ("sac", "InvertedPendulum-v5", 950, 0),
+]
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize(("algo", "env", "least", "slack"), PRESET_SCORES)
+def test_other_environments_are_learned_with_no_flags(algo, env, least, slack):
+    seeds = range(21, 24)
+    scores = [score(algo, env=env, seed=seed) for seed in seeds]
+    if least is None:  # On the same episodes.
+        episodes = make_config(algo, env=env).eval_episodes
+        least = np.mean([score("value_iteration", env=env, seed=s, eval_episodes=episodes) for s in seeds])
+    print(f"{algo} on {env}: {np.mean(scores):.4g}, against {least:.4g};", *(f"{s:.4g}" for s in scores))
+    assert np.mean(scores) >= (1 - slack) * least

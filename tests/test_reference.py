@@ -7,6 +7,7 @@ from contextlib import ExitStack, suppress
 import pytest
 
 import zoo
+from benchmarks.reference import LONG_RESULTS, RESULTS
 from common._algorithm import find_algorithm
 from common._record import processor
 from common._run_folder import RunFolder
@@ -18,8 +19,8 @@ from zoo._reference import ROOT as REFERENCE
 from zoo._reference import unpack_episodes
 
 
-def first_rewards(algo, steps):
-    """The default run's rewards, as far as those steps."""
+def first_rewards(algo, settings, steps):
+    """The run's rewards, as far as those steps."""
     algorithm, rewards = find_algorithm(algo), []
 
     def collect(episodes):
@@ -28,25 +29,39 @@ def first_rewards(algo, steps):
             raise StopIteration
 
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
-        prepare(algorithm, *resolve(algorithm, {"eval_every": 0}), stack).train(collect)
+        prepare(algorithm, *resolve(algorithm, settings | {"eval_every": 0}), stack).train(collect)
     return rewards
 
 
-@pytest.mark.parametrize("algo", ALGOS)
-def test_a_short_seeded_run_still_gives_the_reference_rewards(algo):
-    algorithm = find_algorithm(algo)
-    config, _ = resolve(algorithm, {})
-    folders = [RunFolder(path) for path in REFERENCE.glob(f"{config.env.replace('/', '-')}/{algo}/seed*")]
-    assert sorted(folder.read_record()["seed"] for folder in folders) == list(range(1, 11))
-    (folder,) = (folder for folder in folders if folder.path.name == "seed1")
+def stored_runs():
+    for name, group in (RESULTS | LONG_RESULTS).items():
+        marks = [pytest.mark.robot] if "cube" in name else []
+        for runs in group:
+            yield pytest.param(name, runs, id=f"{name}-{runs.folder.name}", marks=marks)
+
+
+@pytest.mark.parametrize(("name", "runs"), list(stored_runs()))
+def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
+    settings = {"env": runs.env} | {k: json.loads(v) for k, v in (each.split("=") for each in runs.settings)}
+    config, _ = resolve(find_algorithm(runs.algo), settings)
+    seeds = [RunFolder(path).read_record()["seed"] for path in runs.folder.iterdir()]
+    assert sorted(seeds) == list(range(1, runs.seeds + 1))
+    assert (REFERENCE / f"{name}.png").exists()
+    folder = RunFolder(runs.folder / "seed1")
     record = folder.read_record()
-    settings = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
-    assert record.items() >= settings.items(), "A default has changed: run `make reference`."
-    assert (ROOT / "algos" / algo / "README.md").read_text().count(f"outputs/reference/{algo}.png") == 1
-    if hasattr(config, "hidden") and record["processor"] != processor():
-        pytest.skip("Networks repeat bit for bit only on the same kind of CPU.")
-    rewards = first_rewards(algo, 3000)
+    today = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
+    assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
+    if (hasattr(config, "hidden") or "cube" in name) and record["processor"] != processor():
+        pytest.skip("Networks and physics repeat bit for bit only on the same kind of CPU.")
+    steps = getattr(config, "learning_starts", 0) + (300 if "cube" in name else 2000)
+    rewards = first_rewards(runs.algo, settings, steps)
     assert rewards == pytest.approx(unpack_episodes(folder)["reward"][: len(rewards)], rel=1e-6)
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_each_algorithm_shows_its_curve(algo):
+    name = algo if algo in RESULTS else "navigation"
+    assert (ROOT / "algos" / algo / "README.md").read_text().count(f"outputs/reference/{name}.png") == 1
 
 
 def test_they_form_a_group_of_their_own_and_only_on_request():
