@@ -1,6 +1,7 @@
 """What the notebooks share: showing source, training over seeds, and drawing a grid."""
 
 import inspect
+import io
 import subprocess
 import sys
 import textwrap
@@ -10,7 +11,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
-from IPython.display import Markdown, display
+from IPython.display import Image, Markdown, display
 
 import zoo
 
@@ -46,8 +47,9 @@ def compare(runs: Any, **options: Any) -> None:
     """The table and the picture of `zoo compare`."""
     comparison = zoo.compare(runs, **options)
     print(comparison.text)
-    comparison.figure.set_dpi(80)
-    display(comparison.figure)
+    picture = io.BytesIO()
+    comparison.figure.savefig(picture, dpi=80)
+    display(Image(picture.getvalue()))
 
 
 def play(env: Any, run: zoo.Run, seed: int = 0) -> tuple[list[Any], list[float]]:
