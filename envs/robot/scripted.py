@@ -23,6 +23,7 @@ class ScriptedStacker:
             on_top = base + np.array([0, 0, _SIDE]) + hand - cube
             above = np.array([*hand[:2], on_top[2]]) + _CLEARANCE
             plan += [
+                (cube + 2.5 * _CLEARANCE, _OPEN, 0.03, 0),  # High enough to pass over the stack.
                 (cube + _CLEARANCE + [0, 0, 0.01], _OPEN, 0.01, 0),
                 (cube, _OPEN, 0.008, 0),
                 (cube, _CLOSED, 1.0, 3),
