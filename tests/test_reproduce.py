@@ -79,8 +79,9 @@ def test_exploring_starts_deals_every_state_as_it_says():
 
 
 def test_the_slow_figures_run():
-    assert numbers("racetrack", 0.01)[0] >= 0
-    hierarchical, flat = numbers("chain", 0.1)
+    finished, steps, *_ = numbers("racetrack", 0.03)
+    assert 1 <= finished <= 4 and steps >= 5  # No lap is quicker than value iteration's best.
+    hierarchical, flat, _ = numbers("chain", 0.1)
     assert hierarchical > flat >= 0.01
     estimated, true, *_ = numbers("overestimation", 0.05)
     assert 0 < true < 100 and np.isfinite(estimated)

@@ -65,7 +65,8 @@ PRESETS = {
         "learning_starts": 5000,
         "eval_every": 20_000,
     },
-    "PushCube-v1": _ARM | {"steps": 30_000, "eval_episodes": 50},
+    # A push takes about ten steps. The other forty of the task's own limit would fill the store with idling.
+    "PushCube-v1": _ARM | {"steps": 30_000, "max_episode_steps": 16, "eval_episodes": 100},
     "zoo/StackThreeCube-v0": _ARM | {"steps": 16_000, "eval_episodes": 30},
 }
 

@@ -1,5 +1,6 @@
 """Sutton and Barto, exercise 5.12."""
 
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,12 @@ def drive(track: Racetrack, agent: Any, start: int) -> list[int]:
     return path
 
 
+def lap_times(track: Racetrack, paths: list[list[int]]) -> list[int]:
+    """Of the paths that finish."""
+    ends = [track.cell(path[-1]) for path in paths]
+    return [len(path) - 1 for path, (y, x) in zip(paths, ends, strict=True) if track.layout[y][x] == "F"]
+
+
 def run(effort: float) -> Result:
     figure, rows = new_figure(8.5, 6), []
     for number, axes in zip(counted(2, "tracks"), figure.subplots(1, 2), strict=True):
@@ -37,18 +44,20 @@ def run(effort: float) -> Result:
         track = Racetrack(name, noise=0)
         paths, best = ([drive(track, each, start) for start in track.starts] for each in (agent, planner))
         axes.imshow([[MAP_COLOURS[mark] for mark in row] for row in track.layout])
-        finished = []
         for path in paths:
             row, column = np.transpose([track.cell(state) for state in path])
             axes.plot(column, row, ".-", color=COLOURS[1], linewidth=1)
-            if track.layout[row[-1]][column[-1]] == "F":
-                finished.append(len(path) - 1)
-            else:
+            if not lap_times(track, [path]):
                 axes.plot(column[-1], row[-1], "x", color="black")
         axes.set(title=f"the {name} track", xticks=[], yticks=[])
-        exact = f"none; value iteration's policy takes {np.mean([len(path) - 1 for path in best]):.3g}"
-        rows += [(f"{name}: starts of {len(paths)} that finish", float(len(finished)), "")]
-        rows += [(f"{name}: their mean steps", float(np.mean(finished)) if finished else np.nan, exact)]
+        ours, exact = lap_times(track, paths), lap_times(track, best)
+        rows += [
+            (f"{name}: starts of {len(paths)} that finish", len(ours), f"value iteration: {len(exact)}"),
+            (f"{name}: their mean steps", fmean(ours or [np.nan]), f"value iteration: {fmean(exact):.3g}"),
+        ]
     budgets = " and ".join(f"{int(steps * effort):,}" for steps in _STEPS.values())
-    method = f"Trained with noise for {budgets} steps on seed 1, and driven without. × is a crash."
+    method = (
+        f"Trained with noise for {budgets} steps on seed 1, and driven without. The book gives no numbers.\n"
+        "× is a return to the start line. From a poor start it can pay to crash at once, and draw another."
+    )
     return Result(figure, rows, method)
