@@ -40,7 +40,8 @@ LONG_RESULTS = {
     "half_cheetah": [Runs("td3", "HalfCheetah-v5", 3)],
     "navigation": [
         Runs("a2c", NAVIGATION, 5),
-        Runs("a2c", NAVIGATION, 5, ("lstm=false",), "no-memory"),
+        Runs("a2c", NAVIGATION, 5, ("steps=200000",), "short"),  # As long as SAVN's default run.
+        Runs("a2c", NAVIGATION, 5, ("steps=200000", "lstm=false"), "short-no-memory"),
         Runs("savn", NAVIGATION, 5),
         Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
         Runs("random_agent", NAVIGATION, 5),
@@ -68,7 +69,8 @@ def store(run: Path, runs: Runs, commit: str) -> None:
 
 def draw(name: str) -> None:
     group = (RESULTS | LONG_RESULTS)[name]
-    figure = zoo.compare([runs.folder for runs in group]).figure
+    metric = "eval" if name in _PUBLISHED else "train"  # Published scores are those of evaluations.
+    figure = zoo.compare([runs.folder for runs in group], metric=metric).figure
     for (source, score), place in zip(_PUBLISHED.get(name, {}).items(), ("bottom", "top"), strict=False):
         axes = figure.axes[0]
         axes.axhline(score, color="black", linewidth=0.6)

@@ -26,7 +26,7 @@ SPACES = Spaces(observations="dict", actions=("discrete",))
 # On these environments, these settings replace the defaults above. Flags beat both.
 PRESETS = {
     "zoo/Navigation-v0": {
-        "steps": 200_000,
+        "steps": 600_000,
         "lstm": True,
         "hidden": (64,),
         "gamma": 0.95,
