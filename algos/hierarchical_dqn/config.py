@@ -54,7 +54,7 @@ PRESETS = {
         "controller_gamma": 0.9,
         "goal_steps": 30,
     },
-    "CartPole-v1": {"steps": 40_000, "lr": 2e-3, "goal_bins": 3, "eval_every": 2000},
+    "CartPole-v1": {"steps": 70_000, "lr": 2e-3, "goal_bins": 3, "eval_every": 2500},
 }
 
 CHECK = Check(
