@@ -11,7 +11,7 @@ from envs.maximization_bias import LEFT, A
 from .result import Result, counted
 
 _EPISODES, _EPSILON, _LR = 300, 0.1, 0.1
-# The highest and the last share, read off its plot.
+# Rough values for the highest and the last share in its plot.
 _BOOK = {"q_learning": ("about 95", "about 12"), "double_q_learning": ("about 50", "about 7")}
 
 
