@@ -47,14 +47,15 @@ PRESETS = {
         "buffer_size": 4000,  # Long returns go stale as the policy changes, so old ones must leave.
     },
     "MountainCar-v0": {
-        "steps": 160_000,
+        "steps": 260_000,
         "eval_every": 5000,
         "hidden": (64, 64),
+        "gamma": 0.995,
         "lr": 4e-3,
         "train_every": 6,
         "target_every": 500,
-        "epsilon_fraction": 0.1,
-        "n_step": 8,
+        "epsilon_fraction": 0.05,
+        "n_step": 10,
         "buffer_size": 20_000,
     },
 }
