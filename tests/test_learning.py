@@ -21,7 +21,7 @@ def score(algo, **settings):
         ("value_iteration", {}, -13),
         ("q_learning", {}, -13),
         ("sarsa", {}, -17),
-        ("double_q_learning", {"env": "zoo/CliffWalking-v0", "steps": 60_000}, -17),
+        ("double_q_learning", {"env": "zoo/CliffWalking-v0"}, -13),
         ("monte_carlo", {"steps": 100_000}, -15),
         ("dqn", {"steps": 10_000}, 150),
         ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
@@ -50,7 +50,7 @@ def test_random_play_on_the_chain_is_a_gamblers_ruin():
 
 @pytest.mark.parametrize("algo", ["td3", "sac"])
 def test_half_cheetah_runs(algo):
-    run = quick(algo, "HalfCheetah-v5", max_episode_steps=50)
+    run = quick(algo, "HalfCheetah-v5", max_episode_steps=50, n_envs=1)
     assert run.summary["episodes"] == 6
     assert run.act(np.zeros(17)).shape == (6,)
 

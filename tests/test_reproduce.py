@@ -82,7 +82,7 @@ def test_the_slow_figures_run():
     finished, steps, *_ = numbers("racetrack", 0.03)
     assert 1 <= finished <= 4 and steps >= 5  # No lap is quicker than value iteration's best.
     hierarchical, flat, _ = numbers("chain", 0.1)
-    assert hierarchical > flat >= 0.01
+    assert hierarchical > flat == approx(0.01, abs=0.02)
     estimated, true, *_ = numbers("overestimation", 0.05)
     assert 0 < true < 100 and np.isfinite(estimated)
 

@@ -102,6 +102,10 @@ def diagnose(trials: list[Trial]) -> list[str]:
     failed = [trial for trial in trials if trial.faults]
     seen = [sign for sign in CAUSES if any(sign in trial.signs for trial in failed)]
     by_name = {trial.name: trial for trial in trials}
+    wrong = [trial.problem for trial in failed]
+    one_step = (problems.CONSTANT, problems.OBSERVATION, problems.ACTION, problems.BOTH)
+    if problems.MEMORY in wrong and not any(problem in wrong for problem in one_step):
+        seen.append("memory")  # A broken memory also spoils the value of every state but the first.
     return list(dict.fromkeys([*seen, *(_cause(trial, by_name) for trial in failed)]))
 
 
