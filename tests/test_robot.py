@@ -171,8 +171,8 @@ def test_trouble_ends_every_worker(trouble, monkeypatch):
     pids, actions = children(), np.zeros((2, 7 if trouble == "error" else 4), np.float32)
     if trouble == "kill":
         os.kill(pids[0], signal.SIGKILL)
-    if trouble == "interrupt":
-        monkeypatch.setattr(workers, "step_wait", lambda: signal.raise_signal(signal.SIGINT))
+    if trouble == "interrupt":  # Not the signal itself, which a job in the background ignores.
+        monkeypatch.setattr(workers, "step_wait", lambda: signal.default_int_handler(signal.SIGINT, None))
     with pytest.raises({"error": AssertionError, "kill": SimError, "interrupt": KeyboardInterrupt}[trouble]):
         workers.step(actions)
     assert len(pids) == 2 and not any(map(alive, pids))
