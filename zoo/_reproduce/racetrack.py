@@ -28,10 +28,9 @@ def drive(track: Racetrack, agent: Any, start: int) -> list[int]:
     return path
 
 
-def lap_times(track: Racetrack, paths: list[list[int]]) -> list[int]:
-    """Of the paths that finish."""
-    ends = [track.cell(path[-1]) for path in paths]
-    return [len(path) - 1 for path, (y, x) in zip(paths, ends, strict=True) if track.layout[y][x] == "F"]
+def finishes(track: Racetrack, path: list[int]) -> bool:
+    row, column = track.cell(path[-1])
+    return track.layout[row][column] == "F"
 
 
 def run(effort: float) -> Result:
@@ -47,10 +46,10 @@ def run(effort: float) -> Result:
         for path in paths:
             row, column = np.transpose([track.cell(state) for state in path])
             axes.plot(column, row, ".-", color=COLOURS[1], linewidth=1)
-            if not lap_times(track, [path]):
+            if not finishes(track, path):
                 axes.plot(column[-1], row[-1], "x", color="black")
         axes.set(title=f"the {name} track", xticks=[], yticks=[])
-        ours, exact = lap_times(track, paths), lap_times(track, best)
+        ours, exact = ([len(path) - 1 for path in each if finishes(track, path)] for each in (paths, best))
         rows += [
             (f"{name}: starts of {len(paths)} that finish", len(ours), f"value iteration: {len(exact)}"),
             (f"{name}: their mean steps", fmean(ours or [np.nan]), f"value iteration: {fmean(exact):.3g}"),
