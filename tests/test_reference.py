@@ -53,7 +53,7 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
     if (hasattr(config, "hidden") or "cube" in name) and record["processor"] != processor():
         pytest.skip("Networks and physics repeat bit for bit only on the same kind of CPU.")
-    steps = getattr(config, "learning_starts", 0) + (300 if "cube" in name else 2000)
+    steps = getattr(config, "learning_starts", 0) + (300 if "cube" in name else 3000)
     rewards = first_rewards(runs.algo, settings, steps)
     assert rewards == pytest.approx(unpack_episodes(folder)["reward"][: len(rewards)], rel=1e-6)
 
