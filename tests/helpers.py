@@ -16,6 +16,7 @@ from common._values import field_types
 
 ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"
+RELEASES = ROOT / "tests" / "fixtures" / "releases"
 ZOO = [sys.executable, "-m", "zoo"]
 ALGOS = bundled_names()
 TABULAR = ["q_learning", "double_q_learning", "sarsa", "monte_carlo"]
@@ -122,4 +123,4 @@ def edit_json(path, **changes):
 
 
 def files_of(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+    return {path: path.read_bytes() for path in sorted(Path(folder).rglob("*")) if path.is_file()}
