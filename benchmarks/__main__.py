@@ -25,7 +25,7 @@ def main() -> None:
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # Before numpy is imported.
         os.environ[name] = "1"
 
-    from common._record import processor, versions
+    from common._folder.record import processor, versions
 
     print(
         f"{processor()}, {os.cpu_count()} cores;",

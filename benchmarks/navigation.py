@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from common._evaluation import evaluate_agent
-from common._run_folder import RunFolder
+from common._folder.run_folder import RunFolder
+from common._runs.stored import open_run
 from common._seeding import Stream
-from common._stored import open_run
+from common._training.evaluation import evaluate_agent
 from common.env import Env
 from zoo._compare.statistics import interval, iqm
 

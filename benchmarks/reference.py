@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import zoo
-from common._algorithm import bundled_names, find_algorithm
-from common._run_folder import RunFolder, env_folder_name
+from common._folder.run_folder import RunFolder, env_folder_name
+from common._loading.algorithm import bundled_names, find_algorithm
 from zoo._reference import ROOT, pack
 from zoo._reproduce import FIGURES
 

@@ -16,8 +16,8 @@ from stable_baselines3.common.env_util import make_vec_env
 from stable_baselines3.common.noise import NormalActionNoise
 
 import zoo
+from common._runs.steps import make_config
 from common._seeding import Stream, advance, derive
-from common._steps import make_config
 
 from .measuring import ZOO, command, spread
 

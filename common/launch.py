@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
-from ._algorithm import find_algorithm
-from ._flags import read_env_args, training_parser
+from ._loading.algorithm import find_algorithm
 from ._messages import exit_status
-from ._values import bare_type, field_types
+from ._settings.flags import read_env_args, training_parser
+from .config._values import bare_type, field_types
 
 if TYPE_CHECKING:
-    from ._run import Run
+    from ._runs.run import Run
 
 
 def launch(main_file: str) -> NoReturn:
@@ -29,12 +29,12 @@ def _train(name: str | Path, words: Sequence[str], prog: str) -> None:
     kinds = field_types(algorithm.config_class)
     flags |= {name: read_env_args(pairs) for name, pairs in flags.items() if bare_type(kinds[name]) is dict}
 
-    from ._settings import resolve  # Only now, so that --help does not wait for Gymnasium.
+    from ._settings.layers import resolve  # Only now, so that --help does not wait for Gymnasium.
 
     config, _ = resolve(algorithm, flags, file)
 
-    from ._runner import start
-    from ._session import Display
+    from ._runs.runner import start
+    from ._runs.session import Display
 
     _print_result(start(algorithm, config, None, Display(quiet, tensorboard), out))
 

@@ -1,9 +1,9 @@
 """A run as a short script: the plain steps, and saving and drawing their results."""
 
-from ._agent import load_agent, make_agent, save_agent
-from ._curves import moving_average
-from ._plots import make_dir, plot_losses, plot_rewards, save_results
-from ._steps import evaluate, make_config, make_env, train
+from ._plots.curves import make_dir, plot_losses, plot_rewards, save_results
+from ._plots.smoothing import moving_average
+from ._runs.steps import evaluate, make_config, make_env, train
+from ._training.agent import load_agent, make_agent, save_agent
 
 __all__ = [
     "evaluate",

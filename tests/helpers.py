@@ -9,10 +9,10 @@ import numpy as np
 import psutil
 
 import zoo
-from common._algorithm import bundled_names, find_algorithm
-from common._run_folder import RunFolder
-from common._storage import load_tree
-from common._values import field_types
+from common._folder.run_folder import RunFolder
+from common._loading.algorithm import bundled_names, find_algorithm
+from common._storage.files import load_tree
+from common.config._values import field_types
 
 ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from common._algorithm import find_algorithm
+from common._loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, edit
 from tests.planted_bugs import BUGS
 from zoo._check import run_trials

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import zoo
-from common._algorithm import find_algorithm
+from common._loading.algorithm import find_algorithm
 from common.utils import make_config
 from tests.helpers import ALGOS, quick
 

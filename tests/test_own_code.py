@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import zoo
-from common._algorithm import find_algorithm
+from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
 from tests.helpers import ROOT, edit, outcome, quick, run_process
 

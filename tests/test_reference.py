@@ -8,12 +8,12 @@ import pytest
 
 import zoo
 from benchmarks.reference import LONG_RESULTS, RESULTS
-from common._algorithm import find_algorithm
-from common._record import processor
-from common._run_folder import RunFolder
-from common._runner import prepare
+from common._folder.record import processor
+from common._folder.run_folder import RunFolder
+from common._loading.algorithm import find_algorithm
+from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings import resolve
+from common._settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, quick
 from zoo._reference import ROOT as REFERENCE
 from zoo._reference import unpack_episodes

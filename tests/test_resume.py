@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from common._storage import load_tree
+from common._storage.files import load_tree
 from common.errors import ZooWarning
 from tests.helpers import ALGOS, ENVS, ZOO, as_flags, edit_json, outcome, quick, run_process, small, wait_for
 
@@ -22,7 +22,7 @@ SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
 KILLER = f"""
 import os, signal, sys
 import torch
-import common._storage as storage
+import common._storage.files as storage
 from tests.helpers import quick
 save_file, written = storage.save_file, 0
 def die_in_the_middle(tensors, path):

@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zoo
-from common._snapshot import RENAMED, restore, snapshot
-from common._storage import load_tree, save_tree
+from common._storage.files import load_tree, save_tree
+from common._storage.snapshot import RENAMED, restore, snapshot
 from common.errors import ZooWarning
 from tests.helpers import ALGOS, ENVS, ROOT, edit, edit_json, quick
 

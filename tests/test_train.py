@@ -14,7 +14,7 @@ import torch
 from pytest import approx
 
 import zoo
-from common._run_folder import env_folder_name
+from common._folder.run_folder import env_folder_name
 from common.errors import ZooWarning
 from tests.helpers import ALGOS, ENVS, ROOT, as_flags, files_of, outcome, quick, run_process, small
 from tests.user_envs import Counting
@@ -297,7 +297,7 @@ def test_main_py_gives_the_install_line_before_anything_is_installed():
 
 
 def test_a_failure_to_plot_never_costs_the_model(pictures, monkeypatch):
-    monkeypatch.setattr("common._plots.new_figure", lambda *_: 1 / 0)
+    monkeypatch.setattr("common._plots.curves.new_figure", lambda *_: 1 / 0)
     with pytest.warns(ZooWarning, match="could not be drawn"):
         quick("random_agent", out="run")
     assert zoo.load("run").summary["steps"] >= 300

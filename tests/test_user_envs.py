@@ -11,8 +11,8 @@ from gymnasium import spaces
 from pytest import approx
 
 import zoo
-from common._algorithm import find_algorithm
-from common._storage import load_tree
+from common._loading.algorithm import find_algorithm
+from common._storage.files import load_tree
 from common.errors import ZooWarning
 from tests.helpers import (
     DEEP_CONTINUOUS,

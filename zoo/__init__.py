@@ -4,8 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from common._run import Run
-    from common._stored import load
+    from common._runs.run import Run
+    from common._runs.stored import load
     from common.errors import RunError, UsageError
 
     from ._compare import Comparison, compare
@@ -16,11 +16,11 @@ __all__ = ["Comparison", "Run", "RunError", "UsageError", "compare", "load", "tr
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
     "Comparison": "zoo._compare",
-    "Run": "common._run",
+    "Run": "common._runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
     "compare": "zoo._compare",
-    "load": "common._stored",
+    "load": "common._runs.stored",
     "train": "zoo._train",
 }
 

@@ -3,8 +3,8 @@
 import sys
 from collections.abc import Sequence
 
-from common._flags import Parser, add_display_flags
 from common._messages import did_you_mean, exit_status
+from common._settings.flags import Parser, add_display_flags
 from common.errors import UsageError
 from common.launch import _train
 

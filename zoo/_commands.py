@@ -7,12 +7,12 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from common._algorithm import BUNDLED, bundled_names, find_algorithm
-from common._flags import read_env_args, read_pairs
+from common._loading.algorithm import BUNDLED, bundled_names, find_algorithm
+from common._loading.source import digest
 from common._messages import command
-from common._source import digest
-from common._values import convert
+from common._settings.flags import read_env_args, read_pairs
 from common.config import Count, Whole
+from common.config._values import convert
 from common.errors import UsageError
 from common.launch import _print_result, _score
 
@@ -50,9 +50,9 @@ def list_command() -> None:
 
 
 def eval_command(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
-    from common._evaluation import evaluate_agent
+    from common._runs.stored import open_run
     from common._seeding import Stream
-    from common._stored import open_run
+    from common._training.evaluation import evaluate_agent
     from common.env import Env
 
     stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
@@ -66,9 +66,9 @@ def eval_command(run: str, algo: str | None, env_args: list[str] | None, **overr
 def resume_command(
     run: str, algo: str | None, steps: str | None, quiet: bool, tensorboard: bool, **overrides: Any
 ) -> None:
-    from common._runner import resume
-    from common._session import Display
-    from common._stored import open_run
+    from common._runs.runner import resume
+    from common._runs.session import Display
+    from common._runs.stored import open_run
 
     budget = convert("steps", Count | None, steps)
     result = resume(open_run(run, "resume", algo, **overrides), Display(quiet, tensorboard), budget)
@@ -87,10 +87,10 @@ def watch_command(
     episodes: str,
     **overrides: Any,
 ) -> None:
-    from common._agent import make_agent
-    from common._run_folder import env_folder_name, safe_name
-    from common._settings import resolve
-    from common._stored import open_run
+    from common._folder.run_folder import env_folder_name, safe_name
+    from common._runs.stored import open_run
+    from common._settings.layers import resolve
+    from common._training.agent import make_agent
 
     from ._watch import frames, rendering_env, save_gif, show_window
 
@@ -140,7 +140,7 @@ def sweep_command(
     quiet: bool,
     **options: Any,
 ) -> int:
-    from common._run_folder import safe_name
+    from common._folder.run_folder import safe_name
 
     from ._compare import check_options
     from ._sweep import sweep

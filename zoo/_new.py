@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from common._algorithm import Algorithm
-from common._run_folder import check_unused
+from common._folder.run_folder import check_unused
+from common._loading.algorithm import Algorithm
 from common.errors import UsageError
 
 

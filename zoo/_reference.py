@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from common._run_folder import RunFolder, env_folder_name, parse_episodes, to_json
+from common._folder.run_folder import RunFolder, env_folder_name, parse_episodes, to_json
 from common.errors import UsageError
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.

@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Any
 
-from common._algorithm import find_algorithm
-from common._run import Run
-from common._runner import start
-from common._session import Display
-from common._settings import resolve
+from common._loading.algorithm import find_algorithm
+from common._runs.run import Run
+from common._runs.runner import start
+from common._runs.session import Display
+from common._settings.layers import resolve
 
 
 def train(

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from common._env_source import EnvFactory
-from common._evaluation import play
+from common._loading.environment import EnvFactory
 from common._seeding import Stream, advance, derive, seeded_globals
+from common._training.evaluation import play
 from common.config import RunConfig
 from common.env import Env
 from common.errors import UsageError

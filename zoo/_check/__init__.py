@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from common._algorithm import Algorithm
+from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from common._figures import Picture
-from common._run import Run
-from common._run_folder import write_table
-from common._storage import write_text
-from common._values import convert
+from common._folder.run_folder import write_table
+from common._plots.figures import Picture
+from common._runs.run import Run
+from common._storage.files import write_text
 from common.config import Count
+from common.config._values import convert
 from common.errors import UsageError
 
 from .._reference import reference_runs

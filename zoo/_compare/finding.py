@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from common._run import Run
+from common._runs.run import Run
 from common.errors import UsageError
 
 from .._reference import MARKER

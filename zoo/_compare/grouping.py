@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from common._env_source import split_name
-from common._settings import RECORD_KEYS
+from common._loading.environment import split_name
+from common._settings.layers import RECORD_KEYS
 
 from .trace import Trace
 

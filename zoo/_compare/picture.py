@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from common._figures import COLOURS, Picture, new_figure, style
+from common._plots.figures import COLOURS, Picture, new_figure, style
 
 from .grouping import Group, Panel
 from .statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm

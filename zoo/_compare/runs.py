@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from common._run import Run
-from common._run_folder import EPISODE_COLUMNS, EPISODE_HEADER, RunFolder
+from common._folder.run_folder import EPISODE_COLUMNS, EPISODE_HEADER, RunFolder
+from common._runs.run import Run
 from common.errors import UsageError
 
 from .._reference import is_packed, unpack_episodes

@@ -22,7 +22,7 @@ FIGURES = {
 
 
 def make(name: str, effort: float = 1.0) -> "Result":
-    from common._figures import style
+    from common._plots.figures import style
 
     with style():
         result = importlib.import_module(f"{__name__}.{name.replace('-', '_')}").run(effort)

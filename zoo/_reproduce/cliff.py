@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common._figures import COLOURS, new_figure
+from common._plots.figures import COLOURS, new_figure
 
 from .result import Result, counted, trained
 

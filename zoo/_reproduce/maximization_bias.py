@@ -3,9 +3,9 @@
 import numpy as np
 
 from algos.q_learning.agent import epsilon_greedy
-from common._agent import make_agent
-from common._figures import COLOURS, new_figure
-from common._steps import make_config, make_env
+from common._plots.figures import COLOURS, new_figure
+from common._runs.steps import make_config, make_env
+from common._training.agent import make_agent
 from envs.maximization_bias import LEFT, A
 
 from .result import Result, counted

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from common._agent import make_agent
-from common._evaluation import play
-from common._figures import COLOURS, new_figure
+from common._plots.figures import COLOURS, new_figure
+from common._runs.steps import make_config, make_env
 from common._seeding import Stream, advance, derive, seeded_globals
-from common._steps import make_config, make_env
-from common._trainer import Trainer
+from common._training.agent import make_agent
+from common._training.evaluation import play
+from common._training.trainer import Trainer
 from common.env import Env
 
 from .result import Result, counted

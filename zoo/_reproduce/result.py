@@ -8,9 +8,9 @@ from typing import Any
 
 from tqdm import tqdm
 
-from common._agent import make_agent
-from common._figures import Picture
-from common._steps import make_config, make_env, train
+from common._plots.figures import Picture
+from common._runs.steps import make_config, make_env, train
+from common._training.agent import make_agent
 
 
 @dataclass(frozen=True)

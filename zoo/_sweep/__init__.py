@@ -6,11 +6,11 @@ from concurrent.futures import FIRST_COMPLETED, wait
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from common._interrupts import deferred_interrupts
-from common._live import progress_bar
+from common._folder.run_folder import RunFolder, exclusive
 from common._messages import warn
-from common._run_folder import RunFolder, exclusive
-from common._storage import write_text
+from common._storage.files import write_text
+from common._training.interrupts import deferred_interrupts
+from common._training.live import progress_bar
 from common.errors import RunError, UsageError
 
 from . import worker

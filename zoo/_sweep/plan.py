@@ -8,13 +8,13 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from common._algorithm import Algorithm, find_algorithm
-from common._env_source import code_files, data_files, env_hash
-from common._flags import read_literal
-from common._record import places
-from common._run_folder import env_folder_name, safe_name, to_json
-from common._settings import resolve
-from common._source import digest
+from common._folder.record import places
+from common._folder.run_folder import env_folder_name, safe_name, to_json
+from common._loading.algorithm import Algorithm, find_algorithm
+from common._loading.environment import code_files, data_files, env_hash
+from common._loading.source import digest
+from common._settings.flags import read_literal
+from common._settings.layers import resolve
 from common.errors import UsageError
 
 MAX_RUNS = 10_000

@@ -11,14 +11,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from common._algorithm import load_algorithm
-from common._env_source import split_name
-from common._run_folder import RunFolder, to_json
-from common._runner import prepare, resume, start
-from common._session import Display
-from common._settings import resolve
-from common._storage import load_tree
-from common._stored import open_run
+from common._folder.run_folder import RunFolder, to_json
+from common._loading.algorithm import load_algorithm
+from common._loading.environment import split_name
+from common._runs.runner import prepare, resume, start
+from common._runs.session import Display
+from common._runs.stored import open_run
+from common._settings.layers import resolve
+from common._storage.files import load_tree
 from common.errors import RunError, UsageError
 
 from .plan import Job

@@ -1,0 +1,1 @@
+"""The files of a run, with one reader for each."""

@@ -1,0 +1,108 @@
+"""What config.json says about a run: its settings, and where it came from."""
+
+import dataclasses
+import functools
+import importlib.metadata
+import inspect
+import numbers
+import platform
+import sys
+import textwrap
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from .._loading.algorithm import Algorithm
+from .._loading.environment import code_files, data_files, env_hash
+from .._loading.source import digest, without_comments
+from .._storage.files import FORMAT
+from ..config import RunConfig
+from ..dynamics import _best_return
+from ..env import Env
+
+
+def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, Any]:
+    factory = env._factory
+    files = _defining_file(factory) if factory else code_files(config.env)
+    return {
+        "format": FORMAT,
+        "algo": algorithm.name,
+        **dataclasses.asdict(config),
+        "code_hash": algorithm.code_hash,
+        "env_hash": _factory_hash(factory, env) if factory else env_hash(config.env, config.env_args),
+        "env_factory": factory is not None,
+        **places(algorithm, files, data_files(config.env_args)),
+        "threshold": _threshold(env),
+        "optimum": _best_return(env),
+        "first_budget": None,  # Set when the run is extended: the budget that its schedules follow.
+        "versions": versions(),
+        "processor": processor(),
+        "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
+    }
+
+
+def places(algorithm: Algorithm, env_code: list[Path], env_data: dict[str, Path]) -> dict[str, Any]:
+    """Where the user's files were: for messages, and to find a track again. Never imported from."""
+    return {
+        "algo_folder": None if algorithm.bundled else str(algorithm.folder),
+        "env_file": str(env_code[0]) if env_code else None,
+        "env_files": {key: str(path) for key, path in env_data.items()},
+    }
+
+
+def _defining_file(factory: Any) -> list[Path]:
+    """Where a class or function can be found again by its name. A lambda or a partial cannot."""
+    module = sys.modules.get(factory.__module__)
+    findable = getattr(module, getattr(factory, "__name__", ""), None) is factory
+    return [Path(file).resolve()] if findable and (file := getattr(module, "__file__", None)) else []
+
+
+def _factory_hash(factory: Any, env: Env) -> str:
+    """Tells `lambda: Maze(5)` from `lambda: Maze(9)`, by the plain values that the factory holds."""
+    values: list[Any] = []
+    if isinstance(factory, functools.partial):
+        values += [*factory.args, *factory.keywords.items()]
+    elif inspect.isfunction(factory):
+        seen = inspect.getclosurevars(factory)
+        values += [
+            *factory.__code__.co_consts,
+            *(factory.__defaults__ or ()),
+            *seen.nonlocals.values(),
+            *seen.globals.values(),
+        ]
+    source = ""
+    with suppress(OSError, TypeError):
+        source = textwrap.dedent(inspect.getsource(type(env.raw.unwrapped)))
+    made = [str(env.raw), env.raw.observation_space, env.raw.action_space, *filter(_is_plain, values)]
+    files = env_hash("", env._config.env_args)
+    return digest({"made": f"{made}{files}".encode(), "class": without_comments(source.encode())})
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether it is a setting. A list or a dict could as well be a log that grows from run to run."""
+    return all(map(_is_plain, value)) if isinstance(value, tuple) else isinstance(value, numbers.Number | str)
+
+
+def _threshold(env: Env) -> float | None:
+    spec = env.raw.unwrapped.spec
+    return None if spec is None or spec.reward_threshold is None else float(spec.reward_threshold)
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version()}
+    for package in ("rl-study-zoo", "gymnasium", "numpy", "torch"):
+        with suppress(importlib.metadata.PackageNotFoundError):
+            found[package] = importlib.metadata.version(package)
+    return found
+
+
+@functools.cache
+def processor() -> str:
+    """Floating-point results repeat bit for bit only on the same kind of CPU."""
+    with suppress(OSError):
+        for line in Path("/proc/cpuinfo").read_text().splitlines():
+            if line.startswith("model name"):
+                return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()

@@ -1,0 +1,206 @@
+"""The files of a run: their names, and how each is written and read."""
+
+import csv
+import io
+import json
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from .._loading.environment import split_name
+from .._messages import command
+from .._settings.layers import read_json
+from .._storage.files import check_format, write_text
+from .._training.agent import MODEL_FILE
+from .._training.trainer import Episode
+from ..errors import UsageError
+
+EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
+EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
+EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
+_MEASURES = {model + name for model in ("", "last_") for name in ("success_rate", "spl", "stages")}
+_WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
+
+
+class RunFolder:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser()
+        self.config = self.path / "config.json"
+        self.results = self.path / "results"
+        self.episodes = self.results / "episodes.csv"
+        self.evaluations = self.results / "evaluations.csv"
+        self.metrics = self.results / "metrics.csv"
+        self.summary = self.results / "summary.json"  # Written last: it marks a finished run.
+        self.failure = self.results / "failure.txt"
+        self.models = self.path / "models"
+        self.model = self.models / MODEL_FILE
+        self.checkpoint = self.models / "checkpoint.safetensors"
+
+    def read_record(self) -> dict[str, Any]:
+        """What config.json holds."""
+        if not self.path.is_dir():
+            raise UsageError(f"There is no run folder {self.path}.")
+        if not self.config.is_file():
+            inside = next(self.path.rglob("config.json"), None)
+            hint = f" Did you mean {command(inside.parent)}?" if inside else ""
+            raise UsageError(f"{self.path} is not a run folder: it has no config.json.{hint}")
+        record = read_json(self.config)
+        check_format(record.get("format"), self.config)
+        needed = {"algo": str, "env": str, "seed": int, "code_hash": str, "env_args": dict, "env_files": dict}
+        for key, kind in needed.items():
+            if not isinstance(record.get(key), kind):
+                raise UsageError(f"{self.config} is damaged: {key} is missing or of the wrong kind.")
+        return record
+
+    def read_summary(self) -> dict[str, Any] | None:
+        if not self.summary.exists():
+            return None
+        summary = read_json(self.summary)
+        for key in ("steps", "episodes", "eval_mean", "last_eval_mean", "train_seconds"):
+            if not isinstance(summary.get(key), int | float):
+                raise UsageError(f"{self.summary} is damaged: {key} is missing or not a number.")
+        for key in summary.keys() & _MEASURES:
+            shares = summary[key] if key.endswith("stages") else {key: summary[key]}
+            if not isinstance(shares, dict) or not all(isinstance(x, int | float) for x in shares.values()):
+                raise UsageError(f"{self.summary} is damaged: {key} must hold numbers.")
+        return summary
+
+    def locked(self) -> AbstractContextManager[None]:
+        return exclusive(self.models / ".lock", f"Another process is training {self.path}.")
+
+
+@contextmanager
+def exclusive(lock_file: Path, busy: str) -> Iterator[None]:
+    """The right to write. The system takes it back when the process ends, however that happens."""
+    from filelock import FileLock, Timeout
+
+    try:
+        lock_file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(lock_file).acquire(blocking=False)
+    except Timeout:
+        raise UsageError(f"{busy} Wait for it, or stop it.") from None
+    except OSError as error:
+        raise UsageError(f"Cannot write to {lock_file.parent}: {error.strerror}.") from None
+    with lock:
+        yield
+
+
+def check_unused(out: Path) -> None:
+    try:
+        used = out.exists() and (not out.is_dir() or any(out.iterdir()))
+    except OSError as error:
+        raise UsageError(f"Cannot use {out}: {error.strerror}.") from None
+    if used:
+        resume = (
+            f", or go on with: {command('zoo', 'resume', out)}" if (out / "config.json").exists() else "."
+        )
+        raise UsageError(f"{out} already holds something. Choose another --out{resume}")
+
+
+def create(out: Path | None, env: str, algo: str, seed: int) -> RunFolder:
+    """A new folder that no other run has."""
+    name = f"{time.strftime('%Y%m%d-%H%M%S')}{{}}-seed{seed}"
+    parent = Path("outputs", env_folder_name(env), safe_name(algo))
+    for number in count(1):
+        folder = RunFolder(out or parent / name.format(f"-{number}" if number > 1 else ""))
+        try:
+            folder.results.mkdir(parents=True)  # Of two processes that want one name, only one gets this far.
+            folder.models.mkdir()
+            break
+        except OSError as error:
+            if not folder.results.is_dir():
+                raise UsageError(f"Cannot make the folder {folder.path}: {error.strerror}.") from None
+            if out:
+                check_unused(out)
+    return folder
+
+
+def env_folder_name(env: str) -> str:
+    return safe_name(split_name(env)[1])
+
+
+def safe_name(text: str, limit: int = 60) -> str:
+    """One short name that Windows accepts too."""
+    name = re.sub(r"[^\w.=+-]+", "-", text)[:limit].strip(".-") or "unnamed"
+    return f"_{name}" if _WINDOWS_DEVICES.match(name) else name
+
+
+def to_json(content: dict[str, Any]) -> str:
+    return json.dumps(content, indent=2, ensure_ascii=False, default=_plain) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, Path):
+        return str(value)
+    raise UsageError(
+        f"config.json cannot hold a {type(value).__name__}. Use plain env_args, or a factory as env."
+    )
+
+
+def csv_text(text: str) -> str:
+    """A cell that a spreadsheet shows as text, and never runs as a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
+def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
+    """Has those columns, and then any others that the rows hold."""
+    names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
+    writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
+    write_text(path, text.getvalue())
+
+
+class EpisodeLog:
+    """episodes.csv, which grows while the run trains. Without a path it stays in memory."""
+
+    def __init__(self, path: Path | None, size: int = 0) -> None:
+        """Keeps the first `size` bytes, which a checkpoint vouches for."""
+        if size and path and (not path.is_file() or path.stat().st_size < size):
+            raise UsageError(f"{path} is damaged: it lacks episodes that the checkpoint counts.")
+        self._path = path
+        self._file: IO[bytes] = path.open("ab+") if path else io.BytesIO()
+        self._file.truncate(size)
+        if size == 0:
+            self._file.write(EPISODE_HEADER)
+
+    def add(self, episodes: list[Episode]) -> None:
+        for episode, step, reward, length, seconds in episodes:
+            self._file.write(f"{episode},{step},{reward!r},{length},{seconds:.4f}\n".encode())
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def sync(self) -> int:
+        """Makes sure that the disk has it all, and gives its size."""
+        self._file.flush()
+        os.fsync(self._file.fileno())
+        return self._file.seek(0, os.SEEK_END)
+
+    def read(self) -> np.ndarray:
+        self._file.seek(0)
+        return parse_episodes(self._file.read(), self._path)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+def parse_episodes(data: bytes, source: object) -> np.ndarray:
+    """One row for each episode, with `EPISODE_COLUMNS`. A last line that was cut off is left out."""
+    rows = data[: data.rfind(b"\n") + 1].partition(b"\n")[2]
+    if not rows.strip():
+        return np.zeros((0, len(EPISODE_COLUMNS)))
+    try:
+        return np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2, usecols=range(len(EPISODE_COLUMNS)))
+    except ValueError as error:
+        raise UsageError(f"{source} is damaged: {error}") from None

@@ -1,0 +1,1 @@
+"""Finds and imports algorithms and environments."""

@@ -1,0 +1,1 @@
+"""Starts, resumes, finishes and opens runs."""

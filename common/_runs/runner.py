@@ -1,0 +1,104 @@
+"""Starts and resumes runs. All that can be refused is refused here, before anything is written."""
+
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+
+from .._folder.record import make_record, processor, versions
+from .._folder.run_folder import check_unused, create, to_json
+from .._loading.algorithm import Algorithm
+from .._loading.environment import EnvFactory, own_time_limit
+from .._messages import warn
+from .._storage.files import write_text
+from .._training.agent import make_agent, model_of
+from .._training.live import check_tensorboard
+from .._training.trainer import Trainer
+from ..config import RunConfig
+from ..env import Env
+from ..errors import RunError, UsageError
+from .run import Run
+from .session import Display, Session, why_not_resumable
+from .stored import StoredRun
+
+
+def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack) -> Trainer:
+    """Everything that can refuse a request, before any folder is made."""
+    env = stack.enter_context(closing(Env(config, factory)))
+    if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
+        made = env.raw.unwrapped
+        name = made.spec.id if made.spec else type(made).__name__
+        config = env._config = replace(config, env=config.env.replace("<lambda>", name))
+    if config.max_episode_steps is None and own_time_limit(env.raw) is None:
+        warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
+    config = replace(config, max_episode_steps=env.time_limit)
+    trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env))))
+    trainer.try_environment()
+    model_of(trainer.agent)
+    return trainer
+
+
+def start(
+    algorithm: Algorithm,
+    config: RunConfig,
+    factory: EnvFactory | None,
+    display: Display,
+    out: str | Path | None = None,
+    save: bool = True,
+) -> Run:
+    out = None if out is None else Path(out).expanduser()
+    if not save and (out or display.tensorboard):
+        raise UsageError("save=False writes nothing, so it cannot go with out or tensorboard.")
+    if out:
+        check_unused(out)
+    if display.tensorboard:
+        check_tensorboard()
+    with ExitStack() as stack:
+        trainer = prepare(algorithm, config, factory, stack)
+        record = make_record(algorithm, trainer.config, trainer.env)
+        folder = None
+        if save:
+            text = to_json(record)
+            folder = create(out, trainer.config.env, algorithm.name, config.seed)
+            stack.enter_context(folder.locked())
+            try:
+                write_text(folder.config, text)
+            except OSError as error:
+                raise RunError(f"Cannot write {folder.config}: {error.strerror}.") from None
+        return Session(trainer, record, folder, display).run()
+
+
+def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run | None:
+    """Finishes a run, or trains it on to `steps`. Gives None where there is nothing left to do."""
+    folder, config, record = stored.folder, stored.config, dict(stored.record)
+    if display.tensorboard:
+        check_tensorboard()
+    with ExitStack() as stack:
+        stack.enter_context(folder.locked())
+        summary = folder.read_summary()
+        if summary and steps is None:
+            return None
+        checkpoint = stored.load_checkpoint() if summary or folder.checkpoint.exists() else None
+        if checkpoint and checkpoint["unsupported"]:
+            raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
+        if steps is not None and steps != config.steps:
+            record["first_budget"] = record.get("first_budget") or {
+                "steps": config.steps,
+                "episodes": config.episodes,
+            }
+            done = checkpoint["steps"] if checkpoint else 0
+            config = replace(config, steps=steps, episodes=None)
+            if steps <= (least := max(done, stored.config.steps or 0)):
+                raise UsageError(f"--steps is the whole budget, so it must be above this run's {least:,}.")
+            record |= {"steps": config.steps, "episodes": None}
+        elif summary:
+            return None
+        if record.get("processor") != processor() or record.get("versions") != versions():
+            warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
+        if stored.changed:  # Neither the old code's run nor the new one's: a comparison must set it apart.
+            record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
+
+        env = stack.enter_context(closing(Env(config, stored.factory)))
+        trainer = stack.enter_context(
+            closing(Trainer(config, env, make_agent(config, env), record.get("first_budget")))
+        )
+        return Session(trainer, record, folder, display).run(checkpoint, rewrite_record=True)

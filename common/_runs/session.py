@@ -1,0 +1,183 @@
+"""One stretch of a run: trains with checkpoints, then saves, evaluates the saved model and draws."""
+
+import errno
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from .._folder.run_folder import EVALUATION_COLUMNS, EpisodeLog, RunFolder, to_json, write_table
+from .._messages import warn
+from .._seeding import Stream, seeded_globals
+from .._storage.files import load_tree, save_tree, write_text
+from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
+from .._training.agent import model_of
+from .._training.evaluation import agent_with, evaluate_agent
+from .._training.interrupts import deferred_interrupts
+from .._training.live import Bar, Board
+from .._training.trainer import Episode, Trainer
+from ..errors import RunError, UsageError
+from .results import write_results
+from .run import Run
+from .stored import full_command, naming_flags
+
+_REFRESH_SECONDS = 1.0
+_DISK_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EDQUOT)
+
+
+@dataclass(frozen=True)
+class Display:
+    """How a run shows itself. None of it changes the result."""
+
+    quiet: bool = False
+    tensorboard: bool = False
+    # Told the share of the budget that is spent, about once a second. It may raise KeyboardInterrupt.
+    report: Callable[[float], None] | None = None
+
+
+def why_not_resumable(checkpoint: dict[str, Any]) -> str:
+    return (
+        f"a checkpoint cannot hold the agent's {', '.join(checkpoint['unsupported'])}. {WHAT_CAN_BE_STORED}"
+    )
+
+
+class Session:
+    def __init__(
+        self, trainer: Trainer, record: dict[str, Any], folder: RunFolder | None, display: Display
+    ) -> None:
+        self.trainer, self.record, self.folder, self.display = trainer, record, folder, display
+        self.config = trainer.config
+        self._warned = False
+
+    def run(self, checkpoint: dict[str, Any] | None = None, rewrite_record: bool = False) -> Run:
+        folder = self.folder
+        with ExitStack() as stack:
+            stack.enter_context(seeded_globals(self.config.seed, Stream.TRAINING))
+            if checkpoint and folder:
+                try:
+                    self.trainer.restore(checkpoint)
+                except Mismatch as mismatch:
+                    raise UsageError(f"{folder.checkpoint} does not fit this agent ({mismatch}).") from None
+            self.log = EpisodeLog(
+                folder.episodes if folder else None, checkpoint["episodes_size"] if checkpoint else 0
+            )
+            try:
+                with closing(self.log), deferred_interrupts(at_once=True):
+                    if folder and rewrite_record:
+                        folder.summary.unlink(missing_ok=True)
+                        folder.failure.unlink(missing_ok=True)
+                        write_text(folder.config, to_json(self.record))
+                    self._train()
+                    return self._finish()
+            except BaseException as error:
+                if folder is None:
+                    raise
+                raise self._explained(error, folder)  # noqa: B904  (mostly the same exception)
+
+    def _train(self) -> None:
+        with ExitStack() as stack:
+            interrupted = stack.enter_context(
+                deferred_interrupts(self.folder is None, silent=bool(self.display.report))
+            )
+            views: list[Bar | Board] = [stack.enter_context(closing(Bar(self.trainer, self.display.quiet)))]
+            if self.display.tensorboard and self.folder:
+                views.append(
+                    stack.enter_context(closing(Board(self.trainer, self.folder.path / "tensorboard")))
+                )
+            self._save()
+            refreshed = time.monotonic()
+
+            def after_call(episodes: list[Episode]) -> None:
+                nonlocal refreshed
+                self.log.add(episodes)
+                for view in views:
+                    view.show(episodes)
+                now = time.monotonic()
+                if now - refreshed >= _REFRESH_SECONDS:
+                    refreshed = now
+                    self.log.flush()
+                    if self.display.report:
+                        try:
+                            self.display.report(self.trainer.spent)
+                        except KeyboardInterrupt:
+                            interrupted.set()
+                stop = interrupted.is_set()
+                if stop or now - self._saved >= self.config.checkpoint_seconds or self.trainer.spent >= 1:
+                    self._save()
+                if stop:
+                    raise KeyboardInterrupt
+
+            self.trainer.train(after_call)
+            if interrupted.is_set():
+                raise KeyboardInterrupt
+
+    def _save(self) -> None:
+        if self.folder:
+            checkpoint = self.trainer.checkpoint() | {"episodes_size": self.log.sync()}
+            if checkpoint["unsupported"] and not self._warned:
+                self._warned = True
+                warn(f"This run cannot be resumed: {why_not_resumable(checkpoint)}")
+            write_table(self.folder.metrics, self.trainer.metrics, ["step"])
+            write_table(self.folder.evaluations, self.trainer.evaluations, EVALUATION_COLUMNS)
+            save_tree(self.folder.checkpoint, checkpoint)
+        self._saved = time.monotonic()
+
+    def _finish(self) -> Run:
+        trainer, config, folder = self.trainer, self.config, self.folder
+        last = model_of(trainer.agent)
+        kept = trainer.best or last
+        kept_is_last = trainer.best is None or trainer.evaluations[-1]["mean"] == max(
+            evaluation["mean"] for evaluation in trainer.evaluations
+        )
+        if folder:
+            save_tree(folder.model, kept)
+            kept = load_tree(folder.model)  # The score is that of what a user will load.
+
+        env = trainer.eval_env
+        results = [
+            evaluate_agent(
+                env, agent_with(model, config, env), config.eval_episodes, config.seed, Stream.FINAL
+            )
+            for model in ([kept] if kept_is_last else [kept, last])
+        ]
+        summary = {
+            "algo": trainer.algorithm.name,
+            "env": config.env,
+            "seed": config.seed,
+            "steps": trainer.tally.steps,
+            "episodes": trainer.tally.episodes,
+            "eval_mean": results[0].mean,
+            "eval_std": results[0].std,
+            "last_eval_mean": results[-1].mean,
+            "train_seconds": round(trainer.seconds, 4),
+        }
+        summary |= results[0].measures
+        summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
+        agent = agent_with(kept, config, env)
+        run = Run(
+            folder.path if folder else None,
+            config,
+            summary,
+            agent,
+            env,
+            self.record,
+            self.log.read(),
+            trainer.evaluations,
+        )
+        if folder:
+            write_results(folder, run, results[0].rewards, trainer.metrics, agent_with(kept, config, env))
+            write_text(folder.summary, to_json(summary))
+        return run
+
+    def _explained(self, error: BaseException, folder: RunFolder) -> BaseException:
+        """Marks the run as failed, and adds the way to go on."""
+        if isinstance(error, OSError) and (error.errno in _DISK_ERRORS or "os error" in str(error)):
+            error = RunError(f"Cannot write to {folder.path}: {error.strerror or error}.")
+        if isinstance(error, Exception):
+            with suppress(OSError):
+                write_text(folder.failure, f"{type(error).__name__}: {error}\n")
+        if folder.checkpoint.exists() and not self._warned:
+            resume_command = full_command("resume", folder.path, naming_flags(self.record))
+            error.add_note(f"The last checkpoint is good. To go on from it:\n{resume_command}")
+        return error

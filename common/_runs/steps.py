@@ -1,0 +1,55 @@
+"""A run as plain functions, for scripts. `common.utils` offers them."""
+
+import dataclasses
+from pathlib import Path
+from typing import Any
+
+from .._loading.algorithm import find_algorithm
+from .._loading.environment import EnvFactory
+from .._plots.smoothing import moving_average
+from .._seeding import Stream, seeded_globals
+from .._settings.layers import resolve
+from .._training.agent import Agent, set_model
+from .._training.evaluation import evaluate_agent
+from .._training.trainer import Trainer
+from ..config import RunConfig
+from ..env import Env
+from ..errors import UsageError
+
+
+def make_config(algo: str | Path, **settings: Any) -> Any:
+    """The config of an algorithm, by name or folder: the preset for `env`, with these settings on top."""
+    config, factory = resolve(find_algorithm(algo), settings)
+    if factory is not None:
+        raise UsageError("A config names its environment in text. Give a class or factory to make_env.")
+    return config
+
+
+def make_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
+    """The config's environment, or the factory's, with the spaces that the algorithm's agent expects."""
+    return Env(config, factory)
+
+
+def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[float]]:
+    """Trains for the config's budget, and gives each episode's return and their moving average.
+
+    With `keep="best"`, the agent ends up holding the model that did best in the evaluations on the way.
+    """
+    if config.keep == "last":
+        config = dataclasses.replace(config, eval_every=0)
+    rewards: list[float] = []
+    trainer = Trainer(config, env, agent)
+    try:
+        with seeded_globals(config.seed, Stream.TRAINING):
+            trainer.train(lambda episodes: rewards.extend(episode[2] for episode in episodes))
+    finally:
+        trainer.close()
+    if trainer.best is not None:
+        set_model(agent, trainer.best, "The best model")
+    return rewards, moving_average(rewards).tolist()
+
+
+def evaluate(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[float]]:
+    """Plays `eval_episodes` without exploration, on seeds that training never sees."""
+    rewards = evaluate_agent(env, agent, config.eval_episodes, config.seed, Stream.FINAL).rewards
+    return rewards.tolist(), moving_average(rewards).tolist()

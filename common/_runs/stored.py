@@ -1,0 +1,158 @@
+"""Opens a stored run. Code comes from the zoo itself or from what the user names, never from the folder."""
+
+import csv
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from .._folder.run_folder import RunFolder, parse_episodes
+from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
+from .._loading.environment import EnvFactory, chooses_code, env_hash, split_name
+from .._messages import command, warn
+from .._seeding import Stream
+from .._settings.layers import checked, split_factory
+from .._storage.files import load_tree
+from .._training.agent import new_agent, set_model
+from ..config import RunConfig
+from ..config._values import field_types
+from ..env import Env
+from ..errors import UsageError
+from .run import Run
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: RunFolder
+    record: dict[str, Any]
+    config: RunConfig  # As this computer can run it.
+    factory: EnvFactory | None
+    changed: list[str]  # What differs from the time of training.
+
+    def load_model(self) -> dict[str, Any]:
+        if self.folder.summary.exists():
+            return load_tree(self.folder.model)
+        if not self.folder.checkpoint.exists():
+            raise UsageError(f"{self.folder.path} did not finish and has no model yet. Try `zoo resume`.")
+        warn(f"{self.folder.path} did not finish. This is the model of its last checkpoint.")
+        return self.load_checkpoint()["model"]
+
+    def load_checkpoint(self) -> dict[str, Any]:
+        checkpoint = load_tree(self.folder.checkpoint)
+        if not {"agent", "model", "run", "episodes_size"} <= set(checkpoint):
+            raise UsageError(f"{self.folder.checkpoint} is damaged: it is not a checkpoint.")
+        return checkpoint
+
+    def agent(self, env: Env) -> Any:
+        agent = new_agent(self.config, env, Stream.FINAL)
+        set_model(agent, self.load_model(), f"The model in {self.folder.path}")
+        return agent
+
+
+def open_run(
+    path: str | Path, verb: str, algo: Algorithm | str | Path | None = None, **overrides: Any
+) -> StoredRun:
+    """`verb` is the command for a message to suggest. An override that is None is not given."""
+    folder = RunFolder(path)
+    record = folder.read_record()
+    overrides, factory = split_factory({key: value for key, value in overrides.items() if value is not None})
+    algorithm = _algorithm(folder, record, verb, algo, "env" in overrides)
+
+    known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
+    settings, overrides = (
+        checked(algorithm, known, f"{folder.config} is damaged: "),
+        checked(algorithm, overrides),
+    )
+    named = split_name(overrides.get("env", record["env"]))[1]
+    same_env = named == split_name(record["env"])[1] or factory or record.get("env_factory")
+    if same_env:
+        for key, place in record["env_files"].items():  # Named relative to the folder that training ran in.
+            if not Path(str(settings["env_args"].get(key))).is_file():
+                settings["env_args"][key] = place
+        overrides["env_args"] = settings["env_args"] | overrides.get("env_args", {})
+    elif verb == "resume":
+        raise UsageError(f"{folder.path} was trained on {record['env']}, and can only go on with that.")
+    else:
+        settings |= {"env_args": {}, "max_episode_steps": None}
+    config = algorithm.config_class(**settings | overrides)
+    if "device" not in overrides:
+        config = replace(config, device=_present_device(config))
+
+    changed = []
+    if algorithm.code_hash != record["code_hash"]:
+        changed.append(f"the code of {algorithm.name}")
+    by_name = not factory and not record.get("env_factory")
+    if same_env and by_name and env_hash(config.env, config.env_args) != record.get("env_hash", ""):
+        changed.append("a file of the environment")
+    for what in changed:
+        inexact = " The resume is not exact." if verb == "resume" else ""
+        warn(f"Since {folder.path} was trained, {what} has changed.{inexact}")
+    return StoredRun(folder, record, config, factory, changed)
+
+
+def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, **overrides: Any) -> Run:
+    """The run in a folder. One of your own algorithm or environment needs `algo` or `env` named again."""
+    stored = open_run(path, "load", algo, env=env, **overrides)
+    folder = stored.folder
+    summary = folder.read_summary() or {}
+    with closing(Env(stored.config, stored.factory)) as tidy_env:
+        agent = stored.agent(tidy_env)
+    try:
+        episodes = parse_episodes(folder.episodes.read_bytes(), folder.episodes)
+        rows = csv.DictReader(folder.evaluations.read_text().splitlines())
+        evaluations = [{name: float(cell) for name, cell in row.items()} for row in rows]
+    except (OSError, ValueError, TypeError) as error:
+        raise UsageError(f"The results in {folder.path} are damaged: {error}") from None
+    return Run(folder.path, stored.config, summary, agent, tidy_env, stored.record, episodes, evaluations)
+
+
+def naming_flags(record: dict[str, Any]) -> dict[str, str]:
+    """What the user must name again to open this run, with the values that training had."""
+    names = {}
+    if record.get("algo_folder") is not None or record["algo"] not in bundled_names():
+        names["algo"] = str(record.get("algo_folder") or "FOLDER")
+    if chooses_code(record["env"], record["env_args"]):
+        names["env"] = record["env"]
+        if record.get("env_factory") and not record.get("env_file"):
+            names["env"] = "FILE.py:FACTORY"
+        elif file := record.get("env_file"):
+            names["env"] = f"{file}:{split_name(record['env'])[1]}"
+    return names
+
+
+def full_command(verb: str, path: Path, names: dict[str, str]) -> str:
+    if verb == "load":
+        return f"zoo.load({str(path)!r}{''.join(f', {key}={value!r}' for key, value in names.items())})"
+    return command("zoo", verb, path, *(word for key, value in names.items() for word in (f"--{key}", value)))
+
+
+def _algorithm(
+    folder: RunFolder,
+    record: dict[str, Any],
+    verb: str,
+    algo: Algorithm | str | Path | None,
+    env_is_named: bool,
+) -> Algorithm:
+    names = naming_flags(record)
+    if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
+        foreign = filter(None, [names.get("algo"), chooses_code(record["env"], record["env_args"])])
+        raise UsageError(
+            f"{folder.path} was trained with {' and '.join(foreign)}, and a run folder never chooses "
+            f"code to run. If you trust that, name it:\n{full_command(verb, folder.path, names)}"
+        )
+    if isinstance(algo, Algorithm):
+        return algo
+    return find_algorithm(BUNDLED / record["algo"] if algo is None else algo)
+
+
+def _present_device(config: RunConfig) -> Any:
+    if config.device in ("auto", "cpu"):
+        return config.device
+    from ..networks import choose_device
+
+    try:
+        choose_device(config)
+    except UsageError:
+        warn(f"This run was trained on {config.device}, which is not here. The CPU is used.")
+        return "cpu"
+    return config.device

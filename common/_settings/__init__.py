@@ -1,0 +1,1 @@
+"""Turns flags and config files into a config."""

@@ -1,0 +1,137 @@
+"""Builds a config: what the user gives beats a file, which beats the preset, which beats the defaults."""
+
+import json
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from gymnasium.spaces import Box
+
+from envs._errors import BadInput
+from envs._text import read_text
+
+from .._loading.algorithm import Algorithm
+from .._loading.environment import EnvFactory, build, chooses_code, env_name
+from .._messages import command, did_you_mean
+from .._storage.files import check_format
+from ..config import RunConfig
+from ..config._values import convert, field_types
+from ..errors import UsageError
+
+MAX_CONFIG_BYTES = 1_000_000
+# What a run's config.json holds beside the settings.
+RECORD_KEYS = (
+    "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
+    "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
+)  # fmt: skip
+_RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
+
+
+def resolve(
+    algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None
+) -> tuple[RunConfig, EnvFactory | None]:
+    """The config, and the environment's factory where `env` was given as one."""
+    if taken := field_types(algorithm.config_class).keys() & {*RECORD_KEYS, *_RUN_OPTIONS}:
+        raise UsageError(
+            f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
+        )
+    given, factory = split_factory(given)
+    from_file = {} if file is None else _read_settings(Path(file), "env" in given)
+    layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]
+    chosen = _merge(layers)
+    chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
+
+    settings = _merge([_preset(algorithm, chosen, factory), chosen])
+    if settings.get("eval_every") == 0 and "keep" not in chosen:
+        settings["keep"] = "last"
+    try:
+        return algorithm.config_class(**settings), factory
+    except ValueError as error:  # An algorithm's own rule about its settings.
+        raise UsageError(str(error)) from None
+
+
+def split_factory(given: Mapping[str, Any]) -> tuple[dict[str, Any], EnvFactory | None]:
+    settings = dict(given)
+    env = settings.pop("env", None)
+    if env is not None:
+        settings["env"] = env_name(env)
+    return settings, None if isinstance(env, str) else env
+
+
+def checked(algorithm: Algorithm, settings: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """The settings under their fields' names and in their fields' types."""
+    kinds = field_types(algorithm.config_class)
+    result = {}
+    for key, value in settings.items():
+        name = key if key in kinds else key.strip().lower().replace("-", "_")
+        if name not in kinds:
+            hint = did_you_mean(name, kinds, f"`zoo train {algorithm.name} --help` lists them.")
+            raise UsageError(f"{where}{algorithm.name} has no setting {key!r:.80}. {hint}")
+        if name in result:
+            raise UsageError(f"{where}{name} is given twice.")
+        try:
+            result[name] = convert(name, kinds[name], value)
+        except UsageError as error:
+            raise UsageError(f"{where}{error}") from None
+    return result
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(read_text(path, MAX_CONFIG_BYTES))
+    except BadInput as error:
+        raise UsageError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{path} is damaged: it is not valid JSON ({error}).") from None
+    if not isinstance(content, dict):
+        raise UsageError(f"{path} is damaged: it must hold names and values between {{ and }}.")
+    return content
+
+
+def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if "steps" in layer or "episodes" in layer:  # A budget of either kind replaces the one below.
+            merged |= {"steps": None, "episodes": None}
+        env_args = merged.get("env_args", {}) | layer.get("env_args", {})
+        merged |= layer | {"env_args": env_args}
+    return merged
+
+
+def _preset(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
+    """The environment's own preset, or else the one for its kind of actions."""
+    presets, name = algorithm.presets, chosen["env"]
+    if name in presets or not presets.keys() & {"discrete", "continuous"}:
+        return presets.get(name, {})
+    with build(name, chosen["env_args"], factory) as env:
+        space = env.action_space
+    return presets.get("continuous" if isinstance(space, Box) else "discrete", {})
+
+
+def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:
+    if path.suffix.lower() != ".json":
+        return _read_toml(path)
+    content = read_json(path)
+    if "format" in content:
+        check_format(content["format"], path)
+    env = content.get("env")
+    if isinstance(env, str) and (code := chooses_code(env, content.get("env_args"))) and not env_is_named:
+        raise UsageError(
+            f"{path} names {code}, and a run folder never chooses code to run. "
+            f"If you trust it, add: {command('--env', env)}"
+        )
+    return {key: value for key, value in content.items() if key not in RECORD_KEYS}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = read_text(path, MAX_CONFIG_BYTES)
+        return tomllib.loads(text)
+    except BadInput as error:
+        raise UsageError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        number = re.search(r"line (\d+)", str(error))
+        line = f" The line reads: {text.split(chr(10))[int(number[1]) - 1]!r:.100}" if number else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{line}") from None

@@ -1,0 +1,1 @@
+"""Turns an agent's state into files that are safe to open, and back."""

@@ -1,0 +1,1 @@
+"""Calls an algorithm's loop, evaluates the agent and shows progress."""

@@ -1,0 +1,93 @@
+"""Plays a policy without exploration and without learning."""
+
+from collections import Counter
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from .._seeding import Stream, advance, derive, seeded_globals
+from ..config import RunConfig
+from ..env import Env
+from .agent import Agent, new_agent, set_model
+
+_REPORTED = ("is_success", "spl", "stages")
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    rewards: np.ndarray
+    measures: dict[str, Any]  # Those of success_rate, spl and stages that the environment reports.
+
+    @property
+    def mean(self) -> float:
+        return float(self.rewards.mean())
+
+    @property
+    def std(self) -> float:
+        return float(self.rewards.std())
+
+
+def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]:
+    """One episode. Yields the state, reward and info after the reset and after each step."""
+    if hasattr(agent, "reset"):
+        agent.reset()
+    state, info = env.reset(seed=seed)
+    yield state, 0.0, info
+    done = False
+    while not done:
+        state, reward, terminated, truncated, info = env.step(agent.act(state))
+        done = terminated or truncated
+        yield state, reward, info
+    env._tally.finished.clear()
+
+
+def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Stream) -> Evaluation:
+    rewards, reports = np.zeros(episodes), []
+    first_seed = derive(seed, stream)
+    with seeded_globals(seed, stream):
+        for episode in range(episodes):
+            total = 0.0
+            report: dict[str, Any] = {}
+            for _, reward, info in play(env, agent, advance(first_seed, episode)):
+                total += reward
+                if info:
+                    report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}
+            rewards[episode] = total
+            reports.append(report)
+    return Evaluation(rewards, _measures(reports))
+
+
+def _measures(reports: list[dict[str, Any]]) -> dict[str, Any]:
+    """Means over the episodes of what each one's `info` said last. One that said nothing counts as 0."""
+    successes = [bool(report["is_success"]) for report in reports if "is_success" in report]
+    # Another environment may mean something else by these two names.
+    spls = [
+        float(spl)
+        for report in reports
+        if isinstance(spl := report.get("spl"), Real) and 0 <= float(spl) <= 1
+    ]
+    stages: Counter[str] = Counter()
+    for report in reports:
+        if isinstance(reached := report.get("stages"), dict):
+            stages.update(
+                {str(name): int(flag) for name, flag in reached.items() if isinstance(flag, bool | np.bool_)}
+            )
+    measures: dict[str, Any] = {
+        name: sum(values) / len(reports)
+        for name, values in (("success_rate", successes), ("spl", spls))
+        if values
+    }
+    if stages:
+        measures["stages"] = {name: count / len(reports) for name, count in stages.items()}
+    return measures
+
+
+def agent_with(model: dict[str, Any], config: RunConfig, env: Env, stream: Stream = Stream.FINAL) -> Any:
+    """A new agent that holds the model. Playing with it changes nothing that training sees."""
+    agent = new_agent(config, env, stream)
+    set_model(agent, model, "The model")
+    return agent

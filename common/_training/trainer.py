@@ -1,0 +1,177 @@
+"""Calls an algorithm's loop until the budget is spent, and records and evaluates between the calls."""
+
+import math
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from .._loading.algorithm import algorithm_of
+from .._messages import warn
+from .._seeding import Stream, derive, global_state, seeded_globals, set_global_state
+from .._storage.snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
+from ..config import RunConfig
+from ..env import Env, _Tally
+from ..env._robot import make_copies
+from ..errors import RunError
+from ..progress import Progress
+from .agent import check_model, model_of
+from .evaluation import agent_with, evaluate_agent
+
+Episode = tuple[int, int, float, int, float]  # Episode, step, reward, length, seconds.
+
+_METRIC_ROWS = 200
+_EVALUATIONS = 10  # Where `eval_every` is unset.
+
+
+class Trainer:
+    """One run's training, in memory. Use it under `seeded_globals(seed, Stream.TRAINING)`."""
+
+    def __init__(
+        self, config: RunConfig, env: Env, agent: Any, first_budget: dict[str, Any] | None = None
+    ) -> None:
+        """The schedules run over `first_budget` where the config's budget extends an earlier one."""
+        self.config, self.env, self.agent = config, env, agent
+        self.algorithm = algorithm_of(config)
+        self.tally = env._tally = _Tally(resets=env._tally.resets)
+        env._over = True
+        budget = first_budget or {"steps": config.steps, "episodes": config.episodes}
+        self.progress = Progress(self.tally, budget["steps"], budget["episodes"])
+        self.copies = (
+            make_copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
+        )
+        self._envs = [env] if self.copies is None else self.copies._envs
+        self._loop = self.algorithm.loop
+        self._eval_env: Env | None = None
+        self.seconds = 0.0
+        self.metrics: list[dict[str, float]] = []
+        self.evaluations: list[dict[str, float]] = []
+        self.best: dict[str, Any] | None = None  # The model with the best evaluation so far.
+
+    @property
+    def spent(self) -> float:
+        """The share of the budget that is spent."""
+        steps, episodes = self.config.steps or math.inf, self.config.episodes or math.inf
+        return max(self.tally.steps / steps, self.tally.episodes / episodes)
+
+    @property
+    def eval_env(self) -> Env:
+        if self._eval_env is None:
+            self._eval_env = self.env._another(*self._envs)
+            self._eval_env._where = " of evaluation"
+        return self._eval_env
+
+    def try_environment(self) -> None:
+        """One step of the evaluation copy, which shows a wrong interface before a run has begun."""
+        env = self.eval_env
+        with seeded_globals(self.config.seed, Stream.INTERIM):
+            env.reset(seed=derive(self.config.seed, Stream.INTERIM))
+            env.step(np.zeros(env.action_space.shape, env.action_space.dtype))
+
+    def train(self, after_call: Callable[[list[Episode]], None]) -> None:
+        """`after_call` gets the episodes that each call of the loop finished. It may checkpoint, or raise."""
+        if self.copies is not None:
+            self.copies._start_episodes()
+        while (spent := self.spent) < 1:
+            steps = self.tally.steps
+            self._call_loop()
+            if self.tally.steps == steps:
+                raise RunError(
+                    f"{self._loop.__name__} returned without stepping the environment, at step {steps}."
+                )
+            episodes = [(*episode, self.seconds) for episode in self.tally.finished]
+            self.tally.finished.clear()
+            if self._passed(spent, _METRIC_ROWS):
+                self._record_metrics()
+            every = self.config.eval_every
+            if every != 0 and (
+                self._passed(spent, _EVALUATIONS)
+                if every is None
+                else self.tally.steps // every > steps // every or self.spent >= 1
+            ):
+                self._evaluate()
+            after_call(episodes)
+
+    def close(self) -> None:
+        """Closes the environments that the trainer made."""
+        if self.copies is not None:
+            self.copies._close()
+        if self._eval_env is not None:
+            self._eval_env.close()
+
+    def _passed(self, spent_before: float, marks: int) -> bool:
+        """Whether the last call passed one of that many evenly spaced marks. The last is the budget's end."""
+        return int(self.spent * marks) > int(spent_before * marks)
+
+    def _call_loop(self) -> None:
+        start = time.perf_counter()
+        try:
+            self._loop(self.env if self.copies is None else self.copies, self.agent, self.progress)
+        except Exception:
+            self.progress._settle()  # A NaN in a loss is the cause of whatever failed after it.
+            raise
+        self.seconds += time.perf_counter() - start
+
+    def _record_metrics(self) -> None:
+        means = self.progress._take_means()
+        check_model(self.agent, self.tally.steps)
+        if means:
+            self.metrics.append({"step": self.tally.steps} | means)
+
+    def _evaluate(self) -> None:
+        start, config = time.perf_counter(), self.config
+        self.progress._settle()
+        check_model(self.agent, self.tally.steps)
+        model = model_of(self.agent)
+        agent = agent_with(model, config, self.eval_env, Stream.INTERIM)
+        result = evaluate_agent(self.eval_env, agent, config.interim_episodes, config.seed, Stream.INTERIM)
+        if config.keep == "best":
+            if all(result.mean >= earlier["mean"] for earlier in self.evaluations):
+                self.best = model
+            self.seconds += time.perf_counter() - start
+        self.evaluations.append(
+            {"step": self.tally.steps, "mean": result.mean, "std": result.std, "seconds": self.seconds}
+        )
+
+    def checkpoint(self) -> dict[str, Any]:
+        """All that the run needs to go on. It shares memory with the agent, so write it out at once."""
+        self.progress._settle()
+        check_model(self.agent, self.tally.steps)
+        attributes, unsupported = snapshot_attributes(self.agent, vars(self.agent), copy=False)
+        run = {
+            "tally": (self.tally.steps, self.tally.resets, self.tally.episodes),
+            "seconds": self.seconds,
+            "metrics": self.metrics,
+            "sums": self.progress._sums,
+            "evaluations": self.evaluations,
+            "episodes": [env._episode() for env in self._envs],
+            "globals": global_state(),
+        }
+        return {
+            "steps": self.tally.steps,
+            "agent": attributes,
+            "unsupported": unsupported,
+            "model": model_of(self.agent),
+            "best": self.best,
+            "action_space": snapshot(self.env.action_space),
+            "run": snapshot(run, copy=False),
+        }
+
+    def restore(self, checkpoint: dict[str, Any]) -> None:
+        restore_attributes(self.agent, current_names(checkpoint["agent"], self.algorithm.name))
+        restore(checkpoint["action_space"], self.env.action_space)
+        run = restore(checkpoint["run"])
+        self.best, self.seconds, self.progress._sums = checkpoint["best"], run["seconds"], run["sums"]
+        self.metrics, self.evaluations = run["metrics"], run["evaluations"]
+        episodes = run["episodes"]
+        if not (self.env._replay(episodes[0]) if self.copies is None else self.copies._replay(episodes)):
+            warn(
+                f"{self.config.env} did not repeat its last episode from the same seed and actions. "
+                "The run goes on with new episodes, and the resume is not exact."
+            )
+            for env in self._envs:
+                env._over = True
+        self.tally.steps, self.tally.resets, self.tally.episodes = run["tally"]
+        self.tally.finished.clear()
+        set_global_state(run["globals"])

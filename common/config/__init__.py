@@ -1,0 +1,69 @@
+"""What an algorithm's `config.py` is built from. Nothing here imports torch."""
+
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+from ..errors import UsageError
+from ._values import Rule, convert, field_types
+
+# A setting of one of these types is checked wherever its value comes from.
+Fraction = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
+Positive = Annotated[float, Rule("a number above 0", lambda x: x > 0)]
+NonNegative = Annotated[float, Rule("a number of at least 0", lambda x: x >= 0)]
+Count = Annotated[int, Rule("a whole number of at least 1", lambda x: x >= 1)]
+Whole = Annotated[int, Rule("a whole number of at least 0", lambda x: x >= 0)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunConfig:
+    """The settings of every run. An algorithm's `Config` adds its own. Each field is a flag."""
+
+    env: str = ""  # a Gymnasium id, module:id, or path/to/file.py:ClassName
+    env_args: dict[str, Any] = field(default_factory=dict)  # arguments of the environment's constructor
+    max_episode_steps: Count | None = None  # time limit; unset: the environment's own, or else 1,000
+    seed: Whole = 1  # all randomness follows from it
+    steps: Count | None = None  # the budget, in environment steps
+    episodes: Count | None = None  # the budget, in episodes
+    eval_episodes: Count = 20  # length of the final evaluation
+    eval_every: Whole | None = None  # steps between evaluations during training; 0: none; unset: ten a run
+    interim_episodes: Count = 10  # length of each evaluation during training
+    keep: Literal["best", "last"] = "last"  # which model is saved; best goes by those evaluations
+    label: str = ""  # the run's name in comparisons
+    checkpoint_seconds: NonNegative = 60.0  # time between checkpoints
+    device: Literal["auto", "cpu", "cuda", "mps"] = "auto"  # auto: the CPU unless the networks are large
+    threads: Count = 1  # torch threads
+
+    def __post_init__(self) -> None:
+        for name, kind in field_types(type(self)).items():
+            object.__setattr__(self, name, convert(name, kind, getattr(self, name)))
+        if self.steps is None and self.episodes is None:
+            raise UsageError("The run has no budget. Give --steps or --episodes.")
+        if self.keep == "best" and self.eval_every == 0:
+            raise UsageError("--keep best chooses by evaluations, so it needs --eval-every above 0.")
+
+
+@dataclass(frozen=True)
+class Spaces:
+    """What an algorithm accepts, and the form in which its agent sees observations."""
+
+    # "index": a state number. "vector": a flat float32 array. "any": whichever suits the environment.
+    # "dict": a flat array for each part of a Dict space; an observation of another space is the part "view".
+    observations: Literal["index", "vector", "dict", "any"]
+    # "discrete": numbered from 0. "continuous": in [-1, 1]. "unbounded": a Box with an infinite side.
+    actions: tuple[Literal["discrete", "continuous", "unbounded"], ...]
+    # Whether it reads the environment's exact model, `P`.
+    needs_model: bool = False
+
+
+@dataclass(frozen=True)
+class Check:
+    """What `zoo check` should know about an algorithm."""
+
+    # Whose values it learns: the best policy's ("off-policy") or those of the policy that explores.
+    learns: Literal["off-policy", "on-policy", "nothing"] = "off-policy"
+    # Settings with which it masters a problem of a few states. `steps` is the budget for each problem.
+    settings: dict[str, Any] = field(default_factory=dict)
+    # Checks whose answer the method cannot know, each with the reason.
+    skip: dict[str, str] = field(default_factory=dict)
+    # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
+    remembers: bool = False

@@ -1,0 +1,85 @@
+"""Turns what agents choose, a number from 0 or a vector in [-1, 1], into an environment's own action."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from gymnasium import spaces
+
+from ..errors import UsageError
+
+MAX_ACTIONS = 10_000
+_HUGE = 1e30  # A bound beyond this, such as the largest float32, stands for no bound.
+
+
+class BadAction(Exception):
+    """An action that cannot be played. The message completes "The agent chose …"."""
+
+
+@dataclass(frozen=True)
+class Decoder:
+    kind: str  # One of the words of `Spaces.actions`.
+    space: Any  # What the agent sees.
+    decode: Callable[[Any], Any]
+
+
+def action_decoder(space: spaces.Space) -> Decoder:
+    if isinstance(space, spaces.Box):
+        return _box(space)
+    if isinstance(space, spaces.Discrete):
+        return _numbered(int(space.n), int(space.start).__add__)
+    if isinstance(space, spaces.MultiBinary):
+        space = spaces.MultiDiscrete(np.full(space.shape, 2), dtype=np.int8)
+    if isinstance(space, spaces.MultiDiscrete):
+        sizes, start = space.nvec.ravel().tolist(), space.start
+
+        def combination(number: int) -> np.ndarray:
+            return (np.reshape(np.unravel_index(number, sizes), start.shape) + start).astype(start.dtype)
+
+        return _numbered(math.prod(sizes), combination)
+    raise UsageError(
+        f"its actions are a {type(space).__name__} space. "
+        "The zoo takes Discrete, MultiDiscrete, MultiBinary and Box."
+    )
+
+
+def _numbered(count: int, translate: Callable[[int], Any]) -> Decoder:
+    if count > MAX_ACTIONS:
+        raise UsageError(f"it has {count:,} different actions. The limit is {MAX_ACTIONS:,}.")
+
+    def decode(action: Any) -> Any:
+        try:
+            number = int(action)
+        except (TypeError, ValueError):
+            number = -1
+        if number != action or not 0 <= number < count:
+            raise BadAction(
+                f"the action {action!r:.80}, where a whole number from 0 to {count - 1} is needed"
+            )
+        return translate(number)
+
+    return Decoder("discrete", spaces.Discrete(count), decode)
+
+
+def _box(space: spaces.Box) -> Decoder:
+    low = np.maximum(space.low.astype(float).ravel(), -_HUGE)
+    high = np.minimum(space.high.astype(float).ravel(), _HUGE)
+    bounded = (low > -_HUGE) & (high < _HUGE)
+    centre = np.where(bounded, (low + high) / 2, np.clip(0.0, low, high))
+    radius = np.where(bounded, (high - low) / 2, 1.0)
+    whole = not np.issubdtype(space.dtype or float, np.floating)
+
+    def decode(action: Any) -> np.ndarray:
+        vector = np.asarray(action)
+        if vector.size != low.size:
+            raise BadAction(f"an action of shape {vector.shape}, where {low.shape} is needed")
+        vector = vector.ravel()
+        if not math.isfinite(sum(vector.tolist())):
+            raise BadAction(f"the action {vector}, which is not finite")
+        scaled = np.minimum(np.maximum(centre + radius * vector, low), high)
+        return (scaled.round() if whole else scaled).astype(space.dtype).reshape(space.shape)
+
+    side = np.where(bounded, 1, np.inf).astype(np.float32)
+    return Decoder("continuous" if bounded.all() else "unbounded", spaces.Box(-side, side), decode)
