@@ -10,7 +10,7 @@ from common._runs.stored import open_run
 from common._seeding import Stream
 from common._training.evaluation import evaluate_agent
 from common.env import Env
-from zoo._compare.statistics import interval, iqm
+from zoo._results.statistics import interval, iqm
 
 EPISODES = 500
 _FILE = "test_rooms.json"

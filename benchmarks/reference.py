@@ -9,8 +9,8 @@ from typing import NamedTuple
 import zoo
 from common._folder.run_folder import RunFolder, env_folder_name
 from common._loading.algorithm import bundled_names, find_algorithm
-from zoo._reference import ROOT, pack
 from zoo._reproduce import FIGURES
+from zoo._results.reference import ROOT, pack
 
 from . import navigation
 from .measuring import ZOO

@@ -13,7 +13,7 @@ from stable_baselines3.common.monitor import Monitor, load_results
 
 import zoo
 from tests.helpers import quick
-from zoo._compare.tables import read_table
+from zoo._results.tables import read_table
 
 
 def curve(*paths, **options):

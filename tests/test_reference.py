@@ -15,8 +15,8 @@ from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, quick
-from zoo._reference import ROOT as REFERENCE
-from zoo._reference import unpack_episodes
+from zoo._results.reference import ROOT as REFERENCE
+from zoo._results.reference import unpack_episodes
 
 
 def first_rewards(algo, settings, steps):

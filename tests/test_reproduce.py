@@ -10,9 +10,9 @@ from pytest import approx
 from algos.double_q_learning.agent import value_of_best
 from envs.maximization_bias import A, B
 from zoo import _reproduce
-from zoo._reference import ROOT as REFERENCE
 from zoo._reproduce import FIGURES, make
 from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
+from zoo._results.reference import ROOT as REFERENCE
 
 CARDS = [*range(1, 11), 10, 10, 10]
 

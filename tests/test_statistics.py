@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from zoo._compare.statistics import difference_interval, interval, iqm, smooth
+from zoo._results.statistics import difference_interval, interval, iqm, smooth
 
 numbers = st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=80).map(np.array)
 

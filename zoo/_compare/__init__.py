@@ -14,12 +14,12 @@ from common.config import Count
 from common.config._values import convert
 from common.errors import UsageError
 
-from .._reference import reference_runs
-from .finding import find_traces
-from .grouping import make_panels
+from .._results.finding import find_traces
+from .._results.grouping import make_panels
+from .._results.reference import reference_runs
+from .._results.trace import X_COLUMNS, Trace, View
 from .picture import draw
 from .scores import Row, format_panel, make_row
-from .trace import X_COLUMNS, Trace, View
 
 _CSV_COLUMNS = ("label", "env", "runs", "steps", "score", "low", "high")
 _MOST_NOTES = 20

@@ -10,9 +10,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from common._plots.figures import COLOURS, Picture, new_figure, style
 
-from .grouping import Group, Panel
-from .statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm
-from .trace import X_COLUMNS
+from .._results.grouping import Group, Panel
+from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm
+from .._results.trace import X_COLUMNS
 
 _GRID = 300
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))

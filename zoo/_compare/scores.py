@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .grouping import Group, Panel
-from .statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
+from .._results.grouping import Group, Panel
+from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
 
 
 @dataclass(frozen=True)

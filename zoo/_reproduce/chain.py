@@ -4,7 +4,7 @@ import numpy as np
 
 from common._plots.figures import COLOURS, new_figure
 
-from .._compare.statistics import smooth
+from .._results.statistics import smooth
 from .result import Result, counted, trained
 
 # The algorithm, its settings, and the paper's figure.

@@ -8,8 +8,8 @@ from pathlib import Path
 from common._runs.run import Run
 from common.errors import UsageError
 
-from .._reference import MARKER
 from .logs import COPY_MONITOR, read_log
+from .reference import MARKER
 from .runs import is_run_folder, read_run, read_run_folder
 from .tables import NoRewardColumn
 from .trace import Trace, View

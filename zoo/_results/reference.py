@@ -12,8 +12,8 @@ from common._folder.run_folder import RunFolder, env_folder_name, parse_episodes
 from common.errors import UsageError
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
-_INSTALLED = Path(__file__).parent / "reference"
-ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[1] / "outputs" / "reference"
+_INSTALLED = Path(__file__).parents[1] / "reference"
+ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "outputs" / "reference"
 _PACKED = "episodes.npz"
 
 

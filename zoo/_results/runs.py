@@ -12,7 +12,7 @@ from common._folder.run_folder import EPISODE_COLUMNS, EPISODE_HEADER, RunFolder
 from common._runs.run import Run
 from common.errors import UsageError
 
-from .._reference import is_packed, unpack_episodes
+from .reference import is_packed, unpack_episodes
 from .tables import read_table
 from .trace import Columns, Trace, View
 
