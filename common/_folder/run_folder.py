@@ -1,30 +1,23 @@
 """The files of a run: their names, and how each is written and read."""
 
-import csv
-import io
 import json
-import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from itertools import count
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 
 from .._loading.environment import split_name
 from .._messages import command
 from .._settings.layers import read_json
-from .._storage.files import check_format, write_text
+from .._storage.files import check_format
 from .._training.agent import MODEL_FILE
-from .._training.trainer import Episode
 from ..errors import UsageError
 
-EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
-EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
-EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
 _MEASURES = {model + name for model in ("", "last_") for name in ("success_rate", "spl", "stages")}
 _WINDOWS_DEVICES = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
@@ -71,6 +64,10 @@ class RunFolder:
             if not isinstance(shares, dict) or not all(isinstance(x, int | float) for x in shares.values()):
                 raise UsageError(f"{self.summary} is damaged: {key} must hold numbers.")
         return summary
+
+    def read_failure(self) -> str | None:
+        """Why the run stopped, if it failed."""
+        return self.failure.read_text("utf-8", "replace") if self.failure.exists() else None
 
     def locked(self) -> AbstractContextManager[None]:
         return exclusive(self.models / ".lock", f"Another process is training {self.path}.")
@@ -144,63 +141,3 @@ def _plain(value: Any) -> Any:
     raise UsageError(
         f"config.json cannot hold a {type(value).__name__}. Use plain env_args, or a factory as env."
     )
-
-
-def csv_text(text: str) -> str:
-    """A cell that a spreadsheet shows as text, and never runs as a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
-
-
-def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    """Has those columns, and then any others that the rows hold."""
-    names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
-    writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
-    write_text(path, text.getvalue())
-
-
-class EpisodeLog:
-    """episodes.csv, which grows while the run trains. Without a path it stays in memory."""
-
-    def __init__(self, path: Path | None, size: int = 0) -> None:
-        """Keeps the first `size` bytes, which a checkpoint vouches for."""
-        if size and path and (not path.is_file() or path.stat().st_size < size):
-            raise UsageError(f"{path} is damaged: it lacks episodes that the checkpoint counts.")
-        self._path = path
-        self._file: IO[bytes] = path.open("ab+") if path else io.BytesIO()
-        self._file.truncate(size)
-        if size == 0:
-            self._file.write(EPISODE_HEADER)
-
-    def add(self, episodes: list[Episode]) -> None:
-        for episode, step, reward, length, seconds in episodes:
-            self._file.write(f"{episode},{step},{reward!r},{length},{seconds:.4f}\n".encode())
-
-    def flush(self) -> None:
-        self._file.flush()
-
-    def sync(self) -> int:
-        """Makes sure that the disk has it all, and gives its size."""
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        return self._file.seek(0, os.SEEK_END)
-
-    def read(self) -> np.ndarray:
-        self._file.seek(0)
-        return parse_episodes(self._file.read(), self._path)
-
-    def close(self) -> None:
-        self._file.close()
-
-
-def parse_episodes(data: bytes, source: object) -> np.ndarray:
-    """One row for each episode, with `EPISODE_COLUMNS`. A last line that was cut off is left out."""
-    rows = data[: data.rfind(b"\n") + 1].partition(b"\n")[2]
-    if not rows.strip():
-        return np.zeros((0, len(EPISODE_COLUMNS)))
-    try:
-        return np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2, usecols=range(len(EPISODE_COLUMNS)))
-    except ValueError as error:
-        raise UsageError(f"{source} is damaged: {error}") from None

@@ -7,7 +7,9 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from .._folder.run_folder import EVALUATION_COLUMNS, EpisodeLog, RunFolder, to_json, write_table
+from .._folder.episodes import EpisodeLog
+from .._folder.run_folder import RunFolder, to_json
+from .._folder.tables import EVALUATION_COLUMNS, write_table
 from .._messages import warn
 from .._seeding import Stream, seeded_globals
 from .._storage.files import load_tree, save_tree, write_text

@@ -1,12 +1,13 @@
 """Opens a stored run. Code comes from the zoo itself or from what the user names, never from the folder."""
 
-import csv
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from .._folder.run_folder import RunFolder, parse_episodes
+from .._folder.episodes import read_episodes
+from .._folder.run_folder import RunFolder
+from .._folder.tables import read_rows
 from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
 from .._loading.environment import EnvFactory, chooses_code, env_hash, split_name
 from .._messages import command, warn
@@ -97,12 +98,7 @@ def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, *
     summary = folder.read_summary() or {}
     with closing(Env(stored.config, stored.factory)) as tidy_env:
         agent = stored.agent(tidy_env)
-    try:
-        episodes = parse_episodes(folder.episodes.read_bytes(), folder.episodes)
-        rows = csv.DictReader(folder.evaluations.read_text().splitlines())
-        evaluations = [{name: float(cell) for name, cell in row.items()} for row in rows]
-    except (OSError, ValueError, TypeError) as error:
-        raise UsageError(f"The results in {folder.path} are damaged: {error}") from None
+    episodes, evaluations = read_episodes(folder.episodes), read_rows(folder.evaluations)
     return Run(folder.path, stored.config, summary, agent, tidy_env, stored.record, episodes, evaluations)
 
 

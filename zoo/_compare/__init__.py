@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from common._folder.run_folder import write_table
+from common._folder.tables import write_table
 from common._plots.figures import Picture
 from common._runs.run import Run
 from common._storage.files import write_text

@@ -1,6 +1,5 @@
 """The reference results: run folders without models, whose episodes are packed to stay small."""
 
-import json
 import shutil
 import zipfile
 from pathlib import Path
@@ -8,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from common._folder.run_folder import RunFolder, env_folder_name, parse_episodes, to_json
+from common._folder.episodes import read_episodes
+from common._folder.run_folder import RunFolder, env_folder_name, to_json
 from common.errors import UsageError
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
@@ -32,10 +32,10 @@ def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path
 
 def pack(run: RunFolder, target: RunFolder, commit: str) -> None:
     target.results.mkdir(parents=True, exist_ok=True)
-    target.config.write_text(to_json(json.loads(run.config.read_text()) | {"reference": commit}))
+    target.config.write_text(to_json(run.read_record() | {"reference": commit}))
     shutil.copyfile(run.summary, target.summary)
     shutil.copyfile(run.evaluations, target.evaluations)
-    _, step, reward, _, seconds = parse_episodes(run.episodes.read_bytes(), run.episodes).T
+    _, step, reward, _, seconds = read_episodes(run.episodes).T
     steps, centiseconds = (
         np.diff(np.round(total).astype(np.int32), prepend=0) for total in (step, 100 * seconds)
     )

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from common._folder.run_folder import EPISODE_COLUMNS, EPISODE_HEADER, RunFolder
+from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER
+from common._folder.run_folder import RunFolder
 from common._runs.run import Run
 from common.errors import UsageError
 
@@ -31,9 +32,9 @@ def is_run_folder(path: Path) -> bool:
 def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
     folder = RunFolder(path)
     trace = _trace(str(path), folder.read_record(), folder.read_summary() or {})
-    if not trace.summary and folder.failure.exists():
+    if not trace.summary and (failure := folder.read_failure()) is not None:
         trace.status = "failed"
-        reason = folder.failure.read_text(errors="replace").partition("\n")[0]
+        reason = failure.partition("\n")[0]
         notes.append(f"{path} failed: {reason:.200}")
     elif not trace.summary:
         notes.append(f"{path} is unfinished.")

@@ -1,0 +1,28 @@
+"""Trains an algorithm from the words of a command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from .._loading.algorithm import find_algorithm
+from .._settings.flags import read_env_args, training_parser
+from ..config._values import bare_type, field_types
+
+
+def train_from_words(name: str | Path, words: Sequence[str], prog: str) -> None:
+    algorithm = find_algorithm(name)
+    flags = training_parser(algorithm, prog).read(words)
+    out, file, quiet, tensorboard = (
+        flags.pop(key, None) for key in ("out", "config", "quiet", "tensorboard")
+    )
+    kinds = field_types(algorithm.config_class)
+    flags |= {name: read_env_args(pairs) for name, pairs in flags.items() if bare_type(kinds[name]) is dict}
+
+    from .._settings.layers import resolve  # Only now, so that --help does not wait for Gymnasium.
+
+    config, _ = resolve(algorithm, flags, file)
+
+    from .report import print_result
+    from .runner import start
+    from .session import Display
+
+    print_result(start(algorithm, config, None, Display(quiet, tensorboard), out))

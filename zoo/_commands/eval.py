@@ -1,0 +1,29 @@
+"""Evaluates a run's saved model, and leaves the run as it was."""
+
+from contextlib import closing
+from typing import Any
+
+from common._settings.flags import Parser, read_env_args
+
+from ._shared import add_play_flags, add_run_flags
+
+
+def add_flags(parser: Parser) -> None:
+    add_run_flags(parser)
+    add_play_flags(parser)
+    parser.add_argument("--eval-episodes", metavar="N", help="default: as many as in the run")
+
+
+def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
+    from common._runs.report import score_text
+    from common._runs.stored import open_run
+    from common._seeding import Stream
+    from common._training.evaluation import evaluate_agent
+    from common.env import Env
+
+    stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
+    config = stored.config
+    with closing(Env(config)) as env:
+        result = evaluate_agent(env, stored.agent(env), config.eval_episodes, config.seed, Stream.FINAL)
+    print(f"{stored.record['algo']} on {config.env}, evaluation seed {config.seed}")
+    print(score_text(result.mean, result.std, config.eval_episodes, result.measures))

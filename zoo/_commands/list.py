@@ -1,0 +1,40 @@
+"""Shows the algorithms and the bundled environments."""
+
+from common._loading.algorithm import BUNDLED, bundled_names, find_algorithm
+from common._settings.flags import Parser
+
+_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any"}
+_ACTIONS = {"discrete": "discrete", "continuous": "bounded Box", "unbounded": "any Box"}
+
+
+def add_flags(parser: Parser) -> None:
+    """It has none."""
+
+
+def run() -> None:
+    rows = [("algorithm", "observations", "actions", "default environment", "other presets")]
+    for name in bundled_names():
+        algorithm = find_algorithm(BUNDLED / name)
+        spaces, default = algorithm.spaces, algorithm.config_class.env
+        kinds = [kind for kind in spaces.actions if kind != "continuous" or "unbounded" not in spaces.actions]
+        observations = _OBSERVATIONS[spaces.observations] + ", with P" * spaces.needs_model
+        others = [env for env in algorithm.presets if env not in (default, "discrete", "continuous")]
+        rows.append(
+            (name, observations, ", ".join(_ACTIONS[kind] for kind in kinds), default, ", ".join(others))
+        )
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(
+        "\nDiscrete: Discrete, MultiDiscrete or MultiBinary. Discrete observations may also be a Tuple or"
+        "\nDict of those, or a bounded Box with --bins. P: the environment's exact model."
+        "\n\nBundled environments:"
+    )
+
+    import gymnasium as gym
+
+    import envs  # noqa: F401  (registers them)
+
+    for spec in gym.registry.values():
+        if spec.namespace == "zoo":
+            print(f"  {spec.id}")

@@ -1,0 +1,61 @@
+"""Shows an agent playing, as a GIF or in a window."""
+
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from common._loading.algorithm import BUNDLED, find_algorithm
+from common._settings.flags import Parser, read_env_args
+from common.config import Count
+from common.config._values import convert
+from common.errors import UsageError
+
+from ._shared import add_play_flags, add_run_flags, timestamp
+
+
+def add_flags(parser: Parser) -> None:
+    add_run_flags(parser, optional=True)
+    add_play_flags(parser)
+    parser.add_argument("--out", metavar="FILE.gif", help="default: under outputs/watch/")
+    parser.add_argument("--window", action="store_true", help="play in a window")
+    parser.add_argument("--episodes", default=1, metavar="N", help="default: 1")
+
+
+def run(
+    run: str | None,
+    algo: str | None,
+    env_args: list[str] | None,
+    out: str | None,
+    window: bool,
+    episodes: str,
+    **overrides: Any,
+) -> None:
+    from common._folder.run_folder import env_folder_name, safe_name
+    from common._runs.stored import open_run
+    from common._settings.layers import resolve
+    from common._training.agent import make_agent
+
+    from .._watch import frames, rendering_env, save_gif, show_window
+
+    count = convert("episodes", Count, episodes)
+    if out and (window or not out.lower().endswith(".gif")):
+        raise UsageError("--out names a file that ends in .gif, and does not go with --window.")
+    if run is None and (overrides["env"] is None or algo):
+        raise UsageError("Name a run folder, or give --env alone to see random play.")
+    given = {
+        key: value
+        for key, value in (overrides | {"env_args": read_env_args(env_args)}).items()
+        if value is not None
+    }
+    stored = open_run(run, "watch", algo, **given) if run else None
+    config = stored.config if stored else resolve(find_algorithm(BUNDLED / "random_agent"), given)[0]
+    name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
+    with closing(rendering_env(config)) as env:
+        pictures = frames(env, stored.agent(env) if stored else make_agent(config, env), config.seed, count)
+        fps = env.raw.metadata.get("render_fps") or 10
+        if window:
+            show_window(pictures, fps, name)
+        else:
+            path = Path(out or f"outputs/watch/{name}-{timestamp()}.gif").expanduser()
+            save_gif(pictures, fps, path)
+            print(f"GIF: {path}")
