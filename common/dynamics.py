@@ -35,7 +35,7 @@ def read_dynamics(env: Env) -> Dynamics:
     raw: Any = env.raw.unwrapped
     try:
         first_action = int(raw.action_space.start)
-        return _arrays(raw.P, shape, env._observations.encode, first_action)
+        return _arrays(raw.P, shape, env.tracker.observations.encode, first_action)
     except Exception as error:
         raise UsageError(
             f"P[state][action] must list (probability, next state, reward, terminated) for every state and "

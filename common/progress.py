@@ -3,14 +3,14 @@
 import math
 from typing import Any
 
-from .env import _Tally
+from .env._tracker import Tally
 from .errors import RunError
 
 _MOST_PENDING = 256
 
 
 class Progress:
-    def __init__(self, tally: _Tally, steps: int | None, episodes: int | None) -> None:
+    def __init__(self, tally: Tally, steps: int | None, episodes: int | None) -> None:
         self._tally = tally
         self._steps, self._episodes = steps or math.inf, episodes or math.inf
         self._pending: list[tuple[int, dict[str, Any]]] = []

@@ -108,7 +108,7 @@ def _frame(env: Env) -> np.ndarray:
             "install libegl1 libgl1-mesa-dri), or OSMesa (libosmesa6) with MUJOCO_GL=osmesa."
         ) from None
     if frame.ndim != 3 or frame.shape[2] not in (3, 4):
-        raise UsageError(f"{env._config.env} draws no picture. {_NEEDS}")
+        raise UsageError(f"{env.config.env} draws no picture. {_NEEDS}")
     return frame[..., :3].astype(np.uint8)
 
 

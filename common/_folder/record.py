@@ -23,7 +23,7 @@ from ..env import Env
 
 
 def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, Any]:
-    factory = env._factory
+    factory = env.factory
     files = _defining_file(factory) if factory else code_files(config.env)
     return {
         "format": FORMAT,
@@ -75,7 +75,7 @@ def _factory_hash(factory: Any, env: Env) -> str:
     with suppress(OSError, TypeError):
         source = textwrap.dedent(inspect.getsource(type(env.raw.unwrapped)))
     made = [str(env.raw), env.raw.observation_space, env.raw.action_space, *filter(_is_plain, values)]
-    files = env_hash("", env._config.env_args)
+    files = env_hash("", env.config.env_args)
     return digest({"made": f"{made}{files}".encode(), "class": without_comments(source.encode())})
 
 

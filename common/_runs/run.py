@@ -31,7 +31,7 @@ class Run:
 
     def act(self, observation: Any) -> Any:
         """An action of the environment's own space for one of its observations, without exploration."""
-        return self._env._decode(self.agent.act(self._encode(observation)))
+        return self._env.tracker.decode(self.agent.act(self._encode(observation)))
 
     def value(self, observation: Any) -> float | None:
         """The agent's estimate of the discounted return from there, or None where it has none."""
@@ -49,6 +49,6 @@ class Run:
 
     def _encode(self, observation: Any) -> Any:
         try:
-            return self._env._observations.encode(observation)
+            return self._env.tracker.observations.encode(observation)
         except BadObservation as problem:
             raise UsageError(f"That is {problem}.") from None

@@ -27,7 +27,7 @@ def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None,
     if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
         made = env.raw.unwrapped
         name = made.spec.id if made.spec else type(made).__name__
-        config = env._config = replace(config, env=config.env.replace("<lambda>", name))
+        config = env.config = replace(config, env=config.env.replace("<lambda>", name))
     if config.max_episode_steps is None and own_time_limit(env.raw) is None:
         warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
     config = replace(config, max_episode_steps=env.time_limit)

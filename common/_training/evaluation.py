@@ -42,7 +42,7 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
         state, reward, terminated, truncated, info = env.step(agent.act(state))
         done = terminated or truncated
         yield state, reward, info
-    env._tally.finished.clear()
+    env.tracker.tally.finished.clear()
 
 
 def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Stream) -> Evaluation:

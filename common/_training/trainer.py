@@ -12,8 +12,9 @@ from .._messages import warn
 from .._seeding import Stream, derive, global_state, seeded_globals, set_global_state
 from .._storage.snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
 from ..config import RunConfig
-from ..env import Env, _Tally
+from ..env import Env
 from ..env._robot import make_copies
+from ..env._tracker import Tally
 from ..errors import RunError
 from ..progress import Progress
 from .agent import check_model, model_of
@@ -34,14 +35,14 @@ class Trainer:
         """The schedules run over `first_budget` where the config's budget extends an earlier one."""
         self.config, self.env, self.agent = config, env, agent
         self.algorithm = algorithm_of(config)
-        self.tally = env._tally = _Tally(resets=env._tally.resets)
-        env._over = True
+        self.tally = env.tracker.tally = Tally(resets=env.tracker.tally.resets)
+        env.tracker.over = True
         budget = first_budget or {"steps": config.steps, "episodes": config.episodes}
         self.progress = Progress(self.tally, budget["steps"], budget["episodes"])
         self.copies = (
             make_copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
         )
-        self._envs = [env] if self.copies is None else self.copies._envs
+        self._trackers = [env.tracker] if self.copies is None else self.copies.trackers
         self._loop = self.algorithm.loop
         self._eval_env: Env | None = None
         self.seconds = 0.0
@@ -58,8 +59,8 @@ class Trainer:
     @property
     def eval_env(self) -> Env:
         if self._eval_env is None:
-            self._eval_env = self.env._another(*self._envs)
-            self._eval_env._where = " of evaluation"
+            self._eval_env = self.env.another(*(() if self.copies is None else self.copies.envs))
+            self._eval_env.tracker.where = " of evaluation"
         return self._eval_env
 
     def try_environment(self) -> None:
@@ -72,7 +73,7 @@ class Trainer:
     def train(self, after_call: Callable[[list[Episode]], None]) -> None:
         """`after_call` gets the episodes that each call of the loop finished. It may checkpoint, or raise."""
         if self.copies is not None:
-            self.copies._start_episodes()
+            self.copies.start_episodes()
         while (spent := self.spent) < 1:
             steps = self.tally.steps
             self._call_loop()
@@ -96,7 +97,7 @@ class Trainer:
     def close(self) -> None:
         """Closes the environments that the trainer made."""
         if self.copies is not None:
-            self.copies._close()
+            self.copies.close()
         if self._eval_env is not None:
             self._eval_env.close()
 
@@ -145,7 +146,7 @@ class Trainer:
             "metrics": self.metrics,
             "sums": self.progress._sums,
             "evaluations": self.evaluations,
-            "episodes": [env._episode() for env in self._envs],
+            "episodes": [tracker.episode() for tracker in self._trackers],
             "globals": global_state(),
         }
         return {
@@ -165,13 +166,13 @@ class Trainer:
         self.best, self.seconds, self.progress._sums = checkpoint["best"], run["seconds"], run["sums"]
         self.metrics, self.evaluations = run["metrics"], run["evaluations"]
         episodes = run["episodes"]
-        if not (self.env._replay(episodes[0]) if self.copies is None else self.copies._replay(episodes)):
+        if not (self.env.replay(episodes[0]) if self.copies is None else self.copies.replay(episodes)):
             warn(
                 f"{self.config.env} did not repeat its last episode from the same seed and actions. "
                 "The run goes on with new episodes, and the resume is not exact."
             )
-            for env in self._envs:
-                env._over = True
+            for tracker in self._trackers:
+                tracker.over = True
         self.tally.steps, self.tally.resets, self.tally.episodes = run["tally"]
         self.tally.finished.clear()
         set_global_state(run["globals"])

@@ -1,4 +1,4 @@
-"""Copies of the robot, which live in its own vector environment rather than one in each `Env`."""
+"""Parallel robots. They live in ManiSkill's own vector environment, not in one `Env` each."""
 
 import copy
 from collections.abc import Callable, Sequence
@@ -12,7 +12,8 @@ from envs.robot import make_batched_stack_threecube_env
 from envs.robot.single import Robot
 
 from ..errors import UsageError
-from . import Copies, Env
+from ._parallel import Copies
+from ._single import Env
 
 
 def make_copies(first: Env, count: int) -> Copies:
@@ -22,42 +23,42 @@ def make_copies(first: Env, count: int) -> Copies:
 
 
 class _RobotCopies(Copies):
-    """Each copy still has an `Env` for its seeds, checks and counts. All their episodes end together."""
+    """Each robot has a tracker for its seeds, checks and counts. All their episodes end together."""
 
     def __init__(self, first: Env, count: int, arguments: dict[str, Any]) -> None:
         super().__init__(first, 1)
-        self._envs += [copy.copy(first) for _ in range(count - 1)]
+        self.trackers += [copy.copy(first.tracker) for _ in range(count - 1)]
         self._batch = self._ask(
             make_batched_stack_threecube_env, **arguments, num_envs=count, max_episode_steps=first.time_limit
         )
 
-    def _step_each(self, actions: Sequence[Any], playing: Sequence[bool]) -> list[tuple]:
-        if not all(playing):
-            self._envs[0]._fail("The loop let a copy wait, but the robot's copies can only step together")
-        raw_actions = [env._before_step(action) for env, action in zip(self._envs, actions, strict=True)]
-        observations, *rest, info = self._ask(self._batch.step, np.array(raw_actions))
-        rows = zip(self._envs, info.get("final_obs", observations), *rest, strict=True)
-        return [env._after_step(*row, {}) for env, *row in rows]
-
-    def _reset_finished(self) -> None:
-        if self._envs[0]._over:
-            self._reset([env._next_seed() for env in self._envs])
-
-    def _reset(self, seeds: list[int]) -> None:
-        observations, _ = self._ask(self._batch.reset, seed=seeds)
-        for env, seed, observation in zip(self._envs, seeds, observations, strict=True):
-            env._after_reset(seed, observation)
-
-    def _replay(self, episodes: list[dict[str, Any]]) -> bool:
+    def replay(self, episodes: list[dict[str, Any]]) -> bool:
         if episodes[0]["seed"] is None:
             return True
         self._reset([episode["seed"] for episode in episodes])
         for actions in zip(*(episode["actions"] for episode in episodes), strict=True):
             self._step_each(actions, [True])
-        return all(env._repeats(episode) for env, episode in zip(self._envs, episodes, strict=True))
+        return all(each.has_repeated(episode) for each, episode in zip(self.trackers, episodes, strict=True))
 
-    def _close(self) -> None:
+    def close(self) -> None:
         self._batch.close()
+
+    def _step_each(self, actions: Sequence[Any], playing: Sequence[bool]) -> list[tuple]:
+        if not all(playing):
+            self.trackers[0].fail("The loop let one robot wait, but parallel robots can only step together")
+        raw_actions = [each.before_step(action) for each, action in zip(self.trackers, actions, strict=True)]
+        observations, *rest, info = self._ask(self._batch.step, np.array(raw_actions))
+        rows = zip(self.trackers, info.get("final_obs", observations), *rest, strict=True)
+        return [tracker.after_step(*row, {}) for tracker, *row in rows]
+
+    def _reset_finished(self) -> None:
+        if self.trackers[0].over:
+            self._reset([tracker.next_seed() for tracker in self.trackers])
+
+    def _reset(self, seeds: list[int]) -> None:
+        observations, _ = self._ask(self._batch.reset, seed=seeds)
+        for tracker, seed, observation in zip(self.trackers, seeds, observations, strict=True):
+            tracker.after_reset(seed, observation)
 
     def _ask(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         try:
@@ -65,4 +66,4 @@ class _RobotCopies(Copies):
         except BadInput as error:
             raise UsageError(str(error)) from None
         except SimError as error:
-            self._envs[0]._fail(str(error).rstrip("."))
+            self.trackers[0].fail(str(error).rstrip("."))

@@ -120,11 +120,11 @@ def test_actions_are_drawn_with_their_probabilities():
 def test_a_copy_that_is_not_playing_waits():
     env = utils.make_env(utils.make_config("a2c", env="CartPole-v1"))
     envs = Copies(env, 2)
-    envs._start_episodes()
+    envs.start_episodes()
     before = envs.states["view"]
     _, rewards, _, _ = envs.step(np.array([0, 0]), np.array([False, True]))
     assert (envs.states["view"] == before).all(axis=1).tolist() == [True, False]
-    assert (rewards.tolist(), env._tally.steps) == ([0, 1], 1)
+    assert (rewards.tolist(), env.tracker.tally.steps) == ([0, 1], 1)
 
 
 def savn(**settings):

@@ -121,7 +121,7 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
     problem, env, learns = trial.problem, trainer.env, check.learns
     # An agent with a memory has never met a later state without the ones that lead to it.
     ways = [problem.seen_on_the_way(state) if check.remembers else [state] for state in problem.moves]
-    histories = [[env._observations.encode(state) for state in way] for way in ways]
+    histories = [[env.tracker.observations.encode(state) for state in way] for way in ways]
     actions, values = _answers(trainer.agent, histories)
     trial.values = {state: value for state, value in enumerate(values) if value is not None}
     played = [_playable(trial, env, action) for action in actions]
@@ -182,4 +182,4 @@ def _playable(trial: Trial, env: Any, action: Any) -> Any:
     if trial.continuous and np.abs(action).max() > 1.001 and "scale" not in trial.signs:
         trial.signs.add("scale")
         trial.faults.append(f"action: expected one within [-1, 1], found {np.round(action, 2)}")
-    return env._decode(action)
+    return env.tracker.decode(action)

@@ -49,7 +49,7 @@ def run(effort: float) -> Result:
                 rewards.append(reward)
                 action = agent.act(state)
             agent.learn(visits, discounted_returns(rewards, config.gamma))
-        env._tally.finished.clear()
+        env.tracker.tally.finished.clear()
         episodes += _CHUNK
 
     q = agent.q.reshape(32, 11, 2, 2)[12:22, 1:].transpose(2, 0, 1, 3)  # In the order of `BOOK_HITS`.

@@ -87,7 +87,7 @@ def test_lopsided_float64_bounds(algo):
     assert space.contains(action)
     assert (abs(action - [1, -0.5]) < [0.5, 0.2]).all()
     for extreme in (-1, 1, 7):
-        assert space.contains(run._env._decode(np.full(2, extreme, np.float32)))
+        assert space.contains(run._env.tracker.decode(np.full(2, extreme, np.float32)))
 
 
 @pytest.mark.parametrize(
@@ -135,7 +135,7 @@ def test_deep_agents_take_every_kind_of_observation(algo, space):
     run = quick(algo, partial(Spaced, space, actions, length=4), steps=70)
     observation = space.sample()
     assert actions.contains(run.act(observation))
-    state = run._env._encode(observation)
+    state = run._env.tracker.encode(observation)
     assert state in run._env.observation_space
     assert spaces.flatten(space, run._env.raw_observation(state)) == approx(
         spaces.flatten(space, observation)
@@ -147,7 +147,7 @@ def test_tables_give_each_observation_a_row_of_its_own(space):
     env = quick("q_learning", partial(Spaced, space))._env
     space.seed(0)
     pairs = {
-        (tuple(spaces.flatten(space, sample)), env._encode(sample))
+        (tuple(spaces.flatten(space, sample)), env.tracker.encode(sample))
         for sample in (space.sample() for _ in range(600))
     }
     assert sorted(row for _, row in pairs) == list(range(env.observation_space.n))
@@ -155,7 +155,7 @@ def test_tables_give_each_observation_a_row_of_its_own(space):
 
 def test_bins():
     env = quick("sarsa", partial(Spaced, spaces.Box(np.float32([0, -1]), np.float32([10, 1]))), bins=5)._env
-    assert [env._encode(point) for point in ([0, -1], [1.9, -0.5], [2.1, 0], [10, 1])] == [0, 1, 7, 24]
+    assert [env.tracker.encode(point) for point in ([0, -1], [1.9, -0.5], [2.1, 0], [10, 1])] == [0, 1, 7, 24]
 
 
 @pytest.mark.parametrize("algo", [*TABULAR, "dqn", "ppo"])

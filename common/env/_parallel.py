@@ -1,0 +1,77 @@
+"""Parallel environments, as an algorithm sees them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ._single import Env
+
+
+def stack(rows: Sequence[Any]) -> Any:
+    """The rows as one array with a new first axis. Dicts of arrays become one dict of such arrays."""
+    if isinstance(rows[0], dict):
+        return {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    return np.array(rows)
+
+
+class Copies:
+    """Parallel environments that step together. Each array has one row for each environment.
+
+    `states` holds the current states. An environment whose episode ends starts the next one at once. After
+    such a step, its row of `states` is the new episode's first state, and `step` returns the old one's last.
+
+    `envs`, `trackers`, `start_episodes`, `replay` and `close` are for the runner. They are not public.
+    """
+
+    def __init__(self, first: Env, count: int) -> None:
+        self.envs = [first]
+        for _ in range(count - 1):
+            self.envs.append(first.another(*self.envs))
+            self.envs[-1].tracker.tally = first.tracker.tally
+        self.trackers = [env.tracker for env in self.envs]
+        self.observation_space, self.action_space = first.observation_space, first.action_space
+        self.states: Any = np.empty(0)
+
+    def __len__(self) -> int:
+        return len(self.trackers)
+
+    def step(
+        self, actions: np.ndarray, playing: np.ndarray | None = None
+    ) -> tuple[Any, np.ndarray, np.ndarray, np.ndarray]:
+        """Gives next states, rewards, terminated and truncated.
+
+        An environment for which `playing` is false waits: it gets no reward, and counts no step.
+        """
+        if len(actions) != len(self):
+            self.trackers[0].fail(f"The agent chose {len(actions)} actions for {len(self)} environments")
+        rows = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
+        results = self._step_each(rows, [True] * len(rows) if playing is None else playing)
+        next_states, rewards, terminated, truncated, _ = zip(*results, strict=True)
+        self.start_episodes()
+        return stack(next_states), np.array(rewards, np.float32), np.array(terminated), np.array(truncated)
+
+    def start_episodes(self) -> None:
+        """Resets each environment whose episode is over, and brings `states` up to date."""
+        self._reset_finished()
+        self.states = stack([tracker.state for tracker in self.trackers])
+
+    def replay(self, episodes: list[dict[str, Any]]) -> bool:
+        """`Env.replay` for each environment."""
+        return all(env.replay(episode) for env, episode in zip(self.envs, episodes, strict=True))
+
+    def close(self) -> None:
+        """Closes all but the first environment, which belongs to the caller."""
+        for env in self.envs[1:]:
+            env.close()
+
+    def _step_each(self, actions: Any, playing: Any) -> list[tuple]:
+        return [
+            env.step(action) if plays else (env.tracker.state, 0.0, False, False, {})
+            for env, action, plays in zip(self.envs, actions, playing, strict=True)
+        ]
+
+    def _reset_finished(self) -> None:
+        for env in self.envs:
+            if env.tracker.over:
+                env.reset()

@@ -1,0 +1,128 @@
+"""Follows the episodes of one environment: translates, checks and counts all that passes."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NoReturn
+
+import gymnasium as gym
+import numpy as np
+
+from .._loading.algorithm import algorithm_of
+from .._loading.environment import own_time_limit
+from .._messages import warn
+from .._seeding import Stream, advance, derive
+from ..config import RunConfig
+from ..errors import RunError
+from ._actions import BadAction
+from ._fit import adapt
+from ._observations import BadObservation
+
+_DEFAULT_TIME_LIMIT = 1000
+
+
+@dataclass
+class Tally:
+    """What has been played. The parallel environments of a run share one."""
+
+    steps: int = 0
+    resets: int = 0
+    episodes: int = 0
+    # Episode, step, reward, length.
+    finished: list[tuple[int, int, float, int]] = field(default_factory=list)
+
+
+def joined(state: Any) -> Any:
+    return np.concatenate(list(state.values())) if isinstance(state, dict) else state
+
+
+class Tracker:
+    """What the runner, the checks and the robot's batch use of an environment. Algorithms need none of it.
+
+    It never calls the environment. Whoever does calls `after_reset` for each reset, and `before_step` and
+    `after_step` around each step.
+    """
+
+    def __init__(self, config: RunConfig, raw: gym.Env) -> None:
+        self.observations, self.actions = adapt(
+            algorithm_of(config), raw, config.env, getattr(config, "bins", None), self._report_stray
+        )
+        self.time_limit = config.max_episode_steps or own_time_limit(raw) or _DEFAULT_TIME_LIMIT
+        self.tally = Tally()
+        self.where = ""  # Follows the step's number in messages, as in " of evaluation".
+        self.over = True  # Whether the next call must be a reset.
+        self.state: Any = None  # The latest observation, as the agent sees it.
+        self._first_seed = derive(config.seed, Stream.TRAINING)
+        self._strayed = False
+        # The current episode, or else the last one.
+        self._seed: int | None = None
+        self._history: list[Any] = []
+        self._return = 0.0
+
+    def encode(self, observation: Any) -> Any:
+        """The state that the agent sees for one of the environment's observations."""
+        try:
+            return self.observations.encode(observation)
+        except BadObservation as problem:
+            self.fail(f"The environment gave {problem}")
+
+    def decode(self, action: Any) -> Any:
+        """The environment's own action for one of the agent's."""
+        try:
+            return self.actions.decode(action)
+        except BadAction as problem:
+            self.fail(f"The agent chose {problem}")
+
+    def next_seed(self) -> int:
+        """The seed of the next training episode."""
+        self.tally.resets += 1
+        return advance(self._first_seed, self.tally.resets - 1)
+
+    def after_reset(self, seed: int, observation: Any) -> None:
+        self._seed, self._history, self._return, self.over = seed, [], 0.0, False
+        self.state = self.encode(observation)
+
+    def before_step(self, action: Any) -> Any:
+        """Counts the step, and gives the environment's own action."""
+        self.tally.steps += 1
+        if self.over:
+            self.fail("The loop stepped an episode that was over (`terminated or truncated`) without a reset")
+        raw_action = self.decode(action)
+        self._history.append(action if type(action) is int else np.array(action))
+        return raw_action
+
+    def after_step(
+        self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
+    ) -> tuple[Any, float, bool, bool, dict]:
+        """Takes what the environment returned, and gives what the agent gets."""
+        self.state = self.encode(observation)
+        try:
+            reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
+        except (TypeError, ValueError):
+            self.fail(f"The environment gave the reward {reward!r:.80}, which is not a number")
+        if not math.isfinite(reward):
+            self.fail(f"The environment gave {'a NaN' if math.isnan(reward) else 'an infinite'} reward")
+        self._return += reward
+        terminated, truncated = bool(terminated), bool(truncated) or len(self._history) >= self.time_limit
+        if terminated or truncated:
+            self.over, tally = True, self.tally
+            tally.episodes += 1
+            tally.finished.append((tally.episodes, tally.steps, self._return, len(self._history)))
+        return self.state, reward, terminated, truncated, info
+
+    def episode(self) -> dict[str, Any]:
+        """For a checkpoint: enough to play the current episode again, and to know whether that worked."""
+        return {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+
+    def has_repeated(self, episode: dict[str, Any]) -> bool:
+        """Whether the current episode has come to the same state and return as the stored one."""
+        same_state = np.array_equal(joined(self.state), joined(episode["state"]))
+        return same_state and self._return == episode["return"]
+
+    def fail(self, problem: str) -> NoReturn:
+        """Stops the run, and says at which step."""
+        raise RunError(f"{problem}, at step {self.tally.steps}{self.where}.") from None
+
+    def _report_stray(self, problem: str) -> None:
+        if not self._strayed:
+            self._strayed = True
+            warn(f"At step {self.tally.steps}{self.where} the environment gave {problem}. Widen its bounds.")
