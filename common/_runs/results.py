@@ -13,9 +13,11 @@ from .run import Run
 
 
 def write_results(
-    folder: RunFolder, run: Run, eval_rewards: np.ndarray, metrics: list[dict[str, float]], agent: Any
+    folder: RunFolder,
+    run: Run,
+    eval_rewards: np.ndarray,
+    metrics: list[dict[str, float]],
 ) -> None:
-    """`agent` is one that may be played with."""
     from .._plots.curves import plot_metrics, plot_rewards, save_results
     from .._plots.policy import plot_policy
 
@@ -25,7 +27,7 @@ def write_results(
         save_results(rewards, smoothed, tag, path)
         _draw(plot_rewards, rewards, smoothed, tag, env, algo, True, path)
     _draw(plot_metrics, metrics, algo, path)
-    _draw(plot_policy, run._env, agent, f"{algo} on {env}", path)
+    _draw(plot_policy, run._env, run.agent, f"{algo} on {env}", path)
 
 
 def _draw(plot: Callable[..., object], *arguments: Any) -> None:

@@ -23,6 +23,7 @@ class Run:
     _record: dict[str, Any] = field(repr=False)
     _episodes: np.ndarray = field(repr=False)
     _evaluations: list[dict[str, float]] = field(repr=False)
+    _metrics: list[dict[str, float]] = field(repr=False)
 
     @property
     def rewards(self) -> np.ndarray:

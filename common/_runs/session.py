@@ -15,7 +15,7 @@ from .._seeding import Stream, seeded_globals
 from .._storage.files import load_tree, save_tree, write_text
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
-from .._training.evaluation import agent_with, evaluate_agent
+from .._training.evaluation import evaluate_agent
 from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
@@ -139,7 +139,7 @@ class Session:
         env = trainer.eval_env
         results = [
             evaluate_agent(
-                env, agent_with(model, config, env), config.eval_episodes, config.seed, Stream.FINAL
+                env, trainer.player.holding(model), config.eval_episodes, config.seed, Stream.FINAL
             )
             for model in ([kept] if kept_is_last else [kept, last])
         ]
@@ -156,7 +156,7 @@ class Session:
         }
         summary |= results[0].measures
         summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
-        agent = agent_with(kept, config, env)
+        agent = trainer.player.holding(kept)
         run = Run(
             folder.path if folder else None,
             config,
@@ -166,9 +166,11 @@ class Session:
             self.record,
             self.log.read(),
             trainer.evaluations,
+            trainer.metrics,
         )
         if folder:
-            write_results(folder, run, results[0].rewards, trainer.metrics, agent_with(kept, config, env))
+            write_results(folder, run, results[0].rewards, trainer.metrics)
+            trainer.player.holding(kept)  # Drawing the policy has played with it.
             write_text(folder.summary, to_json(summary))
         return run
 

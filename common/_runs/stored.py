@@ -99,7 +99,10 @@ def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, *
     with closing(Env(stored.config, stored.factory)) as tidy_env:
         agent = stored.agent(tidy_env)
     episodes, evaluations = read_episodes(folder.episodes), read_rows(folder.evaluations)
-    return Run(folder.path, stored.config, summary, agent, tidy_env, stored.record, episodes, evaluations)
+    metrics = read_rows(folder.metrics) if folder.metrics.exists() else []
+    return Run(
+        folder.path, stored.config, summary, agent, tidy_env, stored.record, episodes, evaluations, metrics
+    )
 
 
 def naming_flags(record: dict[str, Any]) -> dict[str, str]:

@@ -38,7 +38,7 @@ def make_agent(config: RunConfig, env: Env) -> Any:
     return new_agent(config, env, Stream.AGENT)
 
 
-def new_agent(config: RunConfig, env: Env, stream: Stream) -> Any:
+def new_agent(config: RunConfig, env: Env, stream: Stream, rng: np.random.Generator | None = None) -> Any:
     algorithm = algorithm_of(config)
     agent_class = algorithm.agent_class  # Imported first, so that torch is there to be seeded.
     if torch := sys.modules.get("torch"):
@@ -48,7 +48,7 @@ def new_agent(config: RunConfig, env: Env, stream: Stream) -> Any:
 
         choose_device(config)
     with seeded_globals(config.seed, stream):
-        agent = agent_class(config, env, np.random.default_rng(derive(config.seed, stream)))
+        agent = agent_class(config, env, rng or np.random.default_rng(derive(config.seed, stream)))
     names = getattr(agent, "MODEL", None)
     if not isinstance(names, tuple | list) or not hasattr(agent, "act"):
         raise UsageError(f"The Agent in {algorithm.folder} needs act(state), and MODEL, a tuple of names.")

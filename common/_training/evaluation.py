@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
-from ..config import RunConfig
 from ..env import Env
-from .agent import Agent, new_agent, set_model
+from .agent import Agent
 
 _REPORTED = ("is_success", "spl", "stages")
 
@@ -84,10 +83,3 @@ def _measures(reports: list[dict[str, Any]]) -> dict[str, Any]:
     if stages:
         measures["stages"] = {name: count / len(reports) for name, count in stages.items()}
     return measures
-
-
-def agent_with(model: dict[str, Any], config: RunConfig, env: Env, stream: Stream = Stream.FINAL) -> Any:
-    """A new agent that holds the model. Playing with it changes nothing that training sees."""
-    agent = new_agent(config, env, stream)
-    set_model(agent, model, "The model")
-    return agent

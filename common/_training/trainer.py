@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,8 @@ from ..env._tracker import Tally
 from ..errors import RunError
 from ..progress import Progress
 from .agent import check_model, model_of
-from .evaluation import agent_with, evaluate_agent
+from .evaluation import evaluate_agent
+from .player import Player
 
 Episode = tuple[int, int, float, int, float]  # Episode, step, reward, length, seconds.
 
@@ -62,6 +64,10 @@ class Trainer:
             self._eval_env = self.env.another(*(() if self.copies is None else self.copies.envs))
             self._eval_env.tracker.where = " of evaluation"
         return self._eval_env
+
+    @cached_property
+    def player(self) -> Player:
+        return Player(self.config, self.eval_env)
 
     def try_environment(self) -> None:
         """One step of the evaluation copy, which shows a wrong interface before a run has begun."""
@@ -125,7 +131,7 @@ class Trainer:
         self.progress._settle()
         check_model(self.agent, self.tally.steps)
         model = model_of(self.agent)
-        agent = agent_with(model, config, self.eval_env, Stream.INTERIM)
+        agent = self.player.holding(model, Stream.INTERIM)
         result = evaluate_agent(self.eval_env, agent, config.interim_episodes, config.seed, Stream.INTERIM)
         if config.keep == "best":
             if all(result.mean >= earlier["mean"] for earlier in self.evaluations):

@@ -14,7 +14,6 @@ from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import checked, resolve
 from common._training.agent import model_of
-from common._training.evaluation import agent_with
 from common._training.trainer import Trainer
 from common.config import Check
 from common.config._values import field_types
@@ -150,7 +149,7 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
                     f"value of state {state}: expected {exact:.3g}, found {trial.values[state]:.3g}"
                 )
 
-    again, loaded = _answers(agent_with(model_of(trainer.agent), trainer.config, env), histories)
+    again, loaded = _answers(trainer.player.holding(model_of(trainer.agent)), histories)
     if trial.values and not np.allclose(loaded, values, atol=0.02, equal_nan=True):
         trial.signs.add("model")
         trial.faults.append(

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import warnings
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ import zoo
 from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
 from tests.helpers import ROOT, edit, outcome, quick, run_process
+from tests.user_envs import Counting
 
 
 @pytest.fixture
@@ -114,3 +116,28 @@ def test_a_broken_loop_is_stopped(mine, old, new, message):
     edit(mine / "main.py", old, new)
     with pytest.raises(zoo.RunError, match=message):
         quick(mine, max_episode_steps=5)
+
+
+def test_a_run_builds_two_agents(cli, pictures):
+    cli("new", "counted", "--from", "dqn")
+    edit("counted/agent.py", "        device = choose", '        print("built")\n        device = choose')
+    assert cli("train", "counted", "--steps", 1200, "--eval-every", 150).out.count("built") == 2
+
+
+@pytest.mark.parametrize("counter", ["self.calls = []", "self.calls, self.opaque = [], object()", "pass"])
+def test_each_evaluation_finds_the_agent_as_if_new(cli, counter):
+    """This agent plays well only in its first five calls, so a leftover would lower a later score."""
+    cli("new", "tiring", "--from", "random_agent")
+    edit("tiring/agent.py", "        self.action_space =", f"        {counter}\n        self.action_space =")
+    act = "        vars(self).setdefault('calls', []).append(1)\n        return int(len(self.calls) <= 5)\n"
+    edit("tiring/agent.py", "        if isinstance", f"{act}        if isinstance")
+
+    class PaysTheAction(Counting):
+        def step(self, action):
+            state, _, *rest = super().step(action)
+            return state, float(action), *rest
+
+    with warnings.catch_warnings(action="ignore"):
+        run = quick("tiring", lambda: PaysTheAction(5), eval_every=50, eval_episodes=1, out="run")
+    assert {row["mean"] for row in run._evaluations} == {run.summary["eval_mean"]} == {5}
+    assert run.act(0) == 1
