@@ -13,7 +13,7 @@ import numpy as np
 
 from .._loading.environment import split_name
 from .._messages import command
-from .._settings.layers import read_json
+from .._settings.layers import brought_up_to_date, read_json
 from .._storage.files import check_format
 from .._training.agent import MODEL_FILE
 from ..errors import UsageError
@@ -37,7 +37,7 @@ class RunFolder:
         self.checkpoint = self.models / "checkpoint.safetensors"
 
     def read_record(self) -> dict[str, Any]:
-        """What config.json holds."""
+        """What config.json holds, with the fields that were added since it was written."""
         if not self.path.is_dir():
             raise UsageError(f"There is no run folder {self.path}.")
         if not self.config.is_file():
@@ -50,7 +50,7 @@ class RunFolder:
         for key, kind in needed.items():
             if not isinstance(record.get(key), kind):
                 raise UsageError(f"{self.config} is damaged: {key} is missing or of the wrong kind.")
-        return record
+        return brought_up_to_date(record)
 
     def read_summary(self) -> dict[str, Any] | None:
         if not self.summary.exists():

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._messages import did_you_mean
+from .._storage.history import standing_for
 from ..config import Check, RunConfig, Spaces
 from ..errors import UsageError
 from .source import digest, mount, read_package, without_comments
@@ -35,7 +36,7 @@ class Algorithm:
     @property
     def code_hash(self) -> str:
         code = {name: without_comments(source) for name, source in self.sources.items()}
-        return digest({name: text for name, text in code.items() if text.strip()})
+        return standing_for(digest({name: text for name, text in code.items() if text.strip()}))
 
     @property
     def config_class(self) -> type[RunConfig]:

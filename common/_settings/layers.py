@@ -16,6 +16,7 @@ from .._loading.algorithm import Algorithm
 from .._loading.environment import EnvFactory, build, chooses_code, env_name
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
+from .._storage.history import added_fields, standing_for
 from ..config import RunConfig
 from ..config._values import convert, field_types
 from ..errors import UsageError
@@ -90,6 +91,13 @@ def read_json(path: Path) -> dict[str, Any]:
     return content
 
 
+def brought_up_to_date(record: dict[str, Any]) -> dict[str, Any]:
+    """A run's config.json, as today's code would have written it for the same run."""
+    added = added_fields(None if record.get("algo_folder") else record.get("algo"))
+    missing = {name: value for name, value in added.items() if name not in record}
+    return record | missing | {"code_hash": standing_for(record.get("code_hash", ""))}
+
+
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -116,6 +124,7 @@ def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:
     content = read_json(path)
     if "format" in content:
         check_format(content["format"], path)
+        content = brought_up_to_date(content)
     env = content.get("env")
     if isinstance(env, str) and (code := chooses_code(env, content.get("env_args"))) and not env_is_named:
         raise UsageError(

@@ -16,9 +16,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..config import RunConfig
-
-# Stored attribute names are a file format. To rename one, add (algorithm, old name): new name.
-RENAMED: dict[tuple[str, str], str] = {}
+from .history import RENAMED
 
 WHAT_CAN_BE_STORED = "Use arrays, tensors or plain containers, or add state_dict() and load_state_dict()."
 

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import zoo
 from common._storage.files import load_tree, save_tree
-from common._storage.snapshot import RENAMED, restore, snapshot
+from common._storage.history import RENAMED
+from common._storage.snapshot import restore, snapshot
 from common.errors import ZooWarning
 from tests.helpers import ALGOS, ENVS, ROOT, edit, edit_json, quick
 

@@ -1,6 +1,7 @@
 """Which runs a sweep consists of, and the folder of each."""
 
 import dataclasses
+import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from common._loading.environment import code_files, data_files, env_hash
 from common._loading.source import digest
 from common._settings.flags import read_literal
 from common._settings.layers import resolve
+from common._storage.history import added_fields
 from common.errors import UsageError
 
 MAX_RUNS = 10_000
@@ -70,7 +72,12 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
     config, _ = resolve(algorithm, given, file)
     settings = dataclasses.asdict(config) | {"seed": 0}
     hashes = algorithm.code_hash + env_hash(config.env, config.env_args)
-    fingerprint = digest({"settings": to_json(settings).encode(), "code": hashes.encode()})[:8]
+    # An added field counts only where it differs from what older runs had, so their folders keep their names.
+    older = added_fields(algorithm.name if algorithm.bundled else None).items()
+    counted = {
+        key: value for key, value in json.loads(to_json(settings)).items() if (key, value) not in older
+    }
+    fingerprint = digest({"settings": to_json(counted).encode(), "code": hashes.encode()})[:8]
     shown = safe_name("_".join(f"{key}={value}" for key, value in chosen.items()) or "run", 40)
 
     code, data = code_files(config.env), data_files(config.env_args)
