@@ -1,4 +1,4 @@
-"""Plain networks, and quick ways to act with them and to keep their target copies."""
+"""Plain networks, acting with them, and their target networks."""
 
 import copy
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ._shortcuts import numpy_forward
 from .config import RunConfig
 from .errors import UsageError
 
 _Module = TypeVar("_Module", bound=nn.Module)
 _GPU_WIDTH = 512  # With narrower layers, a GPU spends more time on launching work than it saves.
-_NUMPY_WORK = 2**18  # Multiplications in one layer, up to which numpy beats torch's overhead.
 
 
 def choose_device(config: RunConfig) -> torch.device:
@@ -58,45 +58,13 @@ class MLP(nn.Module):
                 nn.init.orthogonal_(layer.weight, output_gain if layer is layers[-1] else 2**0.5)
                 nn.init.zeros_(layer.bias)
         self.layers = nn.ModuleList(layers)
-        self._relu = activation == "relu"
-        self._widest = max(a * b for a, b in pairwise(sizes))
-        self._views: list[tuple[np.ndarray, np.ndarray]] = []
-        self._viewed: list[int] = []
+        self.activation = activation
 
     def forward(self, x: Tensor) -> Tensor:
-        *hidden_layers, last = self._each_layer()
+        *hidden_layers, last = self.layers
         for layer in hidden_layers:
-            x = _apply(layer, x).relu_() if self._relu else _apply(layer, x).tanh()
-        return _apply(last, x)
-
-    def _each_layer(self) -> Any:
-        return self._modules["layers"]._modules.values()  # type: ignore[union-attr]
-
-    def _numpy_layers(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Views that share the weights' memory, and so follow every update. None off the CPU."""
-        layers = self._each_layer()
-        addresses = [w.data_ptr() for layer in layers for w in layer._parameters.values() if w is not None]
-        if addresses != self._viewed:
-            self._views, self._viewed = [], addresses
-            if all(
-                type(layer) is nn.Linear and layer.bias is not None and layer.bias.is_cpu for layer in layers
-            ):
-                self._views = [
-                    (layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers
-                ]
-        return self._views
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_views": [], "_viewed": []}
-
-
-def _apply(layer: Any, x: Tensor) -> Tensor:
-    """`layer(x)`. For a small, plain layer, torch's look-ups on the way cost as much as the product."""
-    if type(layer) is nn.Linear and not (
-        layer._forward_hooks or layer._forward_pre_hooks or layer._backward_hooks
-    ):
-        return nn.functional.linear(x, layer._parameters["weight"], layer._parameters["bias"])  # type: ignore[arg-type]
-    return layer(x)
+            x = layer(x).relu_() if self.activation == "relu" else layer(x).tanh()
+        return last(x)
 
 
 class Ensemble(nn.Module):
@@ -127,35 +95,19 @@ class Ensemble(nn.Module):
 
 def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:
     """`network(x)` without gradients, from numpy to numpy. Several times faster for a small MLP."""
-    if (
-        type(network) is MLP
-        and x.dtype == np.float32
-        and (1 if x.ndim == 1 else len(x)) * network._widest <= _NUMPY_WORK
-        and (layers := network._numpy_layers())
-    ):
-        for weight, bias in layers[:-1]:
-            x = x.dot(weight)
-            x += bias
-            x = np.maximum(x, 0, out=x) if network._relu else np.tanh(x, out=x)
-        return x.dot(layers[-1][0]) + layers[-1][1]
+    if type(network) is MLP and (output := numpy_forward(network, x)) is not None:
+        return output
     with torch.no_grad():
         return network(to_tensor(x, next(network.parameters()).device)).cpu().numpy()
 
 
 def target_copy(network: _Module) -> _Module:
-    """A copy that no gradient reaches."""
+    """A target network: a copy that no gradient reaches."""
     return copy.deepcopy(network).requires_grad_(False)
 
 
 def update_target(target: nn.Module, network: nn.Module, tau: float = 1.0) -> None:
     """θ′ ← θ′ + τ·(θ − θ′). With τ = 1 the target becomes a copy."""
     with torch.no_grad():
-        torch._foreach_lerp_(_parameters(target), _parameters(network), tau)
-
-
-def _parameters(network: nn.Module) -> list[Tensor]:
-    """Like `network.parameters()`, without the cost of naming each one."""
-    modules: list[Any] = [network]
-    for module in modules:  # The list grows as it is read.
-        modules += module._modules.values()
-    return [weights for module in modules for weights in module._parameters.values() if weights is not None]
+        for old, new in zip(target.parameters(), network.parameters(), strict=True):
+            old.lerp_(new, tau)

@@ -1,4 +1,4 @@
-"""Adam without the overhead."""
+"""The Adam optimizer."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,13 +6,15 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ._shortcuts import fused_adam
+
 
 class Adam:
     """Takes the same steps as `torch.optim.Adam`, which works as well wherever this is used.
 
-    It calls torch's fused kernel directly. With small networks the bookkeeping in `torch.optim` costs more
-    than the arithmetic, and its first use imports a compiler. With `max_grad_norm`, a longer gradient is
-    scaled down to that length, as by `clip_grad_norm_`. `lr` may be changed between steps.
+    With small networks, the bookkeeping in `torch.optim` costs more than the arithmetic, and its first use
+    imports a compiler. With `max_grad_norm`, a longer gradient is scaled down to that length, as by
+    `clip_grad_norm_`. `lr` may be changed between steps.
     """
 
     def __init__(
@@ -41,16 +43,28 @@ class Adam:
             self._counts[used] += 1
         else:
             self._counts.add_(1)
-        parameters, gradients, means, squares, counts = lists
 
         divisor = None
         if self._max_grad_norm is not None:
-            norm = torch.linalg.vector_norm(torch.stack(torch._foreach_norm(gradients)))
+            norm = torch.linalg.vector_norm(
+                torch.stack([torch.linalg.vector_norm(each) for each in lists[1]])
+            )
             divisor = norm.div_(self._max_grad_norm).clamp_(min=1.0)
-        torch._fused_adam_(
-            parameters, gradients, means, squares, [], counts, lr=self.lr, beta1=0.9, beta2=0.999,
-            weight_decay=0.0, eps=self._eps, amsgrad=False, maximize=False, grad_scale=divisor,
-        )  # fmt: skip
+        if not fused_adam(lists, self.lr, self._eps, divisor):
+            for weights, gradient, mean, square, count in zip(*lists, strict=True):
+                self._step_one(
+                    weights, gradient if divisor is None else gradient / divisor, mean, square, count
+                )
+
+    @torch.no_grad()
+    def _step_one(
+        self, weights: Tensor, gradient: Tensor, mean: Tensor, square: Tensor, count: Tensor
+    ) -> None:
+        """Algorithm 1 of Kingma and Ba (2015), with β₁ = 0.9 and β₂ = 0.999."""
+        mean.lerp_(gradient, 0.1)
+        square.lerp_(gradient.square(), 0.001)
+        t = count.item()
+        weights.addcdiv_(mean, (square / (1 - 0.999**t)).sqrt() + self._eps, value=-self.lr / (1 - 0.9**t))
 
     def state_dict(self) -> dict[str, Any]:
         return {"lr": self.lr, "means": self._means, "squares": self._squares, "counts": self._counts}

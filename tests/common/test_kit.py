@@ -1,6 +1,7 @@
 """The quick parts of `common` against the ordinary ones that they stand in for."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 from common._seeding import Stream, advance, derive
+from common._shortcuts import _kernel_works, numpy_forward
 from common.networks import MLP, Ensemble, predict, target_copy, update_target
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -23,8 +25,30 @@ def seeded():
     torch.manual_seed(0)
 
 
+@pytest.fixture(params=["as it is", "without the kernel", "with another kernel"])
+def any_torch(request, monkeypatch):
+    """A later torch may remove a private name, or change its arguments."""
+    if request.param == "without the kernel":
+        monkeypatch.delattr(torch, "_fused_adam_")
+    elif request.param == "with another kernel":
+        monkeypatch.setattr(torch, "_fused_adam_", lambda weights: None)
+    _kernel_works.cache_clear()
+    assert _kernel_works(torch.device("cpu")) == (request.param == "as it is")
+    yield
+    _kernel_works.cache_clear()
+
+
+def test_predict_takes_the_public_way_where_the_shortcut_declines():
+    network, x = MLP(3, [8], 2), np.ones(3, np.float32)
+    assert numpy_forward(network, x) is not None
+    assert numpy_forward(SimpleNamespace(layers=network.layers), x) is None  # Without torch's private names.
+    network.layers[0] = torch.nn.Sequential(torch.nn.Linear(3, 8))
+    assert numpy_forward(network, x) is None
+    assert predict(network, x) == approx(network(torch.ones(3)).detach().numpy())
+
+
 @pytest.mark.parametrize("max_grad_norm", [None, 0.1, 100.0])
-def test_adam_takes_torchs_steps(max_grad_norm):
+def test_adam_takes_torchs_steps(max_grad_norm, any_torch):
     mine = torch.nn.ModuleList([MLP(3, [8], 2), MLP(3, [], 2)])
     theirs = copy.deepcopy(mine)
     optimizers = (
@@ -97,7 +121,7 @@ def test_the_normalizer_has_the_moments_of_all_it_has_seen(batches):
     assert normalizer.undo(normalizer(everything)) == approx(everything, abs=1e-6)
 
 
-def test_the_replay_store_keeps_the_latest():
+def test_the_replay_buffer_keeps_the_latest():
     replay = Replay(3, 1, spaces.Box(-1, 1, (2,)), torch.device("cpu"))
     for t in range(5):
         replay.add([t], [t, -t], 10 * t, [t + 1], t == 4)

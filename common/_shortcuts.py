@@ -1,0 +1,70 @@
+"""Two shortcuts that use torch's private names. Each declines where it cannot work, and the kit then takes
+the public way. `python -m benchmarks shortcuts` measures what they gain.
+"""
+
+from functools import cache
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+_NUMPY_WORK = 2**18  # Multiplications in one layer, up to which numpy is faster than torch.
+# For each MLP: the addresses of its weights, views of them, and the size of the largest.
+_VIEWS: WeakKeyDictionary[nn.Module, tuple[list[int], list, int]] = WeakKeyDictionary()
+
+
+def numpy_forward(mlp: Any, x: np.ndarray) -> np.ndarray | None:
+    """`mlp(x)` computed by numpy, or None unless the MLP is small, unchanged in kind and on the CPU."""
+    try:
+        layers = mlp._modules["layers"]._modules.values()
+        addresses = [w.data_ptr() for layer in layers for w in layer._parameters.values() if w is not None]
+    except (AttributeError, KeyError):
+        return None
+    known = _VIEWS.get(mlp)
+    if known is None or known[0] != addresses:
+        views = []
+        if all(type(layer) is nn.Linear and layer.bias is not None and layer.bias.is_cpu for layer in layers):
+            # They share the weights' memory, so they follow every update.
+            views = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
+        known = _VIEWS[mlp] = addresses, views, max((weight.size for weight, _ in views), default=0)
+    _, views, widest = known
+    if not views or x.dtype != np.float32 or (1 if x.ndim == 1 else len(x)) * widest > _NUMPY_WORK:
+        return None
+    for weight, bias in views[:-1]:
+        x = x.dot(weight)
+        x += bias
+        x = np.maximum(x, 0, out=x) if mlp.activation == "relu" else np.tanh(x, out=x)
+    return x.dot(views[-1][0]) + views[-1][1]
+
+
+def fused_adam(lists: list[Any], lr: float, eps: float, divisor: Tensor | None) -> bool:
+    """Adam's step for all weights in one call of torch's kernel. Says whether it was taken.
+
+    `lists` are the weights, their gradients, the two running means and the step counts.
+    """
+    if not _kernel_works(lists[0][0].device):
+        return False
+    _call_kernel(lists, lr, eps, divisor)
+    return True
+
+
+def _call_kernel(lists: list[Any], lr: float, eps: float, divisor: Tensor | None) -> None:
+    weights, gradients, means, squares, counts = lists
+    torch._fused_adam_(
+        weights, gradients, means, squares, [], counts, lr=lr, beta1=0.9, beta2=0.999,
+        weight_decay=0.0, eps=eps, amsgrad=False, maximize=False, grad_scale=divisor,
+    )  # fmt: skip
+
+
+@cache
+def _kernel_works(device: torch.device) -> bool:
+    """Another version of torch, or another kind of device, may lack the kernel or one of its arguments."""
+    try:
+        _call_kernel(
+            [[torch.ones((), device=device)] for _ in range(5)], 0.1, 0.1, torch.ones((), device=device)
+        )
+    except (AttributeError, TypeError, RuntimeError):
+        return False
+    return True
