@@ -24,6 +24,7 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 test-packaging: .venv/.dev-installed
 	$(PYTEST) -n 2 -m packaging
