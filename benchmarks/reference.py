@@ -12,7 +12,7 @@ from common._loading.algorithm import bundled_names, find_algorithm
 from zoo._reproduce import FIGURES
 from zoo._results.reference import ROOT, pack
 
-from . import navigation
+from . import navigation, readme
 from .measuring import ZOO
 
 _CHECKOUT = Path(__file__).parents[1]
@@ -32,8 +32,6 @@ class Runs(NamedTuple):
         return ROOT / env_folder_name(self.env) / "-".join(filter(None, [self.algo, self.variant]))
 
 
-_DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
-RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if env != NAVIGATION}
 # Made only when named.
 LONG_RESULTS = {
     "sim": [Runs("ppo", "zoo/Sim-v0", 3), Runs("random_agent", "zoo/Sim-v0", 3)],
@@ -49,6 +47,9 @@ LONG_RESULTS = {
     "push_cube": [Runs("sac", "PushCube-v1", 3)],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
 }
+_LONG = {(runs.algo, runs.env) for group in LONG_RESULTS.values() for runs in group}
+_DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
+RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if (name, env) not in _LONG}
 # Fujimoto et al. (2018), table 1, and CleanRL's documentation of its TD3.
 _PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}}
 
@@ -108,6 +109,7 @@ def main(names: list[str]) -> None:
     commit = _git("rev-parse", "--short=12", "HEAD")
     for name in names or RESULTS:
         make(name, commit)
+    readme.write_table()
 
 
 if __name__ == "__main__":

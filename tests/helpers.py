@@ -19,9 +19,27 @@ ENVS = ROOT / "tests" / "user_envs.py"
 RELEASES = ROOT / "tests" / "fixtures" / "releases"
 ZOO = [sys.executable, "-m", "zoo"]
 ALGOS = bundled_names()
-TABULAR = ["q_learning", "double_q_learning", "sarsa", "monte_carlo"]
-DEEP_DISCRETE = ["dqn", "hierarchical_dqn", "policy_gradient", "ppo", "a2c", "savn"]
-DEEP_CONTINUOUS = ["policy_gradient", "ppo", "td3", "sac"]
+
+
+def having(condition):
+    """The bundled algorithms that meet a condition, so that a new folder joins the tests of its kind."""
+    names = [name for name in ALGOS if condition(find_algorithm(name))]
+    assert names
+    return names
+
+
+def has_field(algorithm, name):
+    return name in field_types(algorithm.config_class)
+
+
+LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model)
+DEEP = having(lambda each: any(b"torch" in source for source in each.sources.values()))
+DISCRETE = having(lambda each: "discrete" in each.spaces.actions)
+CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
+PARALLEL = having(lambda each: has_field(each, "n_envs"))
+TABULAR = [name for name in LEARNERS if name not in DEEP]
+DEEP_DISCRETE = [name for name in DEEP if name in DISCRETE]
+DEEP_CONTINUOUS = [name for name in DEEP if name in CONTINUOUS]
 _SMALL = {
     "steps": 300,
     "eval_episodes": 2,

@@ -21,6 +21,7 @@ class Config(RunConfig):
     max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
 
 
+FAMILY = "policy gradients"
 SPACES = Spaces(observations="dict", actions=("discrete",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

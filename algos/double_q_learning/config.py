@@ -19,6 +19,7 @@ class Config(RunConfig):
     bins: Count | None = None  # cuts each coordinate of a continuous observation into this many parts
 
 
+FAMILY = "tables"
 SPACES = Spaces(observations="index", actions=("discrete",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

@@ -31,6 +31,7 @@ class Config(RunConfig):
     n_step: Count = 3  # rewards that are summed before the target network takes over
 
 
+FAMILY = "deep values"
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

@@ -35,6 +35,7 @@ class Config(RunConfig):
     goal_bins: Count = 4  # and how many
 
 
+FAMILY = "deep values"
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

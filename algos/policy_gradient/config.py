@@ -19,6 +19,7 @@ class Config(RunConfig):
     initial_std: Positive = 0.5  # spread of continuous actions at the start
 
 
+FAMILY = "policy gradients"
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

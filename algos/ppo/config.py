@@ -27,6 +27,7 @@ class Config(RunConfig):
     normalize_returns: bool = True  # the critic learns standardised returns, so their scale does not matter
 
 
+FAMILY = "policy gradients"
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

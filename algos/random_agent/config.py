@@ -11,6 +11,7 @@ class Config(RunConfig):
     steps: Count | None = 10_000
 
 
+FAMILY = "baseline"
 SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

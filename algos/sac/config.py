@@ -30,6 +30,7 @@ class Config(RunConfig):
             raise ValueError("A temperature of 0 cannot be learned from. Add --no-learn-temperature.")
 
 
+FAMILY = "continuous control"
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
 # The arm is paid at every step, so a short horizon is enough. Those rewards are small, and so is α.

@@ -22,6 +22,7 @@ class Config(RunConfig):
     inner_lr: Positive = 0.01  # α: their size
 
 
+FAMILY = "policy gradients"
 SPACES = Spaces(observations="dict", actions=("discrete",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

@@ -29,6 +29,7 @@ class Config(RunConfig):
     exploration_noise: NonNegative = 0.1  # deviation of the noise on the actions that are played
 
 
+FAMILY = "continuous control"
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
 # On these environments, these settings replace the defaults above. Flags beat both.

@@ -14,6 +14,7 @@ class Config(RunConfig):
     max_sweeps: Count = 10_000  # or after this many sweeps
 
 
+FAMILY = "tables"
 SPACES = Spaces(observations="index", actions=("discrete",), needs_model=True)
 
 # On these environments, these settings replace the defaults above. Flags beat both.

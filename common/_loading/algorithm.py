@@ -15,6 +15,7 @@ from .source import digest, mount, read_package, without_comments
 
 BUNDLED = Path(__file__).resolve().parents[2] / "algos"
 _FILES = ("config.py", "agent.py", "main.py")
+_FAMILY_ORDER = ("baseline", "tables", "deep values", "policy gradients", "continuous control")
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,13 @@ class Algorithm:
 
     @property
     def code_hash(self) -> str:
+        """Equal for all versions of the code that are known to give the same results."""
+        return standing_for(self.exact_hash)
+
+    @property
+    def exact_hash(self) -> str:
         code = {name: without_comments(source) for name, source in self.sources.items()}
-        return standing_for(digest({name: text for name, text in code.items() if text.strip()}))
+        return digest({name: text for name, text in code.items() if text.strip()})
 
     @property
     def config_class(self) -> type[RunConfig]:
@@ -45,6 +51,15 @@ class Algorithm:
     @property
     def spaces(self) -> Spaces:
         return self._part("config", "SPACES")
+
+    @property
+    def family(self) -> str:
+        return getattr(self._module("config"), "FAMILY", "other")
+
+    @property
+    def idea(self) -> str:
+        """The first line of config.py's docstring."""
+        return (self._module("config").__doc__ or "").partition("\n")[0]
 
     @property
     def presets(self) -> dict[str, dict[str, Any]]:
@@ -80,6 +95,15 @@ _MOUNTED: dict[str, Algorithm] = {}
 
 def bundled_names() -> list[str]:
     return sorted(path.parent.name for path in BUNDLED.glob("*/main.py"))
+
+
+def bundled_by_family() -> dict[str, list[Algorithm]]:
+    """The families are in the order of the course. Any other comes after those."""
+    families: dict[str, list[Algorithm]] = {family: [] for family in _FAMILY_ORDER}
+    for name in bundled_names():
+        algorithm = find_algorithm(BUNDLED / name)
+        families.setdefault(algorithm.family, []).append(algorithm)
+    return families
 
 
 def find_algorithm(name: str | Path) -> Algorithm:

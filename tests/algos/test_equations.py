@@ -19,6 +19,7 @@ from algos.value_iteration.agent import bellman_backup
 from common.dynamics import Dynamics
 from common.replay import Batch
 from common.utils import make_agent, make_config, make_env, train
+from tests.helpers import TABULAR
 from tests.user_envs import Counting
 
 
@@ -26,12 +27,16 @@ def module(algo):
     return importlib.import_module(f"algos.{algo}.agent")
 
 
+def defining(function, algos):
+    return [algo for algo in algos if hasattr(module(algo), function)]
+
+
 def agent_of(algo, factory=None, **settings):
     config = make_config(algo, **settings)
     return make_agent(config, make_env(config, factory))
 
 
-@pytest.mark.parametrize("algo", ["q_learning", "sarsa"])
+@pytest.mark.parametrize("algo", defining("td_target", TABULAR))
 def test_tabular_td_target(algo):
     assert module(algo).td_target(1, 10, False, 0.9) == 10
     assert module(algo).td_target(1, 10, True, 0.9) == 1
@@ -47,7 +52,7 @@ def test_td_target_bootstraps_unless_terminal_and_refuses_to_broadcast(algo, arr
         module(algo).td_target(reward, array([[10.0], [10.0]]), terminated, 0.5)
 
 
-@pytest.mark.parametrize("algo", ["q_learning", "sarsa", "monte_carlo"])
+@pytest.mark.parametrize("algo", defining("epsilon_greedy", TABULAR))
 def test_epsilon_greedy_shares_ties(algo):
     rng, values = np.random.default_rng(0), np.array([1.0, 0.0, 1.0, -1.0])
     shares = np.bincount([module(algo).epsilon_greedy(values, 0.2, rng) for _ in range(5000)]) / 5000

@@ -4,9 +4,12 @@ import numpy as np
 import pytest
 
 import zoo
+from benchmarks.reference import RESULTS
+from common._folder.run_folder import RunFolder, env_folder_name
 from common._loading.algorithm import find_algorithm
 from common.utils import make_config
-from tests.helpers import ALGOS, quick
+from tests.helpers import ALGOS, having, quick
+from zoo._results.reference import ROOT as REFERENCE
 
 
 def score(algo, **settings):
@@ -38,6 +41,18 @@ def score(algo, **settings):
 )
 def test_it_learns(algo, settings, least):
     assert score(algo, **{"interim_episodes": 3} | settings) >= least
+
+
+def reference_scores(algo):
+    runs = REFERENCE / env_folder_name(find_algorithm(algo).config_class.env) / algo
+    return [RunFolder(path).read_summary()["eval_mean"] for path in runs.iterdir()]
+
+
+@pytest.mark.parametrize("algo", having(lambda each: each.check.learns != "nothing"))
+def test_the_reference_runs_beat_random_play(algo):
+    config = make_config(algo)
+    random_play = score("random_agent", env=config.env, steps=1, eval_episodes=max(config.eval_episodes, 50))
+    assert np.mean(reference_scores(algo)) > random_play
 
 
 def test_random_play_on_the_chain_is_a_gamblers_ruin():
@@ -79,9 +94,10 @@ DEFAULT_SCORES = {
 
 @pytest.mark.verify
 @pytest.mark.parametrize("seeds", [range(1, 11), range(21, 31)], ids=["tuned-on", "unseen"])
-@pytest.mark.parametrize("algo", DEFAULT_SCORES)
+@pytest.mark.parametrize("algo", RESULTS)
 def test_the_default_run_reaches_its_score(algo, seeds):
-    least, needed = DEFAULT_SCORES[algo]
+    # Without a stated aim, most seeds must do as well as the worst reference run.
+    least, needed = DEFAULT_SCORES.get(algo) or (min(reference_scores(algo)), 7)
     scores = [score(algo, seed=seed) for seed in seeds]
     bars = [least or 1.25 * score("value_iteration", env="zoo/Racetrack-v0", seed=seed) for seed in seeds]
     reached = sum(np.greater_equal(scores, bars))

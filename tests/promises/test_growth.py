@@ -85,7 +85,7 @@ def test_a_field_added_to_one_algorithm(later_zoo):
     edit("later/algos/sarsa/agent.py", "td_target(reward, next", "td_target(reward + self.config.bonus, next")
     script = "from common._loading.algorithm import find_algorithm; print(find_algorithm('sarsa').code_hash)"
     hashes = find_algorithm("sarsa").code_hash, later_zoo("-c", script).strip()
-    add_to_history(f'ADDED["sarsa", "bonus"] = 0.0\nSAME_RESULTS.insert(0, {hashes})')
+    add_to_history(f'ADDED["sarsa", "bonus"] = 0.0\nSAME_RESULTS["sarsa"] = {hashes}')
     assert "2 of 4 runs are already finished" in later_zoo("-m", "zoo", *SWEEP, "--seeds", 2)
     assert groups() == [["q_learning", "2"], ["sarsa", "2"]]
 

@@ -31,7 +31,7 @@ def planted(bug, folder):
 def test_a_bundled_algorithm_passes(cli, algo):
     result = cli("check", algo)
     assert result.status == 0, result.out
-    assert result.out.count("\nok  ") >= (1 if algo == "random_agent" else 10)
+    assert result.out.count("\nok  ") >= (1 if find_algorithm(algo).check.learns == "nothing" else 10)
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
@@ -101,4 +101,4 @@ def test_every_planted_bug_is_caught_and_most_are_named(tmp_path):
         assert causes, bug.name
         named += causes[0] == bug.cause
     print(f"The right cause comes first for {named} of {len(BUGS)}.")
-    assert named >= 0.8 * len(BUGS)
+    assert named >= len(BUGS) - 2  # As docs/measurements.md says.

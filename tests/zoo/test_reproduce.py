@@ -8,10 +8,16 @@ import numpy as np
 from pytest import approx
 
 from algos.double_q_learning.agent import value_of_best
+from common.utils import make_agent, make_config, make_env
 from envs.maximization_bias import A, B
+from envs.racetrack import Racetrack
+from tests.helpers import quick
+from tests.user_envs import Forever
 from zoo import _reproduce
 from zoo._reproduce import FIGURES, make
 from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
+from zoo._reproduce.overestimation import measure
+from zoo._reproduce.racetrack import drive, finishes
 from zoo._results.reference import ROOT as REFERENCE
 
 CARDS = [*range(1, 11), 10, 10, 10]
@@ -78,13 +84,31 @@ def test_exploring_starts_deals_every_state_as_it_says():
     assert numbers("blackjack", 0.04)[0] < 40  # Of 200. Always sticking would differ in 98.
 
 
-def test_the_slow_figures_run():
+def test_the_racetrack_figure_drives_what_the_agent_chooses():
+    track = Racetrack("small", noise=0)
+    planner = quick("value_iteration", "zoo/Racetrack-v0", env_args={"noise": 0})
+    for start in track.starts:  # Each step costs 1, so an exact value is minus the path's length.
+        path = drive(track, planner.agent, start)
+        assert finishes(track, path) and len(path) - 1 == -planner.value(start)
     finished, steps, *_ = numbers("racetrack", 0.03)
-    assert 1 <= finished <= 4 and steps >= 5  # No lap is quicker than value iteration's best.
+    assert finished >= 1 and 5 <= steps <= 10  # Value iteration's best lap takes 5.
+
+
+def test_the_hierarchy_finds_the_distant_reward():
     hierarchical, flat, _ = numbers("chain", 0.1)
-    assert hierarchical > flat == approx(0.01, abs=0.02)
-    estimated, true, *_ = numbers("overestimation", 0.05)
-    assert 0 < true < 100 and np.isfinite(estimated)
+    assert hierarchical > 2 * flat and flat == approx(0.01, abs=0.02)
+
+
+def test_overestimation_is_the_estimate_minus_the_discounted_return():
+    config = make_config("td3", gamma=0.5)
+    env = make_env(config, lambda: Forever(continuous=True, length=3))
+    agent = make_agent(config, env)
+    agent.critics.weights[-1].data.zero_(), agent.critics.biases[-1].data.fill_(4)
+    # Three steps pay 1 each, so the returns are 1.75, 1.5 and 1.
+    assert measure(env, agent, 0) == approx([4, 4.25 / 3])
+    ddpg, ddpg_true, ddpg_gap, td3, td3_true, td3_gap = numbers("overestimation", 0.05)
+    assert (ddpg_gap, td3_gap) == approx((ddpg - ddpg_true, td3 - td3_true))
+    assert ddpg > td3
 
 
 def test_the_command(cli, refused, monkeypatch):

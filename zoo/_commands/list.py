@@ -1,6 +1,6 @@
 """Shows the algorithms and the bundled environments."""
 
-from common._loading.algorithm import BUNDLED, bundled_names, find_algorithm
+from common._loading.algorithm import Algorithm, bundled_by_family
 from common._settings.flags import Parser
 
 _OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any"}
@@ -13,15 +13,8 @@ def add_flags(parser: Parser) -> None:
 
 def run() -> None:
     rows = [("algorithm", "observations", "actions", "default environment", "other presets")]
-    for name in bundled_names():
-        algorithm = find_algorithm(BUNDLED / name)
-        spaces, default = algorithm.spaces, algorithm.config_class.env
-        kinds = [kind for kind in spaces.actions if kind != "continuous" or "unbounded" not in spaces.actions]
-        observations = _OBSERVATIONS[spaces.observations] + ", with P" * spaces.needs_model
-        others = [env for env in algorithm.presets if env not in (default, "discrete", "continuous")]
-        rows.append(
-            (name, observations, ", ".join(_ACTIONS[kind] for kind in kinds), default, ", ".join(others))
-        )
+    for family, algorithms in bundled_by_family().items():
+        rows += [(f"{family}:", "", "", "", ""), *map(_row, algorithms)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
@@ -38,3 +31,12 @@ def run() -> None:
     for spec in gym.registry.values():
         if spec.namespace == "zoo":
             print(f"  {spec.id}")
+
+
+def _row(algorithm: Algorithm) -> tuple[str, str, str, str, str]:
+    spaces, default = algorithm.spaces, algorithm.config_class.env
+    kinds = [kind for kind in spaces.actions if kind != "continuous" or "unbounded" not in spaces.actions]
+    observations = _OBSERVATIONS[spaces.observations] + ", with P" * spaces.needs_model
+    actions = ", ".join(_ACTIONS[kind] for kind in kinds)
+    others = [env for env in algorithm.presets if env not in (default, "discrete", "continuous")]
+    return f"  {algorithm.name}", observations, actions, default, ", ".join(others)

@@ -15,11 +15,17 @@ from common._loading.algorithm import find_algorithm
 from common._storage.files import load_tree
 from common.errors import ZooWarning
 from tests.helpers import (
+    CONTINUOUS,
+    DEEP,
     DEEP_CONTINUOUS,
     DEEP_DISCRETE,
+    DISCRETE,
     ENVS,
+    LEARNERS,
+    PARALLEL,
     TABULAR,
     as_flags,
+    has_field,
     outcome,
     quick,
     run_process,
@@ -28,12 +34,11 @@ from tests.helpers import (
 )
 from tests.user_envs import Counting, Faulty, Forever, Spaced, Walk
 
-LEARNERS = [*TABULAR, *DEEP_DISCRETE, "td3", "sac"]
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
 
 def for_algo(algo, env, **arguments):
-    return partial(env, continuous=algo in ("td3", "sac"), **arguments)
+    return partial(env, continuous=algo not in DISCRETE, **arguments)
 
 
 def binned(algo):
@@ -49,7 +54,7 @@ def test_a_time_limit_is_not_an_ending(algo):
     assert 2 < ended.value(0) < 5
 
 
-@pytest.mark.parametrize("algo", ["ppo", "a2c", "savn", "td3", "sac"])
+@pytest.mark.parametrize("algo", PARALLEL)
 def test_copies_count_their_steps_and_never_join_two_episodes(algo):
     made = []
 
@@ -61,7 +66,7 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
     assert run._episodes[:, 2:4].tolist() == [[3, 3]] * run.summary["episodes"]
     # The last one made is for evaluation.
     assert run.summary["steps"] == sum(env.calls for env in made[-5:-1])
-    if algo in ("td3", "sac"):
+    if has_field(find_algorithm(algo), "buffer_size"):
         rows = dict(
             load_tree(Path("run/models/checkpoint.safetensors"))["agent"]["replay"]["state_dict"]["dict"]
         )["rows"]
@@ -93,13 +98,11 @@ def test_lopsided_float64_bounds(algo):
 @pytest.mark.parametrize(
     "bounds", [(-np.inf, np.inf), (0, np.inf), (np.finfo(np.float32).min, np.finfo(np.float32).max)]
 )
-@pytest.mark.parametrize("algo", [*DEEP_CONTINUOUS, "random_agent"])
+@pytest.mark.parametrize("algo", CONTINUOUS)
 def test_actions_without_bounds(algo, bounds):
     env = partial(Spaced, None, spaces.Box(*bounds, (1,)), lambda action: -abs(action[0] - 2))
-    if algo in ("td3", "sac"):
-        with pytest.raises(
-            zoo.UsageError, match="within finite bounds. These fit as it is: policy_gradient, ppo"
-        ):
+    if "unbounded" not in find_algorithm(algo).spaces.actions:
+        with pytest.raises(zoo.UsageError, match="within finite bounds. These fit as it is: .*ppo"):
             quick(algo, env)
     else:
         assert np.isfinite(quick(algo, env).act(0)).all()
@@ -113,7 +116,7 @@ def test_multi_discrete_actions(algo):
     assert thorough(algo, env, steps=3000 if algo == "ppo" else 400).act(0).tolist() == [1, 6]
 
 
-DISCRETE = [
+COUNTABLE = [
     spaces.MultiDiscrete([[2, 3], [2, 2]], start=[[1, 0], [0, -1]]),
     spaces.MultiBinary([2, 2]),
     spaces.Tuple([spaces.Discrete(3, start=-1), spaces.Tuple([spaces.Discrete(2)])]),
@@ -128,8 +131,8 @@ CONTINUOUS = [
 ]
 
 
-@pytest.mark.parametrize("space", DISCRETE + CONTINUOUS)
-@pytest.mark.parametrize("algo", [*DEEP_DISCRETE, "td3", "sac"])
+@pytest.mark.parametrize("space", COUNTABLE + CONTINUOUS)
+@pytest.mark.parametrize("algo", DEEP)
 def test_deep_agents_take_every_kind_of_observation(algo, space):
     actions = spaces.Box(-1, 1, (2, 1)) if algo in ("td3", "sac") else spaces.MultiBinary(2)
     run = quick(algo, partial(Spaced, space, actions, length=4), steps=70)
@@ -142,7 +145,7 @@ def test_deep_agents_take_every_kind_of_observation(algo, space):
     )
 
 
-@pytest.mark.parametrize("space", DISCRETE)
+@pytest.mark.parametrize("space", COUNTABLE)
 def test_tables_give_each_observation_a_row_of_its_own(space):
     env = quick("q_learning", partial(Spaced, space))._env
     space.seed(0)
@@ -174,7 +177,7 @@ def test_a_task_without_an_end_gets_a_stated_limit(cli):
     assert "1,000 steps" in cli("watch", "run", "--env", env).out
 
 
-@pytest.mark.parametrize("algo", [*DEEP_DISCRETE, "td3", "sac"])
+@pytest.mark.parametrize("algo", DEEP)
 def test_an_environment_may_overwrite_the_array_that_it_returned(algo):
     for overwrite in (False, True):
         quick(algo, for_algo(algo, Walk, overwrite=overwrite), out=str(overwrite))
@@ -255,7 +258,7 @@ def test_a_discrete_observation_outside_its_space_stops_the_run():
         quick("sarsa", factory)
 
 
-@pytest.mark.parametrize("algo", [*DEEP_DISCRETE, "td3", "sac"])
+@pytest.mark.parametrize("algo", DEEP)
 def test_a_huge_learning_rate_stops_the_run(cli, algo):
     result = cli("train", algo, *as_flags(small(algo, lr=1e6)), "--out", "run", "--quiet")
     assert result.status == 1

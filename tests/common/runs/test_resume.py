@@ -18,25 +18,27 @@ from tests.helpers import ALGOS, ENVS, ZOO, as_flags, edit_json, outcome, quick,
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
 
-# Each run is a fork of this program, which is killed half-way through writing its nth checkpoint.
+# Each run is a fork of this program, and is killed while it writes its first checkpoint or a late one.
 KILLER = f"""
 import os, signal, sys
 import torch
 import common._storage.files as storage
 from tests.helpers import quick
-save_file, written = storage.save_file, 0
+from common._training.trainer import Trainer
+save_file, checkpoint, steps = storage.save_file, Trainer.checkpoint, []
+def noting_the_step(trainer):
+    steps.append(trainer.tally.steps)
+    return checkpoint(trainer)
 def die_in_the_middle(tensors, path):
-    global written
     save_file(tensors, path)
-    written += 1
-    if written == nth:
+    if moment == "early" or max(steps[:-1], default=0) >= 250:
         os.truncate(path, path.stat().st_size // 2)
         os.kill(os.getpid(), signal.SIGKILL)
-storage.save_file = die_in_the_middle
+storage.save_file, Trainer.checkpoint = die_in_the_middle, noting_the_step
 for algo in sys.argv[1:]:
-    for nth in (1, dict(ppo=4, a2c=3, savn=3, td3=60, sac=60).get(algo, 18)):
+    for moment in ("early", "late"):
         if os.fork() == 0:
-            quick(algo, out=f"{{algo}}-{{'early' if nth == 1 else 'late'}}", **{SETTINGS})
+            quick(algo, out=f"{{algo}}-{{moment}}", **{SETTINGS})
             os._exit(0)
         assert os.wait()[1] == signal.SIGKILL, algo
 """

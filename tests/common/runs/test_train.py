@@ -5,6 +5,7 @@ import json
 import os
 import random
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +16,23 @@ from pytest import approx
 
 import zoo
 from common._folder.run_folder import env_folder_name
+from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
-from tests.helpers import ALGOS, ENVS, ROOT, as_flags, files_of, outcome, quick, run_process, small
+from tests.helpers import (
+    ALGOS,
+    CONTINUOUS,
+    DISCRETE,
+    ENVS,
+    PARALLEL,
+    ROOT,
+    TABULAR,
+    as_flags,
+    files_of,
+    outcome,
+    quick,
+    run_process,
+    small,
+)
 from tests.user_envs import Counting
 
 
@@ -54,18 +70,37 @@ def test_the_run_folder(cli, pictures):
 @pytest.mark.parametrize(
     "env", ["zoo/Racetrack-v0", "zoo/KeyDoor-v0", "zoo/Chain-v0", "FrozenLake-v1", "Taxi-v4"]
 )
-def test_each_grid_gets_its_policy_picture(env, pictures):
-    assert (quick("q_learning", env, out="run").path / "results" / "policy.png").exists()
+def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
+    figures = []
+    monkeypatch.setattr("common._plots.policy.save_figure", lambda figure, *_: figures.append(figure))
+    # With no step size, every value stays where it started.
+    quick("q_learning", env, out="run", lr=0, initial_value=7)
+    (figure,) = figures
+    *panels, _ = figure.axes  # The last is the colour bar.
+    assert {value for axes in panels for value in axes.images[-1].get_array().compressed()} == {7}
+    for axes in panels:
+        assert axes.lines or {text.get_text() for text in axes.texts} & set("↑→↓←")
+
+
+def test_the_policy_picture_shows_the_exact_values_and_arrows(pictures, monkeypatch):
+    figures = []
+    monkeypatch.setattr("common._plots.policy.save_figure", lambda figure, *_: figures.append(figure))
+    quick("value_iteration", out="run")
+    axes = figures[0].axes[0]
+    # Along the cliff's edge, the goal is 12, 11, … 1 steps away.
+    assert axes.images[-1].get_array()[2].tolist() == list(range(-12, 0))
+    assert "".join(text.get_text() for text in axes.texts if text.get_position()[1] == 2) == "→" * 11 + "↓"
 
 
 @pytest.mark.parametrize("algo", ALGOS)
 def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
-    first = quick(algo, out="first")
+    play = partial(quick, algo, steps=900 if algo in PARALLEL else 300)  # So that episodes end.
+    first = play(out="first")
     random.random(), np.random.random(), torch.rand(1)
-    quick(algo, out="again"), quick(algo, out="other", seed=2)
+    play(out="again"), play(out="other", seed=2)
     assert outcome("first") == outcome("again")
-    if algo != "value_iteration":
-        assert outcome("first")["episodes"] != outcome("other")["episodes"] or algo in ("td3", "sac")
+    if not find_algorithm(algo).spaces.needs_model:  # A planner draws no random numbers.
+        assert outcome("first")["rewards"] != outcome("other")["rewards"]
         assert outcome("first")["agent"] != outcome("other")["agent"]
 
     Path("first").rename("moved here")
@@ -80,11 +115,13 @@ def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
     assert files_of("moved here") == before
 
 
-@pytest.mark.parametrize("algo", ["random_agent", "dqn", "hierarchical_dqn", "ppo", "sac"])
+@pytest.mark.parametrize("algo", [name for name in ALGOS if not find_algorithm(name).spaces.needs_model])
 def test_evaluation_changes_nothing_that_training_sees(algo):
-    arguments = {"source": "numpy", "continuous": algo == "sac"}
+    arguments = {"source": "numpy", "continuous": algo not in DISCRETE}
+    bins = {"bins": 5} if algo in TABULAR else {}
     runs = [
-        quick(algo, f"{ENVS}:Walk", env_args=arguments, eval_every=every, keep="last") for every in (0, 20)
+        quick(algo, f"{ENVS}:Walk", env_args=arguments, eval_every=every, keep="last", **bins)
+        for every in (0, 20)
     ]
     assert runs[0].rewards.tolist() == runs[1].rewards.tolist()
     assert runs[0].summary["eval_mean"] == runs[1].summary["eval_mean"]
@@ -219,7 +256,7 @@ def test_a_wrong_config_is_refused(refused, content, message):
         ("train dqn --env nofile.py:Maze", "no environment file"),
         (f"train dqn --env {ENVS}:Wolk", "Did you mean Walk?"),
         (f"train dqn --env {ENVS}", "Name the class"),
-        ("train dqn --env Pendulum-v1", "These fit as it is: policy_gradient, ppo, random_agent, sac, td3."),
+        ("train dqn --env Pendulum-v1", f"These fit as it is: {', '.join(CONTINUOUS)}."),
         ("train td3 --env CartPole-v1", "must be continuous"),
         ("train q_learning --env MountainCar-v0", "Add --bins"),
         ("train q_learning --env CartPole-v1 --bins 5", "without bounds"),

@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import ExitStack, suppress
+from pathlib import Path
 
 import pytest
 
@@ -14,7 +15,7 @@ from common._loading.algorithm import find_algorithm
 from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
-from tests.helpers import ALGOS, ROOT, quick
+from tests.helpers import ALGOS, DEEP, ROOT, quick
 from zoo._results.reference import ROOT as REFERENCE
 from zoo._results.reference import unpack_episodes
 
@@ -51,8 +52,13 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     record = folder.read_record()
     today = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
     assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
-    if (hasattr(config, "hidden") or "cube" in name) and record["processor"] != processor():
-        pytest.skip("Networks and physics repeat bit for bit only on the same kind of CPU.")
+    algorithm = find_algorithm(runs.algo)
+    assert record["code_hash"] == algorithm.code_hash, (
+        f"The code has changed: run `benchmarks.reference {name}`. If all results stay as they were, "
+        f"add {algorithm.exact_hash} to SAME_RESULTS in common/_storage/history.py instead."
+    )
+    if (runs.algo in DEEP or "cube" in name) and record["processor"] != processor():
+        return  # Networks and physics repeat bit for bit only on the same kind of CPU, so the hash must do.
     steps = getattr(config, "learning_starts", 0) + (300 if "cube" in name else 3000)
     rewards = first_rewards(runs.algo, settings, steps)
     assert rewards == pytest.approx(unpack_episodes(folder)["reward"][: len(rewards)], rel=1e-6)
@@ -60,7 +66,10 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
 
 @pytest.mark.parametrize("algo", ALGOS)
 def test_each_algorithm_shows_its_curve(algo):
-    name = algo if algo in RESULTS else "navigation"
+    names = (
+        name for name, group in (RESULTS | LONG_RESULTS).items() if algo in [runs.algo for runs in group]
+    )
+    name = next(names)
     assert (ROOT / "algos" / algo / "README.md").read_text().count(f"outputs/reference/{name}.png") == 1
 
 
@@ -72,5 +81,6 @@ def test_they_form_a_group_of_their_own_and_only_on_request():
     assert [(row.label, row.runs) for row in comparison.rows] == [("sarsa", 1), ("sarsa (reference)", 10)]
     assert "sarsa scores below the range of the 10 reference runs" in comparison.text
     assert "sarsa differs from the reference in: steps=300" in comparison.text
-    assert len(zoo.compare("outputs/reference/zoo-CliffWalking-v0").rows) == 3
+    cliff = Path("outputs/reference/zoo-CliffWalking-v0")
+    assert len(zoo.compare(cliff).rows) == len(list(cliff.iterdir()))
     assert "no reference results on Taxi-v4" in zoo.compare(quick("sarsa", "Taxi-v4"), reference=True).text
