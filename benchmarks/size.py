@@ -1,4 +1,4 @@
-"""Size: start-up, growth with ten times the steps, and the replay store."""
+"""Size: start-up, growth with ten times the steps, and the replay buffer."""
 
 import json
 import sys
@@ -63,6 +63,6 @@ def _replay() -> None:
         Replay(100_000, size, actions, torch.device("cpu"))
         used = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        # Two states, the action, the reward, the ending.
+        # Two states, the action, the reward, terminated.
         needed = 100_000 * (2 * 4 * size + action_bytes + 4 + 1)
-        print(f"replay store for {name}: {used / needed:.2f}× the bytes of its transitions")
+        print(f"replay buffer for {name}: {used / needed:.2f}× the bytes of its transitions")

@@ -1,1 +1,1 @@
-"""What no reader needs in order to understand an algorithm. A leading underscore marks a module private."""
+"""Shared code that is no part of any algorithm. A leading underscore marks a module private."""

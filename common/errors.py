@@ -1,4 +1,4 @@
-"""The two ways in which the zoo says no, and its one kind of warning."""
+"""The zoo's two kinds of error, and its warning."""
 
 
 class UsageError(ValueError):

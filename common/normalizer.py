@@ -6,7 +6,7 @@ import numpy as np
 
 
 class Normalizer:
-    """Shifts and scales by the mean and deviation of all that `update` has seen. Only `update` changes it.
+    """Standardises by the mean and standard deviation of all samples that `update` has seen.
 
     Until the first update it changes nothing, so an agent switches it off by never updating it.
     """

@@ -18,7 +18,7 @@ class Progress:
 
     @property
     def steps(self) -> int:
-        """Environment steps so far, over all copies."""
+        """Environment steps so far, over all parallel environments."""
         return self._tally.steps
 
     @property

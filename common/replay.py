@@ -1,4 +1,4 @@
-"""The replay store."""
+"""The replay buffer."""
 
 import os
 from typing import Any, NamedTuple
@@ -56,7 +56,7 @@ class Replay:
         self._added += 1
 
     def add_each(self, *columns: np.ndarray) -> None:
-        """`add` for each of several copies of the environment."""
+        """`add` for each of the parallel environments."""
         for transition in zip(*columns, strict=True):
             self.add(*transition)
 
@@ -94,6 +94,6 @@ def _allocate(capacity: int, width: int) -> np.ndarray:
         return np.zeros((capacity, width), np.float32)
     except (MemoryError, ValueError):
         raise UsageError(
-            f"A replay store of {capacity:,} transitions needs {needed / 1e9:,.1f} GB, which does not fit in "
+            f"A replay buffer of {capacity:,} transitions needs {needed / 1e9:,.1f} GB, which is more than "
             "this computer's memory. Lower --buffer-size."
         ) from None

@@ -8,7 +8,7 @@ class _ShapeError(ValueError):
 
 
 def same_shape(*arrays: Any) -> None:
-    """(B,) minus (B, 1) is (B, B) to numpy and torch. Such a loss still falls, and teaches nothing."""
+    """(B,) minus (B, 1) is (B, B) to numpy and torch. Such a loss falls, but its gradient is wrong."""
     shape = arrays[0].shape
     for array in arrays:
         if array.shape != shape:

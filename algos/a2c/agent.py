@@ -19,7 +19,7 @@ State = dict[str, np.ndarray]  # For navigation, "view" and "target".
 
 
 class Rollout(NamedTuple):
-    """What the copies played. Each array starts with the axes (step, copy)."""
+    """What was played. Each array starts with the axes (step, environment)."""
 
     state: State
     previous_prob: np.ndarray
@@ -33,7 +33,7 @@ class Rollout(NamedTuple):
 def n_step_returns(
     reward: np.ndarray, next_value: np.ndarray, terminated: np.ndarray, truncated: np.ndarray, gamma: float
 ) -> np.ndarray:
-    """Gₜ = rₜ + γ·Gₜ₊₁. V(s′) stands in for Gₜ₊₁ at the rollout's end or a time limit, and 0 at an ending."""
+    """Gₜ = rₜ + γ·Gₜ₊₁. Gₜ₊₁ is 0 if terminated, and V(s′) if truncated or at the rollout's end."""
     same_shape(reward, next_value, terminated, truncated)
     returns, following = np.zeros_like(reward), next_value[-1]
     for t in reversed(range(len(reward))):
@@ -58,7 +58,7 @@ class Agent:
         self.model = ActorCritic(env.observation_space, config.hidden, n_actions, config.lstm).to(self.device)
         self.optimizer = Adam(self.model.parameters(), config.lr, 1e-5, config.max_grad_norm)
         self.return_normalizer = Normalizer()  # The critic learns standardised returns, whatever their scale.
-        self.memories = self.model.no_memory(config.n_envs)  # Of the copies that train.
+        self.memories = self.model.no_memory(config.n_envs)  # Of the environments that train.
         self.reset()
 
     def reset(self) -> None:
@@ -80,7 +80,7 @@ class Agent:
         return sample_categorical(self.memories.prob, self.rng)
 
     def forget(self, done: np.ndarray) -> None:
-        """Clears the memory of each copy whose episode is over."""
+        """Clears the memory of each environment whose episode is over."""
         self.memories = Memory(*(part * ~done[:, None] for part in self.memories))
 
     def losses(self, rollout: Rollout, first_hidden: np.ndarray, returns: np.ndarray) -> dict[str, Tensor]:

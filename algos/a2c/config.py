@@ -1,4 +1,4 @@
-"""A2C: an actor and a critic that learn from short rollouts of many copies, with or without memory."""
+"""A2C: an actor and a critic learn from short rollouts of parallel environments, with an optional LSTM."""
 
 from dataclasses import dataclass
 
@@ -9,22 +9,22 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "zoo/Navigation-v0"
     steps: Count | None = 300_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 2e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers; an LSTM is as wide as the last
     lstm: bool = False  # a memory of the episode so far
-    n_envs: Count = 16  # copies of the environment
-    rollout_steps: Count = 16  # steps of each copy between updates; the gradient reaches back no further
+    n_envs: Count = 16  # parallel environments
+    rollout_steps: Count = 16  # steps of each environment between updates; gradients stop there
     value_weight: NonNegative = 0.5  # weight of the critic's loss
-    entropy_weight: NonNegative = 0.01  # bonus for a policy that keeps its options open
+    entropy_weight: NonNegative = 0.01  # weight of the entropy bonus, which keeps the policy exploring
     max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
 
 
 FAMILY = "policy gradients"
 SPACES = Spaces(observations="dict", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Navigation-v0": {
         "steps": 600_000,

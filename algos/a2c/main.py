@@ -1,4 +1,4 @@
-"""A2C's loop: a few steps in every copy, then one update."""
+"""A2C's loop: a few steps in every environment, then one update."""
 
 if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
     try:

@@ -35,7 +35,7 @@ def n_step_reward(rewards: Sequence[float], gamma: float) -> float:
 
 
 def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
-    """Q = V + A − mean A (Wang et al. 2016). Without the mean, V and A could trade any constant."""
+    """Q = V + A − mean A (Wang et al. 2016). Subtracting the mean makes V and A unique."""
     return value + advantages - advantages.mean(-1, keepdim=True)
 
 

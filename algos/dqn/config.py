@@ -1,4 +1,4 @@
-"""DQN: Q-learning with a network, a replay store and a target network."""
+"""DQN: Q-learning with a network, a replay buffer and a target network."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,31 +10,31 @@ from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, W
 class Config(RunConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 100_000
-    keep: Literal["best", "last"] = "best"  # DQN finds a good policy and loses it again
-    gamma: Fraction = 0.99  # discount
+    keep: Literal["best", "last"] = "best"  # DQN can find a good policy and lose it again
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 1e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
-    buffer_size: Count = 100_000  # transitions that the replay store holds
+    buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
     target_every: Count = 250  # steps between copies into the target network
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
-    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
     huber_delta: Positive = 100.0  # the loss is squared up to this error, then linear; the paper: 1
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
-    double: bool = True  # Double DQN: the network chooses the next action, the target values it
+    double: bool = True  # Double DQN: the network picks the next action, the target network rates it
     dueling: bool = False  # a head that learns the state's value and each action's advantage apart
-    n_step: Count = 3  # rewards that are summed before the target network takes over
+    n_step: Count = 3  # rewards that are summed before bootstrapping
 
 
 FAMILY = "deep values"
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
         "steps": 20_000,
@@ -45,7 +45,7 @@ PRESETS = {
         "target_every": 100,
         "double": False,
         "n_step": 20,  # A pole falls long after the mistake.
-        "buffer_size": 4000,  # Long returns go stale as the policy changes, so old ones must leave.
+        "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
     },
     "MountainCar-v0": {
         "steps": 260_000,

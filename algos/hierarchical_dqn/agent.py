@@ -22,7 +22,7 @@ def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: flo
 
 
 def intrinsic_reward(reached: bool, reward: float, reward_share: float) -> float:
-    """What the controller is paid: 1 for meeting its goal, and a share of the environment's reward."""
+    """The controller's reward: 1 for meeting its goal, and a share of the environment's reward."""
     return float(reached) + reward_share * reward
 
 

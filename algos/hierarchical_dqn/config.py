@@ -10,35 +10,35 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "zoo/Chain-v0"
     steps: Count | None = 60_000
-    keep: Literal["best", "last"] = "best"  # DQN finds a good policy and loses it again
+    keep: Literal["best", "last"] = "best"  # DQN can find a good policy and lose it again
     gamma: Fraction = 0.99  # the meta-controller's discount, for each step of the environment
     controller_gamma: Fraction = 0.99  # the controller's discount
     lr: Positive = 1e-3  # Adam's learning rate at the start, for both
-    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
-    buffer_size: Count = 100_000  # transitions that the controller's replay store holds
-    meta_buffer_size: Count = 10_000  # and the meta-controller's
+    buffer_size: Count = 100_000  # transitions that the controller's replay buffer holds
+    meta_buffer_size: Count = 10_000  # transitions that the meta-controller's holds
     learning_starts: Whole = 500  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates of each level in each round
     target_every: Count = 100  # steps between copies into the target networks
     epsilon_start: Fraction = 1.0  # the controller's chance of a random action at the start
-    epsilon_end: Fraction = 0.05  # and at the end
-    epsilon_fraction: Fraction = 0.3  # share of the run over which it falls
+    epsilon_end: Fraction = 0.05  # ε at the end
+    epsilon_fraction: Fraction = 0.3  # share of the run over which that ε falls
     meta_epsilon_start: Fraction = 1.0  # the meta-controller's chance of a random goal at the start
-    meta_epsilon_end: Fraction = 0.1  # and at the end
-    meta_epsilon_fraction: Fraction = 0.6  # share of the run over which it falls
+    meta_epsilon_end: Fraction = 0.1  # ε at the end
+    meta_epsilon_fraction: Fraction = 0.6  # share of the run over which that ε falls
     goal_steps: Count = 20  # a goal is given up after this many steps
     reward_share: NonNegative = 1.0  # weight of the environment's reward for the controller; the paper: 0
     goal_coordinate: Whole = 0  # where the environment names no goals: the coordinate that they are bins of
-    goal_bins: Count = 4  # and how many
+    goal_bins: Count = 4  # how many such bins there are
 
 
 FAMILY = "deep values"
 SPACES = Spaces(observations="vector", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Chain-v0": {
         "reward_share": 0.0,

@@ -21,7 +21,7 @@ def find_goals(env: Env, config: Config) -> tuple[int, Callable[[np.ndarray, int
         return count, lambda state, goal: bool(goal_reached(env.raw_observation(state), goal))
 
     size = env.observation_space.shape[0]
-    if isinstance(env.raw.observation_space, Discrete):  # Each state is a goal; of many, each run of states.
+    if isinstance(env.raw.observation_space, Discrete):  # Each state, or range of states, is a goal.
         count = min(size, MOST_GOALS)
         return count, lambda state, goal: int(state.argmax()) * count // size == goal
 

@@ -38,7 +38,7 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
                     progress.log(**agent.learn())
             if progress.steps % config.target_every == 0:
                 agent.update_targets()
-        # The meta-controller sees the whole span as one transition, paid with the environment's reward.
+        # The meta-controller sees the whole span as one transition, with the environment's reward.
         agent.meta_replay.add(first_state, goal, goal_return, state, terminated, span)
         progress.log(goals_reached=reached)
     progress.log(epsilon=epsilon, meta_epsilon=meta_epsilon, lr=agent.optimizer.lr)

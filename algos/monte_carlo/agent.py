@@ -8,7 +8,7 @@ from .config import Config
 
 
 def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0.0) -> list[float]:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` stands for what a time limit cut off."""
+    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
     returns, following = [], last_value
     for reward in reversed(rewards):
         following = reward + gamma * following
@@ -17,7 +17,7 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """Any action with probability ε, else one of the best. Ties are drawn, or action 0 would win them all."""
+    """Any action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
         return int(rng.integers(len(values)))
     (best,) = (values == values[values.argmax()]).nonzero()

@@ -9,10 +9,10 @@ from common.config import Check, Count, Fraction, RunConfig, Spaces
 class Config(RunConfig):
     env: str = "zoo/Racetrack-v0"
     steps: Count | None = 500_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Fraction = 0.05  # the least weight of a new return, so that old ones fade; 0: the plain average
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
-    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
     initial_value: float = 0.0  # what the table starts with; a high value makes the agent try everything
     bins: Count | None = None  # cuts each coordinate of a continuous observation into this many parts
@@ -21,7 +21,7 @@ class Config(RunConfig):
 FAMILY = "tables"
 SPACES = Spaces(observations="index", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Racetrack-v0": {"steps": 400_000, "gamma": 0.9, "epsilon_fraction": 0.9, "eval_episodes": 200},
 }

@@ -25,7 +25,7 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         visits.append((state, action))
         rewards.append(reward)
         state, done = next_state, terminated or truncated
-    # A time limit is no ending: the table's own estimate stands in for the part that was not played.
+    # If the episode was truncated, the table estimates the rest of its return.
     last_value = 0.0 if terminated else agent.value(state)
     error = agent.learn(visits, discounted_returns(rewards, config.gamma, last_value))
     progress.log(error=error, epsilon=epsilon)

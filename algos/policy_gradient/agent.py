@@ -15,7 +15,7 @@ from .config import Config
 
 
 def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0.0) -> list[float]:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` stands for what a time limit cut off."""
+    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
     returns, following = [], last_value
     for reward in reversed(rewards):
         following = reward + gamma * following
@@ -26,7 +26,8 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
 def continued_return(rewards: list[float], gamma: float) -> float:
     """r̄/(1 − γ): the return of going on for ever at the episode's mean reward.
 
-    It is the estimate at a time limit when there is no baseline to ask. With γ = 1 there is none to give.
+    It estimates the return after a truncation where there is no baseline.
+    With γ = 1 it would be infinite, so it is 0.
     """
     return sum(rewards) / len(rewards) / (1 - gamma) if gamma < 1 else 0.0
 

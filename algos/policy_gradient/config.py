@@ -9,20 +9,20 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 200_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 2e-3  # the policy's learning rate at the start
-    baseline_lr: Positive = 2e-2  # the baseline's
-    lr_decay: Fraction = 0.9  # share of both that is gone by the end
+    baseline_lr: Positive = 2e-2  # the baseline's learning rate at the start
+    lr_decay: Fraction = 0.9  # both learning rates fall by this share over the run
     hidden: tuple[Count, ...] = (64,)  # widths of the hidden layers
     baseline: bool = True  # subtracts a learned V(s) from each return, which lowers the variance
-    entropy_weight: NonNegative = 0.0  # bonus for a policy that keeps its options open
-    initial_std: Positive = 0.5  # spread of continuous actions at the start
+    entropy_weight: NonNegative = 0.0  # weight of the entropy bonus, which keeps the policy exploring
+    initial_std: Positive = 0.5  # standard deviation of continuous actions at the start
 
 
 FAMILY = "policy gradients"
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {"steps": 60_000, "lr": 5e-3},
 }

@@ -30,7 +30,7 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         state, done = next_state, terminated or truncated
 
     last_value = 0.0
-    if not terminated:  # A time limit is no ending: an estimate stands in for the part that was not played.
+    if not terminated:  # The episode was truncated, so the rest of its return is estimated.
         estimate = agent.value(state)
         last_value = continued_return(rewards, config.gamma) if estimate is None else estimate
     returns = discounted_returns(rewards, config.gamma, last_value)

@@ -18,7 +18,7 @@ from .config import Config
 
 
 class Rollout(NamedTuple):
-    """What the copies played. Each array starts with the axes (step, copy)."""
+    """What was played. Each array starts with the axes (step, environment)."""
 
     state: np.ndarray
     action: np.ndarray
@@ -60,7 +60,7 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
 
 
 def standardize(advantage: Tensor) -> Tensor:
-    """Mean 0 and deviation 1. A single sample has no deviation, and stays as it is."""
+    """Scales to mean 0 and standard deviation 1. A single sample stays as it is."""
     return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if len(advantage) > 1 else advantage
 
 

@@ -9,20 +9,20 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 200_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     gae_lambda: Fraction = 0.95  # 0: advantages from one step and the critic; 1: from whole returns
     lr: Positive = 1e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
-    n_envs: Count = 8  # copies of the environment
-    rollout_steps: Count = 128  # steps of each copy between rounds of updates
+    n_envs: Count = 8  # parallel environments
+    rollout_steps: Count = 128  # steps of each environment between rounds of updates
     epochs: Count = 8  # passes over each rollout
     batch_size: Count = 256  # transitions in each update
-    clip: Positive = 0.2  # ε: how far a probability ratio may move from 1 and still pay
+    clip: Positive = 0.2  # ε: how far a probability ratio may move from 1 before it is clipped
     value_weight: NonNegative = 0.5  # weight of the critic's loss
-    entropy_weight: NonNegative = 0.0  # bonus for a policy that keeps its options open
+    entropy_weight: NonNegative = 0.0  # weight of the entropy bonus, which keeps the policy exploring
     max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
-    initial_std: Positive = 0.6  # spread of continuous actions at the start
+    initial_std: Positive = 0.6  # standard deviation of continuous actions at the start
     normalize_observations: bool = True  # standardises observations; the statistics are part of the model
     normalize_returns: bool = True  # the critic learns standardised returns, so their scale does not matter
 
@@ -30,7 +30,7 @@ class Config(RunConfig):
 FAMILY = "policy gradients"
 SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {"steps": 32_000, "gamma": 0.995, "lr": 2e-3},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},

@@ -1,4 +1,4 @@
-"""PPO's loop: play a rollout in every copy, then learn from it for several epochs."""
+"""PPO's loop: play a rollout in the parallel environments, then learn from it for several epochs."""
 
 if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
     try:

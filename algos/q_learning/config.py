@@ -9,11 +9,11 @@ from common.config import Check, Count, Fraction, RunConfig, Spaces
 class Config(RunConfig):
     env: str = "zoo/CliffWalking-v0"
     steps: Count | None = 200_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Fraction = 0.2  # step size α at the start
-    lr_decay: Fraction = 0.9  # share of the step size that is gone by the end
+    lr_decay: Fraction = 0.9  # the step size falls by this share over the run
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
-    epsilon_end: Fraction = 0.05  # and at the end
+    epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
     initial_value: float = 0.0  # what the table starts with; a high value makes the agent try everything
     bins: Count | None = None  # cuts each coordinate of a continuous observation into this many parts
@@ -22,7 +22,7 @@ class Config(RunConfig):
 FAMILY = "tables"
 SPACES = Spaces(observations="index", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/CliffWalking-v0": {
         "episodes": 500,

@@ -14,7 +14,7 @@ class Config(RunConfig):
 FAMILY = "baseline"
 SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Sim-v0": {"steps": 20_000, "eval_episodes": 200, "eval_every": 0},
     "zoo/Navigation-v0": {"eval_episodes": 500},

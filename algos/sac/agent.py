@@ -32,7 +32,7 @@ def q_values(critics: Ensemble, state: Tensor, action: Tensor) -> Tensor:
 def squashed_gaussian(outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
     """a = tanh(u) with u = μ + σ·ε, and log π(a|s) = log N(u; μ, σ) − Σ log(1 − a²).
 
-    The actor's outputs are μ, then log σ. The second term is the change of variables: tanh packs the density.
+    The actor's outputs are μ, then log σ. The second term is the change of variables for the tanh.
     """
     mean, log_std = outputs.chunk(2, dim=-1)
     same_shape(mean, noise)
@@ -120,7 +120,7 @@ class Agent:
             target_entropy = config.target_entropy * self.action_size
             loss = loss + temperature_loss(self.log_temperature, log_prob, target_entropy)
         self.actor_optimizer.zero_grad()
-        loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the critics' weights.
+        loss.backward(inputs=self.actor_optimizer.parameters)  # No gradients for the critics.
         self.actor_optimizer.step()
 
         update_target(self.target_critics, self.critics, config.tau)

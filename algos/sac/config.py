@@ -1,4 +1,4 @@
-"""SAC: a stochastic actor that climbs a critic, and is paid for staying random."""
+"""SAC: a stochastic actor that maximises a critic's value plus its own entropy."""
 
 from dataclasses import dataclass
 
@@ -9,20 +9,20 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "Pendulum-v1"
     steps: Count | None = 50_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
-    lr_decay: Fraction = 0.0  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.0  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
-    n_envs: Count = 1  # copies of the environment
+    n_envs: Count = 1  # parallel environments
     batch_size: Count = 128  # transitions in each update
-    buffer_size: Count = 1_000_000  # transitions that the replay store holds
+    buffer_size: Count = 1_000_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps of random play before the first update
-    train_every: Count = 1  # steps of each copy between rounds of updates
+    train_every: Count = 1  # steps of each environment between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    tau: Fraction = 0.01  # how far the targets move towards the networks each time
-    temperature: NonNegative = 0.2  # α, the worth of entropy in units of reward, at the start
+    tau: Fraction = 0.01  # τ: how far the target networks move in each update
+    temperature: NonNegative = 0.2  # α at the start: the weight of entropy against reward
     learn_temperature: bool = True  # moves α so that the entropy stays near its target
-    target_entropy: float = -1.0  # that target, for each coordinate of the action
+    target_entropy: float = -1.0  # the target entropy, for each coordinate of the action
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -33,7 +33,7 @@ class Config(RunConfig):
 FAMILY = "continuous control"
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
-# The arm is paid at every step, so a short horizon is enough. Those rewards are small, and so is α.
+# The arm gets a reward at every step, so a short horizon is enough. Those rewards are small, and so is α.
 _ARM = {
     "n_envs": 2,
     "batch_size": 256,
@@ -45,7 +45,7 @@ _ARM = {
     "eval_every": 0,
 }
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "Pendulum-v1": {
         "steps": 16_000,
@@ -66,7 +66,7 @@ PRESETS = {
         "learning_starts": 5000,
         "eval_every": 20_000,
     },
-    # A push takes about ten steps. The other forty of the task's own limit would fill the store with idling.
+    # A push takes about ten steps. With the task's own limit of fifty, most steps would be idle.
     "PushCube-v1": _ARM | {"steps": 30_000, "max_episode_steps": 16, "eval_episodes": 100},
     "zoo/StackThreeCube-v0": _ARM | {"steps": 16_000, "eval_episodes": 30},
 }

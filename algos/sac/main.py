@@ -1,4 +1,4 @@
-"""SAC's loop: a few steps in every copy, then a few updates."""
+"""SAC's loop: a few steps in every environment, then a few updates."""
 
 if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
     try:

@@ -13,7 +13,7 @@ def td_target(reward: float, next_value: float, terminated: bool, gamma: float) 
 
 
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """Any action with probability ε, else one of the best. Ties are drawn, or action 0 would win them all."""
+    """Any action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
         return int(rng.integers(len(values)))
     (best,) = (values == values[values.argmax()]).nonzero()

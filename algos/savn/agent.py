@@ -19,7 +19,7 @@ State = dict[str, np.ndarray]  # For navigation, "view" and "target".
 
 
 class Episodes(NamedTuple):
-    """One episode of each copy. Each array starts with the axes (step, copy), padded to the longest."""
+    """One episode in each environment, padded to the longest. Arrays start with (step, environment)."""
 
     state: State
     previous_prob: np.ndarray
@@ -30,7 +30,7 @@ class Episodes(NamedTuple):
 
 
 def discounted_returns(reward: np.ndarray, last_value: np.ndarray, gamma: float) -> np.ndarray:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` stands for what a time limit cut off."""
+    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
     same_shape(reward, last_value)
     returns = reward + gamma * last_value
     for t in reversed(range(len(reward) - 1)):
@@ -65,7 +65,7 @@ class Player:
 
     def __init__(self, agent: "Agent", episodes: int) -> None:
         self.agent, self.episodes = agent, episodes
-        self.params: Params = {}  # None yet: the model's own.
+        self.params: Params = {}  # Empty until the first inner step.
         self.memory = agent.model.no_memory(episodes)
         self.steps_left = agent.config.inner_steps
         self.recent: list[tuple[State, np.ndarray, np.ndarray]] = []  # The inputs since the last inner step.

@@ -9,13 +9,13 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "zoo/Navigation-v0"
     steps: Count | None = 300_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 2e-3  # Adam's learning rate at the start, for the model and the interaction loss
-    lr_decay: Fraction = 0.9  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64,)  # widths of the hidden layers; the LSTM is as wide as the last
-    n_envs: Count = 16  # copies of the environment; each plays one episode for an update
+    n_envs: Count = 16  # parallel environments; each plays one episode for an update
     value_weight: NonNegative = 0.5  # weight of the critic's loss
-    entropy_weight: NonNegative = 0.01  # bonus for a policy that keeps its options open
+    entropy_weight: NonNegative = 0.01  # weight of the entropy bonus, which keeps the policy exploring
     max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
     inner_every: Count = 6  # k: steps of an episode between inner steps
     inner_steps: Whole = 4  # the most inner steps in an episode; 0: no adaptation
@@ -25,7 +25,7 @@ class Config(RunConfig):
 FAMILY = "policy gradients"
 SPACES = Spaces(observations="dict", actions=("discrete",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Navigation-v0": {
         "steps": 200_000,

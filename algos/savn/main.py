@@ -1,4 +1,4 @@
-"""SAVN's loop: one episode in every copy, each adapting its own weights, then one update through them all."""
+"""SAVN's loop: one episode in each environment, with its own adapted weights, then one update."""
 
 if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
     try:
@@ -20,7 +20,7 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     player, playing, steps = Player(agent, len(envs)), np.ones(len(envs), bool), []
-    while playing.any():  # A copy whose episode is over waits for the others.
+    while playing.any():  # An environment whose episode is over waits for the others.
         states, previous_probs = envs.states, player.memory.prob
         actions = sample_categorical(player.step(states), agent.rng)
         next_states, rewards, terminated, truncated = envs.step(actions, playing)

@@ -92,7 +92,7 @@ class Agent:
 
         actor_loss = self.actor_loss(batch)
         self.actor_optimizer.zero_grad()
-        actor_loss.backward(inputs=self.actor_optimizer.parameters)  # Spares the critics' weights.
+        actor_loss.backward(inputs=self.actor_optimizer.parameters)  # No gradients for the critics.
         self.actor_optimizer.step()
 
         update_target(self.target_actor, self.actor, config.tau)

@@ -1,4 +1,4 @@
-"""TD3: a deterministic actor that climbs a critic, with three guards against overestimation."""
+"""TD3: a deterministic actor that maximises a critic's value, with three guards against overestimation."""
 
 from dataclasses import dataclass
 
@@ -9,30 +9,30 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 class Config(RunConfig):
     env: str = "Pendulum-v1"
     steps: Count | None = 50_000
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
-    lr_decay: Fraction = 0.0  # share of the learning rate that is gone by the end
+    lr_decay: Fraction = 0.0  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
-    n_envs: Count = 1  # copies of the environment
+    n_envs: Count = 1  # parallel environments
     batch_size: Count = 128  # transitions in each update
-    buffer_size: Count = 1_000_000  # transitions that the replay store holds
+    buffer_size: Count = 1_000_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps of random play before the first update
-    train_every: Count = 1  # steps of each copy between rounds of updates
+    train_every: Count = 1  # steps of each environment between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    tau: Fraction = 0.01  # how far the targets move towards the networks each time
+    tau: Fraction = 0.01  # τ: how far the target networks move in each update
     twin_critics: bool = True  # two critics, and targets from the lower one
-    delayed_updates: bool = True  # the actor and the targets learn less often than the critics
-    policy_delay: Count = 2  # critic updates for each of those
+    delayed_updates: bool = True  # update the actor and the target networks less often than the critics
+    policy_delay: Count = 2  # critic updates for each update of the actor
     target_smoothing: bool = True  # noise on the next action, so that a narrow peak of Q counts for little
-    target_noise: NonNegative = 0.2  # its deviation
-    target_noise_clip: NonNegative = 0.5  # and its bound
-    exploration_noise: NonNegative = 0.1  # deviation of the noise on the actions that are played
+    target_noise: NonNegative = 0.2  # standard deviation of that noise
+    target_noise_clip: NonNegative = 0.5  # bound on that noise
+    exploration_noise: NonNegative = 0.1  # standard deviation of the noise on the played actions
 
 
 FAMILY = "continuous control"
 SPACES = Spaces(observations="vector", actions=("continuous",))
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "Pendulum-v1": {
         "steps": 16_000,

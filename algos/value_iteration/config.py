@@ -9,7 +9,7 @@ from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
 class Config(RunConfig):
     env: str = "zoo/CliffWalking-v0"
     episodes: Count | None = 100
-    gamma: Fraction = 0.99  # discount
+    gamma: Fraction = 0.99  # discount factor γ
     tolerance: Positive = 1e-9  # planning ends when a sweep changes no value by more than this
     max_sweeps: Count = 10_000  # or after this many sweeps
 
@@ -17,7 +17,7 @@ class Config(RunConfig):
 FAMILY = "tables"
 SPACES = Spaces(observations="index", actions=("discrete",), needs_model=True)
 
-# On these environments, these settings replace the defaults above. Flags beat both.
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     # Every step costs something here, so the values are finite without a discount.
     "zoo/CliffWalking-v0": {"gamma": 1.0},

@@ -1,4 +1,4 @@
-"""Plans once, then plays the plan: its curve is a level to compare the learners with."""
+"""Plans once, then plays the plan. Its curve shows the best that a learner can reach."""
 
 if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
     try:

@@ -33,7 +33,7 @@ def write_results(
 def _draw(plot: Callable[..., object], *arguments: Any) -> None:
     try:
         plot(*arguments)
-    except Exception as error:  # A picture is never worth the run.
+    except Exception as error:  # A failed picture must not end the run.
         warn(
             f"A picture could not be drawn ({plot.__name__}): {error!r}. The model and the numbers are saved."
         )

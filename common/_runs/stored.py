@@ -136,8 +136,8 @@ def _algorithm(
     if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
         foreign = filter(None, [names.get("algo"), chooses_code(record["env"], record["env_args"])])
         raise UsageError(
-            f"{folder.path} was trained with {' and '.join(foreign)}, and a run folder never chooses "
-            f"code to run. If you trust that, name it:\n{full_command(verb, folder.path, names)}"
+            f"{folder.path} was trained with {' and '.join(foreign)}, and the zoo never runs code that only "
+            f"a run folder names. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"
         )
     if isinstance(algo, Algorithm):
         return algo

@@ -1,4 +1,4 @@
-"""Builds a config: what the user gives beats a file, which beats the preset, which beats the defaults."""
+"""Builds a config from the defaults, the preset, a file and the flags. Later layers replace earlier ones."""
 
 import json
 import re
@@ -128,7 +128,7 @@ def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:
     env = content.get("env")
     if isinstance(env, str) and (code := chooses_code(env, content.get("env_args"))) and not env_is_named:
         raise UsageError(
-            f"{path} names {code}, and a run folder never chooses code to run. "
+            f"{path} names {code}, and the zoo never runs code that only a run folder names. "
             f"If you trust it, add: {command('--env', env)}"
         )
     return {key: value for key, value in content.items() if key not in RECORD_KEYS}

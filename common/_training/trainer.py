@@ -70,7 +70,7 @@ class Trainer:
         return Player(self.config, self.eval_env)
 
     def try_environment(self) -> None:
-        """One step of the evaluation copy, which shows a wrong interface before a run has begun."""
+        """Steps the evaluation environment once, to find a wrong interface before the run begins."""
         env = self.eval_env
         with seeded_globals(self.config.seed, Stream.INTERIM):
             env.reset(seed=derive(self.config.seed, Stream.INTERIM))

@@ -19,7 +19,7 @@ def adapt(
         return _adapt(algorithm.spaces, env, bins, report)
     except UsageError as reason:
         others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
-        way_out = f" These fit as it is: {', '.join(others)}." if others else ""
+        way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
         raise UsageError(f"{algorithm.name} does not fit {env_name}: {reason}{way_out}") from None
 
 

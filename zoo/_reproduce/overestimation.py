@@ -70,7 +70,7 @@ def run(effort: float) -> Result:
     axes.legend()
     method = (
         f"Hopper-v5, 64×64 networks, the last third of {steps:,} steps, on seeds 1 to {len(runs)}.\n"
-        "The paper trains for a million steps and takes its states from the replay store, "
+        "The paper trains for a million steps and takes its states from the replay buffer, "
         "so only the pattern compares."
     )
     return Result(figure, rows, method)

@@ -102,7 +102,7 @@ def test_lopsided_float64_bounds(algo):
 def test_actions_without_bounds(algo, bounds):
     env = partial(Spaced, None, spaces.Box(*bounds, (1,)), lambda action: -abs(action[0] - 2))
     if "unbounded" not in find_algorithm(algo).spaces.actions:
-        with pytest.raises(zoo.UsageError, match="within finite bounds. These fit as it is: .*ppo"):
+        with pytest.raises(zoo.UsageError, match="within finite bounds. These algorithms fit it: .*ppo"):
             quick(algo, env)
     else:
         assert np.isfinite(quick(algo, env).act(0)).all()
@@ -122,7 +122,7 @@ COUNTABLE = [
     spaces.Tuple([spaces.Discrete(3, start=-1), spaces.Tuple([spaces.Discrete(2)])]),
     spaces.Dict(b=spaces.Discrete(2), a=spaces.Box(0, 3, (2,), int)),
 ]
-CONTINUOUS = [
+UNCOUNTABLE = [
     spaces.Box(0, 255, (3, 4, 3), np.uint8),
     spaces.Box(-np.inf, np.inf, (), np.float64),
     spaces.Box(0, 1, (2,), bool),
@@ -131,7 +131,7 @@ CONTINUOUS = [
 ]
 
 
-@pytest.mark.parametrize("space", COUNTABLE + CONTINUOUS)
+@pytest.mark.parametrize("space", COUNTABLE + UNCOUNTABLE)
 @pytest.mark.parametrize("algo", DEEP)
 def test_deep_agents_take_every_kind_of_observation(algo, space):
     actions = spaces.Box(-1, 1, (2, 1)) if algo in ("td3", "sac") else spaces.MultiBinary(2)

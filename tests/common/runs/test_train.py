@@ -256,7 +256,7 @@ def test_a_wrong_config_is_refused(refused, content, message):
         ("train dqn --env nofile.py:Maze", "no environment file"),
         (f"train dqn --env {ENVS}:Wolk", "Did you mean Walk?"),
         (f"train dqn --env {ENVS}", "Name the class"),
-        ("train dqn --env Pendulum-v1", f"These fit as it is: {', '.join(CONTINUOUS)}."),
+        ("train dqn --env Pendulum-v1", f"These algorithms fit it: {', '.join(CONTINUOUS)}."),
         ("train td3 --env CartPole-v1", "must be continuous"),
         ("train q_learning --env MountainCar-v0", "Add --bins"),
         ("train q_learning --env CartPole-v1 --bins 5", "without bounds"),
