@@ -31,7 +31,7 @@ def show(*functions: Callable[..., Any]) -> None:
 
 
 def train_seeds(algo: str, seeds: int, first_seed: int = 1, **settings: Any) -> list[zoo.Run]:
-    """A run on each seed, kept in memory. They evaluate only at the end, unless told otherwise."""
+    """A run on each seed, kept in memory. By default each is evaluated only at the end."""
     settings = {"eval_every": 0, "save": False, "quiet": True} | settings
     return [zoo.train(algo, seed=seed, **settings) for seed in range(first_seed, first_seed + seeds)]
 
@@ -53,7 +53,7 @@ def compare(runs: Any, **options: Any) -> None:
 
 
 def play(env: Any, run: zoo.Run, seed: int = 0) -> tuple[list[Any], list[float]]:
-    """One episode without exploration: its observations, the first and last too, and its rewards."""
+    """One episode without exploration: returns all its observations, and its rewards."""
     run.reset()
     observations, rewards, done = [env.reset(seed=seed)[0]], [], False
     while not done:
@@ -65,7 +65,7 @@ def play(env: Any, run: zoo.Run, seed: int = 0) -> tuple[list[Any], list[float]]
 
 
 def draw_grid(axes: Any, env: Any, title: str, values: dict[int, float] | None = None, **colours: Any) -> Any:
-    """A grid's map, shaded by the given states' values. Gives the shading, for a colorbar."""
+    """A grid's map, shaded by the given states' values. Returns the shading, for a colorbar."""
     grid = env.unwrapped
     axes.imshow([[_MAP.get(mark, (240, 240, 240)) for mark in row] for row in grid.layout])
     shades = np.full((len(grid.layout), len(grid.layout[0])), np.nan)

@@ -9,21 +9,21 @@ import numpy as np
 from numpy import array
 
 T, F = True, False
-ENDING = "After a true ending there is no next state: the target is the reward alone."
+ENDING = "When the episode has terminated, there is no future value: the target is only the reward."
 
-# For each exercise, its cases: the arguments, the right answer, and a hint for one who gets it wrong.
+# For each exercise, its cases: the arguments, the right answer, and a hint to show after a wrong answer.
 CASES: dict[str, list[tuple[tuple, Any, str]]] = {
     "discounted_return": [
         (([5.0], 0.5), 5, "The first reward is not discounted: its weight is γ⁰ = 1."),
         (([1.0, 2.0, 4.0], 0.5), 3, "The reward k steps ahead has the weight γᵏ."),
-        (([], 0.9), 0, "No rewards add up to 0."),
+        (([], 0.9), 0, "The return of an empty list is 0."),
     ],
     "action_value": [
         (([(1.0, 1, 2.0, F)], [0.0, 10.0], 0.5), 7, "Discount the next state's value, and not the reward."),
         (
             ([(0.25, 0, 4.0, F), (0.75, 1, 0.0, F)], [2.0, 4.0], 1.0),
             4.5,
-            "Weight each outcome by its chance.",
+            "Weight each outcome by its probability.",
         ),
         (([(1.0, 1, 2.0, T)], [0.0, 10.0], 0.5), 2, ENDING),
     ],
@@ -36,16 +36,24 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         ((2.0, 3, 6.0), 3, "Move the mean by (sample − mean) / (count + 1)."),
     ],
     "epsilon_greedy_chances": [
-        ((array([0.0, 3.0]), 0.0), [0, 1], "With ε = 0 the best action has it all."),
+        ((array([0.0, 3.0]), 0.0), [0, 1], "With ε = 0 the best action has probability 1."),
         (
             (array([1.0, 5.0, 2.0, 0.0]), 0.2),
             [0.05, 0.85, 0.05, 0.05],
-            "The random draw may hit the best too.",
+            "The random draw can also pick the best action.",
         ),
-        ((array([4.0, 4.0, 1.0, 0.0]), 0.4), [0.4, 0.4, 0.1, 0.1], "Actions that tie share the greedy part."),
+        (
+            (array([4.0, 4.0, 1.0, 0.0]), 0.4),
+            [0.4, 0.4, 0.1, 0.1],
+            "Actions that tie split the 1 − ε equally.",
+        ),
     ],
     "expected_sarsa_target": [
-        ((1.0, array([2.0, 6.0]), array([0.25, 0.75]), F, 0.5), 3.5, "Weight each next value by its chance."),
+        (
+            (1.0, array([2.0, 6.0]), array([0.25, 0.75]), F, 0.5),
+            3.5,
+            "Weight each next value by its probability.",
+        ),
         ((1.0, array([2.0, 6.0]), array([0.25, 0.75]), T, 0.5), 1, ENDING),
     ],
     "dqn_targets": [
@@ -60,7 +68,7 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         (
             (array([[1.0, 2.0], [5.0, 3.0]]), array([[9.0, 7.0], [4.0, 6.0]])),
             [7, 4],
-            "The network chooses the action, and the target network says what that action is worth.",
+            "The network chooses the action, and the target network gives that action's value.",
         ),
     ],
     "goal_target": [
@@ -71,12 +79,12 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         (
             (0.25,),
             2 / 242,
-            "With q = (1 − p)/p, a walk from 1 meets 5 before 0 with chance (q − 1)/(q⁵ − 1).",
+            "With q = (1 − p)/p, a walk from 1 reaches 5 before 0 with probability (q − 1)/(q⁵ − 1).",
         ),
-        ((0.5,), 1 / 5, "At p = 0.5 that formula is 0/0. A fair walk gets there with chance 1/5."),
+        ((0.5,), 1 / 5, "At p = 0.5 that formula is 0/0. A fair walk gets there with probability 1/5."),
     ],
     "rewards_to_go": [
-        (([1.0, 1.0, 1.0], 1.0), [3, 2, 1], "Each step gets what follows it, so go from the end backwards."),
+        (([1.0, 1.0, 1.0], 1.0), [3, 2, 1], "Each step sums the rewards from there on, so work backwards."),
         (
             ([0.0, 0.0, 8.0], 0.5),
             [2, 4, 8],
@@ -89,13 +97,13 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
             [0.5, -0.5],
             "log π(a) = z_a − log Σ exp(z), so every logit has a gradient.",
         ),
-        ((array([0.0, math.log(3)]), 1), [-0.25, 0.25], "It is 1 at the action, minus π everywhere."),
+        ((array([0.0, math.log(3)]), 1), [-0.25, 0.25], "It is the action's one-hot vector minus π."),
     ],
     "clipped_objective": [
         ((1.1, 2.0, 0.2), 2.2, "Within the bounds it is ρ·A."),
-        ((1.5, 2.0, 0.2), 2.4, "A good action stops paying at ρ = 1 + ε."),
+        ((1.5, 2.0, 0.2), 2.4, "With a positive advantage, the objective stops growing at ρ = 1 + ε."),
         ((1.5, -2.0, 0.2), -3, "A move in the wrong direction is never clipped: take the min of both terms."),
-        ((0.5, -2.0, 0.2), -1.6, "A bad action stops paying at ρ = 1 − ε."),
+        ((0.5, -2.0, 0.2), -1.6, "With a negative advantage, the objective stops growing at ρ = 1 − ε."),
     ],
     "lambda_advantages": [
         (([1.0, 2.0, 4.0], [F, F, F], 1.0, 0.5), [3, 4, 4], "Aₜ = δₜ + γλ·Aₜ₊₁, from the end backwards."),
@@ -110,7 +118,7 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         (
             (array([1.0, 1.0]), array([2.0, 8.0]), array([4.0, 6.0]), array([F, F]), 0.5),
             [2, 4],
-            "Take the lower critic for each transition on its own.",
+            "Take the lower of the two critics' values separately for each transition.",
         ),
         ((array([1.0]), array([2.0]), array([4.0]), array([T]), 0.5), [1], ENDING),
     ],
@@ -129,7 +137,7 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
             5,
             "Sort first, and take a mean rather than a median.",
         ),
-        (([1.0, 2.0, 6.0],), 3, "A quarter is rounded down, so three scores all stay."),
+        (([1.0, 2.0, 6.0],), 3, "A quarter is rounded down, so none of three scores is dropped."),
     ],
     "chance_of_improvement": [
         (([3.0, 5.0], [1.0, 4.0]), 0.75, "Compare every run of one with every run of the other."),
@@ -137,9 +145,9 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
     ],
     "episode_flags": [
         ((2, 3, 4, 10), (F, F), "Neither the goal nor the limit is reached."),
-        ((4, 3, 4, 10), (T, F), "The goal is a true ending."),
-        ((2, 10, 4, 10), (F, T), "Running out of time is no ending: the state still has a future."),
-        ((4, 10, 4, 10), (T, T), "Both can hold at once."),
+        ((4, 3, 4, 10), (T, F), "Reaching the goal terminates the episode."),
+        ((2, 10, 4, 10), (F, T), "The time limit truncates the episode. It does not terminate it."),
+        ((4, 10, 4, 10), (T, T), "Both flags can be true at once."),
     ],
     "scale_action": [
         ((1.0, -2.0, 2.0), 2, "1 is the upper bound."),
@@ -154,7 +162,7 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         (
             (array([[1.0, 2.0], [3.0, 4.0]]), array([T, F])),
             [[0, 0], [3, 4]],
-            "Clear the rows of the finished copies. A (copies,) mask needs a second axis.",
+            "Clear the rows of the finished environments. A mask of shape (n_envs,) needs a second axis.",
         ),
     ],
 }
