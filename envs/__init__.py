@@ -11,5 +11,6 @@ register("zoo/Sim-v0", "envs.sim.view:CaptureTheFlag", max_episode_steps=80)
 register("zoo/Navigation-v0", "envs.navigation.env:Navigation", max_episode_steps=50)
 register("zoo/StackThreeCube-v0", "envs.robot.single:Robot", max_episode_steps=100)
 
-# Arguments with which an environment starts a program or calls out. A stored run cannot give them by itself.
+# Arguments with which an environment starts a program or connects to one.
+# A stored run may use them only if the user names the environment again.
 _REACHING_OUT = {"zoo/Sim-v0": ("image_name", "volume_list", "command", "address")}

@@ -6,7 +6,7 @@ class BadInput(ValueError):
 
 
 class SimError(RuntimeError):
-    """A simulator that did not start, did not answer in time, or answered nonsense."""
+    """A simulator that did not start, did not answer in time, or sent an invalid answer."""
 
 
 def install_line(extra: str) -> str:

@@ -1,4 +1,4 @@
-"""A grid world that is played from its own exact model, so that the two cannot disagree."""
+"""A grid world whose steps are sampled from its own exact model, so `step` and `P` always agree."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps":
 
 
 class GridWorld(gym.Env, ABC):
-    """A subclass gives `outcomes` and `cell`. Episodes begin in one of `starts`, each as likely."""
+    """A subclass gives `outcomes` and `cell`. Episodes begin in one of `starts`, chosen uniformly."""
 
     metadata = METADATA
 

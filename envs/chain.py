@@ -12,9 +12,9 @@ LENGTH = 6
 class Chain(GridWorld):
     """Six positions in a row. The walk starts at the second and ends at the first.
 
-    Left always works; right works half the time and otherwise moves left. The end pays 1 if the sixth
-    position was visited, else 0.01. The observation is the position, 0 to 5. With `observe_visit` it is 6
-    more once the visit is made, which makes the process Markov.
+    Left always works; right works half the time and otherwise moves left. The final reward is 1 if the
+    sixth position was visited, else 0.01. The observation is the position, 0 to 5. With `observe_visit`, 6
+    is added to it after that visit, which makes the process Markov.
     """
 
     def __init__(self, observe_visit: bool = False, render_mode: str | None = None) -> None:

@@ -20,7 +20,7 @@ MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))  # Up, right, down, left.
 
 
 class KeyDoor(GridWorld):
-    """Fetch the key (K), then walk to the door (D), which pays 1 and ends the episode.
+    """Fetch the key (K), then walk to the door (D), which gives reward 1 and ends the episode.
 
     The state numbers the free cells, once without the key and once with it.
     The goals are the landmarks in reading order: four doorways (+), the key and the door.

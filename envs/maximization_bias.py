@@ -1,4 +1,4 @@
-"""The small process of Sutton and Barto, example 6.7, on which the largest of noisy estimates misleads."""
+"""Sutton and Barto, example 6.7: a small MDP on which the maximum of noisy estimates is too high."""
 
 import numpy as np
 
@@ -12,8 +12,8 @@ MEAN_REWARD = -0.1
 
 
 class MaximizationBias(GridWorld):
-    """From A, right ends the episode and left leads to B, both for nothing. In B every action ends it, with a
-    reward drawn from a normal distribution of mean −0.1 and deviation 1. `P` holds that mean.
+    """From A, right ends the episode and left leads to B, both with reward 0. In B every action ends it,
+    with a normally distributed reward of mean −0.1 and standard deviation 1. `P` holds that mean.
 
     B has `actions` actions and A only two, which `info["action_mask"]` marks. For an agent that ignores the
     mask, each even action in A is left, and each odd one right.

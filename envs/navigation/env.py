@@ -1,4 +1,4 @@
-"""The episode: a room, a thing to find, and a place to start from."""
+"""The episode: a room, an object to find, and a place to start from."""
 
 from typing import Any
 
@@ -27,7 +27,7 @@ class Navigation(gym.Env):
         if not isinstance(split, str) or split not in SPLITS:
             raise BadInput(f"split must be one of {', '.join(SPLITS)}, not {split!r:.80}.")
         if scenes is not None and split != "train":
-            raise BadInput("split chooses among the bundled rooms, so it does not go with scenes.")
+            raise BadInput("split chooses among the bundled rooms, so it cannot be used with scenes.")
         self.render_mode = render_mode
         self._own = None if scenes is None else read_scenes(scenes)
         self._numbers = SPLITS[split] if self._own is None else range(len(self._own))

@@ -10,7 +10,7 @@ from .scenes import UNREACHABLE, Scene, make_scene
 from .sight import DEPTHS, HEADINGS, REGIONS, look
 
 SPLITS = {"train": range(300), "validation": range(300, 360), "test": range(360, 420)}
-# Each piece of furniture, and the thing that tends to lie on it.
+# Each piece of furniture, and the object that tends to lie on it.
 RELATED = {
     "counter": "kettle",
     "table": "mug",
@@ -28,7 +28,7 @@ ROOM_TYPES = {
 FURNITURE, THINGS = list(RELATED), list(RELATED.values())
 VIEW_SIZE = REGIONS * (len(FURNITURE) + len(THINGS)) + DEPTHS
 _SIDES = (6, 9)  # The least and the most cells between two walls.
-_TIDY = 0.8  # The chance that a thing is put on its own furniture rather than on any.
+_TIDY = 0.8  # The probability that an object is put on its matching furniture, not on a random piece.
 
 
 @cache
@@ -36,7 +36,7 @@ def room(number: int) -> Scene:
     # Unlike a Generator's, its numbers never change with numpy's version.
     rng = np.random.RandomState(number)
     kind = list(ROOM_TYPES)[number % len(ROOM_TYPES)]
-    while True:  # Until every thing can be found from everywhere.
+    while True:  # Until every object can be found from everywhere.
         walls = _walls(rng)
         furniture = _furnish(walls, ROOM_TYPES[kind], rng)
         things = [(RELATED[piece], _place(piece, furniture, rng)) for piece in ROOM_TYPES[kind]]

@@ -1,4 +1,4 @@
-"""A scene is a table over poses. This checks one, and reads a user's."""
+"""A scene is a table with a row for each pose. This module checks scenes and reads a user's scenes."""
 
 import zipfile
 import zlib
@@ -24,8 +24,8 @@ class Scene:
     name: str
     views: np.ndarray  # (poses, features): what is seen from each pose.
     moves: np.ndarray  # (poses, 4): where forward, right, left and back lead. The same pose is a collision.
-    targets: np.ndarray  # (targets, features): the vector that names each thing to find.
-    goals: np.ndarray  # (targets, poses): whether the thing is near and in view.
+    targets: np.ndarray  # (targets, features): the vector that names each object to find.
+    goals: np.ndarray  # (targets, poses): whether the object is near and in view.
     distances: np.ndarray  # (targets, poses): the fewest moves to such a pose.
     # Only the drawing needs the rest.
     poses: np.ndarray  # (poses, 3): row, column, and heading clockwise from up.
@@ -34,7 +34,7 @@ class Scene:
 
 
 def make_scene(name: str, arrays: Any, **drawing: Any) -> Scene:
-    """Refuses a wrong table with the names of the scene and the array."""
+    """If the table is invalid, the error names the scene and the array."""
 
     def refuse(problem: str) -> BadInput:
         return BadInput(f"Scene {name!r:.80}: {problem}.")
@@ -83,7 +83,7 @@ def make_scene(name: str, arrays: Any, **drawing: Any) -> Scene:
 
     distances = _distances(moves, goals)
     if not (solvable := (distances > 0).any(axis=1)).all():
-        raise refuse(f"goals[{solvable.argmin()}] needs a pose that can be reached from one that is no goal")
+        raise refuse(f"goals[{solvable.argmin()}] needs a pose that can be reached from a non-goal pose")
     return Scene(name, views, moves, targets, goals, distances, poses, **drawing)
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 HEADINGS = np.array([(-1, 0), (0, 1), (1, 0), (0, -1)])  # Up, right, down, left.
-NEAR = 2  # Up to this many cells ahead, a thing is near.
-THING_RANGE = 4  # Furniture is seen across the room; the things on it only from this far.
+NEAR = 2  # Up to this many cells ahead, an object is near.
+THING_RANGE = 4  # Furniture is seen across the room; the objects on it only from this far.
 RANGE = 9
 REGIONS = 6  # Left, ahead and right, each near and far.
 DEPTHS = 3  # Free floor towards the left corner, straight ahead and towards the right corner.
@@ -22,7 +22,7 @@ _RAYS = [np.flatnonzero(side * _AHEAD == _ASIDE) for side in (-1, 0, 1)]
 def look(
     poses: np.ndarray, blocked: np.ndarray, furniture: np.ndarray, things: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The view from each pose, and for each kind of thing whether it is near and in that view.
+    """The view from each pose, and for each kind of object whether it is near and in that view.
 
     `blocked` is a map of booleans, and `furniture` and `things` have one such map for each kind. A view says
     for each kind in which regions it is seen, and ends with 1 / (1 + free cells) along three rays.

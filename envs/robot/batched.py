@@ -1,4 +1,4 @@
-"""Many copies of a task: batched in one simulator on a GPU, or one to a process on the CPU."""
+"""Parallel environments: batched in one simulator on a GPU, or one per process on the CPU."""
 
 import multiprocessing
 import os
@@ -60,19 +60,19 @@ def make_batched_stack_threecube_env(
     if num_envs >= MANY_WORKERS:
         warnings.warn(
             f"The cpu backend starts {num_envs} processes, each with its own torch and simulator. "
-            "More than there are cores gain nothing; for many copies, use sim_backend=gpu.",
+            "More processes than cores are no faster. For many parallel environments, use sim_backend=gpu.",
             stacklevel=2,
         )
     if multiprocessing.current_process().daemon:
         raise BadInput(
-            "The cpu backend starts processes, which a daemon cannot. "
+            "The cpu backend starts processes, which a daemon process may not do. "
             "Start Dask's workers with DASK_DISTRIBUTED__WORKER__DAEMON=False."
         )
     return Workers(num_envs, max_episode_steps, arguments)
 
 
 def single_action_space(env: Any) -> gym.Space:
-    """One copy's action space, of a vector environment or a single one."""
+    """The action space of one environment. Takes a vector environment or a single one."""
     return getattr(env, "single_action_space", env.action_space)
 
 
@@ -120,7 +120,7 @@ class OneSimulator(VectorEnv):
         self._simulation.task.close()
 
     def _with_masks(self, info: dict[str, Any]) -> dict[str, Any]:
-        """Gymnasium says under "_key" which copies have "key"."""
+        """Gymnasium says under "_key" which environments have "key"."""
         nested = {key: self._with_masks(value) for key, value in info.items() if isinstance(value, dict)}
         return info | nested | {f"_{key}": np.ones(self.num_envs, bool) for key in info}
 
@@ -142,7 +142,7 @@ class Workers(AsyncVectorEnv):
             return super().step(actions)
 
     def close_extras(self, *_: Any, **__: Any) -> None:
-        """A worker holds nothing worth saving, and a polite request could wait for ever on a stuck one."""
+        """A worker has nothing to save, and asking a stuck worker to exit could block for ever."""
         for process in getattr(self, "processes", []):
             if process.pid is not None:
                 process.kill()
@@ -162,9 +162,9 @@ class Workers(AsyncVectorEnv):
 
 
 def _make_copy(parent: int, time_limit: int | None, arguments: dict[str, Any]) -> gym.Env:
-    """The parent calls this too, first, to learn the spaces. So wrong arguments start no process."""
+    """The parent calls this first to get the spaces, so invalid arguments fail before a worker starts."""
     if os.getpid() != parent:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle: it may want to save.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl-C, so that it can save first.
         os.environ.update(CUDA_VISIBLE_DEVICES="", OMP_NUM_THREADS="1")  # Before torch is imported.
     return gym.wrappers.TimeLimit(Robot(**arguments), _time_limit(time_limit, arguments["env_id"]))
 

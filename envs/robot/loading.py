@@ -31,7 +31,7 @@ def is_task(env_id: str) -> bool:
 
 
 def build_task(env_id: str, *, sim_backend: str, render_backend: str, **arguments: Any) -> Any:
-    """ManiSkill's own environment, which is batched, speaks torch and has no time limit."""
+    """ManiSkill's own environment, which is batched, uses torch tensors and has no time limit."""
     if sim_backend not in ("cpu", "gpu"):
         raise BadInput(f"sim_backend must be cpu or gpu, not {sim_backend!r:.80}.")
     if render_backend not in ("none", "cpu", "gpu"):

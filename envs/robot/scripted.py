@@ -1,4 +1,4 @@
-"""Stacks the cubes by rule, from the observation and through the ordinary actions: the task can be done."""
+"""A scripted policy that shows the task is solvable with the ordinary observations and actions."""
 
 import numpy as np
 

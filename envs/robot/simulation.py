@@ -1,4 +1,4 @@
-"""A ManiSkill task in numpy's terms. Both backends and the one-copy view stand on it, and so agree."""
+"""A ManiSkill task with numpy arrays. Both backends and the single environment use it, so they agree."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -11,10 +11,10 @@ from .loading import blank_materials, build_task
 
 
 class Simulation:
-    """All copies start together, and no episode ends before its time limit.
+    """All parallel environments start together, and no episode ends before its time limit.
 
     ManiSkill would end an episode at its first success. The dense rewards are positive, so an agent would
-    then earn most by hovering just short of it.
+    then get the highest return by stopping just before success.
     """
 
     def __init__(self, env_id: str, num_envs: int, **arguments: Any) -> None:
@@ -23,7 +23,7 @@ class Simulation:
         self._stage_names: Sequence[str] = getattr(self.task, "stage_names", ())
         if not isinstance(self.task.single_action_space, gym.spaces.Box):
             self.task.close()
-            raise BadInput(f"{env_id} has several robots or none, and the zoo steers exactly one.")
+            raise BadInput(f"{env_id} has several robots or none, and the zoo controls exactly one.")
         self.observation_space = gym.spaces.Box(-np.inf, np.inf, self.task.single_observation_space.shape)
         self.action_space = self.task.single_action_space
 
@@ -34,7 +34,7 @@ class Simulation:
         return _numpy(observations).astype(np.float32)
 
     def step(self, actions: np.ndarray) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
-        """Observations, rewards and info. `is_success` and `stages` say what has held at any step so far."""
+        """Observations, rewards and info. `is_success` and `stages` say what was achieved so far."""
         observations, rewards, _, _, found = self.task.step(np.array(actions, np.float32))
         info: dict[str, Any] = {}
         if "success" in found:

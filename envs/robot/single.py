@@ -1,4 +1,4 @@
-"""One copy of a task, as an ordinary Gymnasium environment."""
+"""A single instance of a task, as an ordinary Gymnasium environment."""
 
 from typing import Any
 

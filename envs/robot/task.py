@@ -24,10 +24,10 @@ _FINGER_TRAVEL = 0.04
 
 
 class StackThreeCube(BaseEnv):
-    """Every tensor has a row for each copy.
+    """Every tensor has a row for each parallel environment.
 
     The dense reward is the number of `STAGES` that hold now, plus less than 1 for progress towards the next.
-    So the worst step of any stage pays more than the best of the stage before.
+    So the worst step of any stage has a higher reward than the best step of the stage before.
     """
 
     SUPPORTED_ROBOTS = ("panda",)
@@ -71,7 +71,7 @@ class StackThreeCube(BaseEnv):
     def evaluate(self) -> dict[str, Tensor]:
         stage, progress = self._put(self.red, self.green)
         red_released = stage == 4
-        if red_released.any():  # Else, spare the work.
+        if red_released.any():  # Otherwise the result is not needed.
             later, later_progress = self._put(self.purple, self.red)
             stage = torch.where(red_released, 4 + later, stage)
             progress = torch.where(red_released, later_progress, progress)

@@ -20,7 +20,7 @@ class _Socket(socket.socket):
     def recv(self, *arguments: Any) -> bytes:
         try:
             return super().recv(*arguments)
-        except TimeoutError:  # rpyc would try again for ever, were the server to freeze in mid-answer.
+        except TimeoutError:  # rpyc would try again for ever, if the server froze while answering.
             raise ConnectionError("no answer") from None
 
 
@@ -108,7 +108,7 @@ def _to_text(commands: Sequence[Command]) -> str:
     try:
         return json.dumps(list(commands), default=lambda number: number.item())  # numpy's numbers.
     except (TypeError, AttributeError):
-        raise BadInput(f"Commands hold only text and numbers, unlike {commands!r:.100}.") from None
+        raise BadInput(f"Commands may hold only text and numbers. Got {commands!r:.100}.") from None
 
 
 def connect_loop(

@@ -6,7 +6,7 @@ from .protocol import Command
 class EnvCmd:
     @staticmethod
     def make_simulation(order_name: str, file_name: str = "", speed_num: float = 0) -> Command:
-        """A command to the clock: "SPEED", with simulated seconds for each real one, "RESUME" or "PAUSE"."""
+        """A command to the clock: "SPEED", with simulated seconds per real second, "RESUME" or "PAUSE"."""
         return {
             "maintype": "simulation",
             "order_name": order_name,

@@ -23,11 +23,11 @@ class EnvConfig:
     command: Sequence[str] = ()  # runs this program; {port}, {scenario} and {seed} in its words are filled in
     address: str = ""  # host:port of a bundled server that is already running
     clock: str = ""  # "lock-step" or "paced"; unset: lock-step with the bundled server
-    max_game_len: int | None = None  # the game is cut after this many steps
+    max_game_len: int | None = None  # the game is truncated after this many steps
     max_game_time: float = 7200  # or this many simulated seconds
-    sim_speed: float = 20  # simulated seconds for each real one, when paced
+    sim_speed: float = 20  # simulated seconds per real second, when paced
     timeout: float = 10  # real seconds for an answer
-    start_timeout: float = 30  # and for a start
+    start_timeout: float = 30  # real seconds for the server to start
     token: str = field(default_factory=lambda: os.environ.get(TOKEN_VARIABLE, ""), repr=False)
 
     def __post_init__(self) -> None:
@@ -58,7 +58,7 @@ class EnvConfig:
         if sum(map(bool, (self.image_name, self.command, self.address))) > 1:
             raise BadInput("Give only one of image_name, command and address.")
         if self.address and self.paced:
-            raise BadInput("A paced reset restarts the server, so it needs one of its own, not an address.")
+            raise BadInput("A paced reset restarts the server, so it cannot be used with address.")
         if self.image_name and any(mark in self.scenario_path for mark in "*\r\n"):
             raise BadInput("A container's control socket cannot take a scenario name with * or a line break.")
 

@@ -36,7 +36,7 @@ def keep_program(words: list[str]) -> None:
 
 
 def keep_container(words: list[str]) -> None:
-    """Removes it by its id. By its name it could be somebody else's."""
+    """Removes it by its id. A container with the same name could belong to someone else."""
     started = subprocess.run(
         words, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_PULL_SECONDS
     )

@@ -28,7 +28,7 @@ def greeting(token: str) -> bytes:
 
 
 def read_observation(text: Any) -> Observation:
-    """Checks the parts that the client relies on, so that nonsense is named where it arrives."""
+    """Checks the parts that the client relies on, so that invalid data is reported when it arrives."""
     try:
         observation = json.loads(text)
         sound = math.isfinite(observation["sim_time"]) and all(

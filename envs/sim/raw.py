@@ -72,7 +72,7 @@ class Env:
         return observation, not self._playing
 
     def decided(self, observation: Observation) -> bool:
-        """Whether the game is truly over. Override it for a simulator with other rules."""
+        """Whether the game has terminated. Override it for a simulator with other rules."""
         return captured(observation) or not any(unit["WH"] for unit in observation["red"]["units"])
 
     def close(self) -> None:
@@ -113,10 +113,12 @@ class Env:
         deadline = time.monotonic() + allowed
         while client.get_time() < until:
             if time.monotonic() > deadline:
-                if self.decided(last := client.get_observation()):  # Some stop their clock at the end.
+                if self.decided(
+                    last := client.get_observation()
+                ):  # Some simulators stop the clock at the end.
                     return last
                 raise SimError(
-                    f"The simulator's clock did not gain {STEP_SECONDS} s within {allowed:g} real ones."
+                    f"The simulator's clock did not gain {STEP_SECONDS} s within {allowed:g} real seconds."
                 )
             time.sleep(_POLL_SECONDS)
         client.take_action([EnvCmd.make_simulation("PAUSE")])

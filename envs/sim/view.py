@@ -20,15 +20,15 @@ _DIRECTIONS = [(math.sin(turn * math.pi / 4), math.cos(turn * math.pi / 4)) for 
 _MOVES = 1 + len(_DIRECTIONS)
 _NEAREST = 3  # Guards that each runner's part of the observation has room for.
 _MOST_FAULTS = 3  # Without a whole episode in between.
-# Being tagged costs little: at a high price, a learner settles for keeping away from the guards.
+# The penalty for being tagged is small. With a large one, an agent only learns to avoid guards.
 CAPTURE, TAGGED, STEP_COST = 1.0, -0.1, 0.002
 
 
 class CaptureTheFlag(gym.Env):
     """Takes the settings of `EnvConfig`. The agent sees what red's sensors see, and no more.
 
-    For each runner, the observation holds whether it is in play, its place, and the way to the flag; then,
-    for the three nearest guards in sight, a 1, the way to the guard, and its velocity.
+    For each runner, the observation holds whether it is in play, its position, and the offset to the flag;
+    then, for the three nearest guards in sight, a 1, the offset to the guard, and its velocity.
     The action is a number in base 9, with a digit for each runner, the first runner's last.
     """
 
@@ -63,7 +63,7 @@ class CaptureTheFlag(gym.Env):
         try:
             after, done = self.game.step({"red": self._commands(before, int(action))})
             self._history.append(self._checked(after))
-        except SimError as error:  # Nobody knows how that game would have gone: it is cut, not ended.
+        except SimError as error:  # The outcome is unknown, so the episode is truncated, not terminated.
             self._note_fault(error)
             return self._vector(before), 0.0, False, True, {"is_success": False, "fault": str(error)}
         terminated = self.game.decided(after)
@@ -109,7 +109,7 @@ class CaptureTheFlag(gym.Env):
         return commands
 
     def _reward(self, before: Observation, after: Observation) -> float:
-        """For a capture, against each runner lost, and for the ground gained as a share of the field."""
+        """A bonus for a capture, a penalty per runner lost, and progress as a fraction of the field."""
         flag, gained, lost = self.scenario.flag, 0.0, 0
         for old, new in zip(before["red"]["units"], after["red"]["units"], strict=True):
             gained += math.dist((old["X"], old["Y"]), flag) - math.dist((new["X"], new["Y"]), flag)

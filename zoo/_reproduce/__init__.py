@@ -40,7 +40,7 @@ def reproduce(name: str | None, out: Path) -> None:
         raise UsageError(f"--out must name a folder, and {place} is a file.")
     print(FIGURES[name], flush=True)
     result = make(name)
-    print(f"\n{result.text}")  # First, so that a failure to write does not cost the numbers.
+    print(f"\n{result.text}")  # First, so that a failure to write does not lose the numbers.
     try:
         out.mkdir(parents=True, exist_ok=True)
         result.figure.savefig(out / f"{name}.png")

@@ -21,7 +21,7 @@ _CHUNK = 1000
 
 
 class ExploringStarts(gym.Wrapper):
-    """Deals each of the 200 states with the same chance."""
+    """Deals each of the 200 states with the same probability."""
 
     def __init__(self) -> None:
         super().__init__(gym.make("Blackjack-v1", sab=True).unwrapped)

@@ -7,7 +7,7 @@ from common._plots.figures import COLOURS, new_figure
 from .._results.statistics import smooth
 from .result import Result, counted, trained
 
-# The algorithm, its settings, and the paper's figure.
+# The algorithm, its hyperparameters, and the paper's result.
 _METHODS: dict[str, tuple[str, dict[str, float], str]] = {
     "hierarchical": ("hierarchical_dqn", {}, "about 0.13"),
     "flat, α = 0.00025": ("q_learning", {"lr": 2.5e-4, "lr_decay": 0.0}, "0.01"),
@@ -32,6 +32,6 @@ def run(effort: float) -> Result:
     axes.legend()
     method = (
         f"ε falls from 1 to 0.1. The last quarter of {episodes:,} episodes, on seeds 1 to {len(runs)}.\n"
-        "The paper's gap depends on the flat agent's step size α, so it is run with two."
+        "The paper's gap depends on the flat agent's step size α, so that agent is run with two values of α."
     )
     return Result(figure, rows, method)

@@ -16,7 +16,7 @@ _BOOK = {"q_learning": ("about 95", "about 12"), "double_q_learning": ("about 50
 
 
 def lefts(algo: str, seed: int) -> np.ndarray:
-    """Whether each episode went left. The folder's loop would offer ten actions in A; the book has two."""
+    """Whether each episode went left. The usual loop would allow ten actions in A; the book has two."""
     config = make_config(algo, env="zoo/MaximizationBias-v0", gamma=1.0, seed=seed)
     env, went_left = make_env(config), np.zeros(_EPISODES, bool)
     agent = make_agent(config, env)

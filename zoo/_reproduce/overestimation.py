@@ -1,4 +1,4 @@
-"""Fujimoto et al. (2018), figure 1, at a thirtieth of its length."""
+"""Fujimoto et al. (2018), figure 1, with a thirtieth of the paper's steps."""
 
 from contextlib import closing
 from typing import Any
@@ -71,6 +71,6 @@ def run(effort: float) -> Result:
     method = (
         f"Hopper-v5, 64×64 networks, the last third of {steps:,} steps, on seeds 1 to {len(runs)}.\n"
         "The paper trains for a million steps and takes its states from the replay buffer, "
-        "so only the pattern compares."
+        "so compare only the pattern."
     )
     return Result(figure, rows, method)

@@ -56,7 +56,7 @@ def run(effort: float) -> Result:
         ]
     budgets = " and ".join(f"{int(steps * effort):,}" for steps in _STEPS.values())
     method = (
-        f"Trained with noise for {budgets} steps on seed 1, and driven without. The book gives no numbers.\n"
-        "× is a return to the start line. From a poor start it can pay to crash at once, and draw another."
+        f"Trained with noise for {budgets} steps on seed 1, and tested without. The book gives no numbers.\n"
+        "× is a return to the start line. From a poor start, it can be faster to crash and get a new one."
     )
     return Result(figure, rows, method)

@@ -16,7 +16,7 @@ from common._training.agent import make_agent
 @dataclass(frozen=True)
 class Result:
     figure: Picture
-    rows: Sequence[tuple[str, float, str]]  # What, our number, and the source's.
+    rows: Sequence[tuple[str, float, str]]  # A label, our number, and the source's number.
     method: str
 
     @property
