@@ -1,17 +1,10 @@
-"""Reads a user's text file, however it was saved."""
+"""Reads a user's text file. This is the only place where such a file's bytes become text."""
 
-import codecs
-import re
+import io
+import json
 from pathlib import Path
 
 from ._errors import BadInput
-
-_BYTE_ORDER_MARKS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),  # Before UTF-16, whose mark it starts with.
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
 
 
 def read_text(path: str | Path, max_bytes: int) -> str:
@@ -26,18 +19,10 @@ def read_text(path: str | Path, max_bytes: int) -> str:
     except OSError as error:
         raise BadInput(f"Cannot read {path}: {error.strerror}.") from None
     try:
-        text = data.decode(_encoding(data))
+        text = data.decode(json.detect_encoding(data))  # UTF-8 or UTF-16, with or without a byte-order mark.
     except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")  # What Windows calls ANSI.
+        text = data.decode("cp1252", errors="replace")  # The docs promise Windows-1252 too.
     if "\0" in text:
         raise BadInput(f"{path} is not a text file. Save it as UTF-8 text.")
-    return re.sub(r"\r\r\n|\r\n|\r", "\n", text.lstrip("\ufeff")).removesuffix("\x1a")
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS:
-        if data.startswith(mark):
-            return encoding
-    if b"\0" in data[:2]:  # UTF-16 without a mark: an ASCII character has one zero byte.
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"
+    # Python programs on Windows often write CR CR LF for one line end.
+    return io.StringIO(text.replace("\r\r\n", "\n"), newline=None).read()
