@@ -6,8 +6,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._storage.files import write_text
 from ..errors import UsageError
+from .numbers import looks_like_number
+from .sheet import key, read_sheet
 
 EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
 
@@ -29,8 +33,25 @@ def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[st
 
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows of evaluations.csv or metrics.csv, each without its empty cells."""
-    try:
-        rows = csv.DictReader(path.read_text().splitlines())
-        return [{name: float(cell) for name, cell in row.items() if cell} for row in rows]
-    except (OSError, ValueError, TypeError) as error:
-        raise UsageError(f"{path} is damaged: {error}") from None
+    sheet = read_sheet(path, lambda heading: key(heading) == "step")
+    places = {
+        key(heading) if key(heading) in EVALUATION_COLUMNS else heading.removeprefix("'"): place
+        for place, heading in enumerate(sheet.headings)
+        if heading
+    }
+    if "step" not in places:
+        raise UsageError(f"{path} is damaged: it has no step column.")
+    sheet.trim([places["step"]])
+    sheet.rows = [row + [""] * (len(sheet.headings) - len(row)) for row in sheet.rows]
+    # A user may have added a column of remarks in a spreadsheet.
+    places = {
+        name: place
+        for name, place in places.items()
+        if name in EVALUATION_COLUMNS or any(map(looks_like_number, sheet.column(place)))
+    }
+    columns = sheet.numbers(places, ["step"])
+    sheet.check_filled("step", np.flatnonzero(np.isnan(columns["step"])))
+    return [
+        {name: float(values[row]) for name, values in columns.items() if not np.isnan(values[row])}
+        for row in np.argsort(columns["step"], kind="stable")
+    ]

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
+from common._folder.sheet import MAX_BYTES
 from common.errors import UsageError
 
-from .tables import MAX_BYTES, Table, read_table
+from .tables import Table, read_table
 from .trace import Columns, Trace, View
 
 # One of these for each copy of the environment.

@@ -1,20 +1,17 @@
 """The zoo's own runs: in a folder, in memory, or among the reference results."""
 
-import io
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER
+from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER, read_episodes
 from common._folder.run_folder import RunFolder
+from common._folder.tables import read_rows
 from common._runs.run import Run
 from common.errors import UsageError
 
 from .reference import is_packed, unpack_episodes
-from .tables import read_table
 from .trace import Columns, Trace, View
 
 
@@ -40,15 +37,13 @@ def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
         notes.append(f"{path} is unfinished.")
     evaluations = None
     if view.metric == "eval" and folder.evaluations.exists():
-        evaluations = read_table(folder.evaluations, "mean").columns
+        evaluations = _curve(read_rows(folder.evaluations), "mean")
     return view.fill(trace, _episodes(folder, bool(trace.summary)), evaluations)
 
 
 def read_run(run: Run, view: View) -> Trace:
     trace = _trace(str(run.path or repr(run)), run._record, run.summary)
-    columns = {"step": "step", "reward": "mean", "seconds": "seconds"}
-    evaluations = {name: np.array([row[key] for row in run._evaluations]) for name, key in columns.items()}
-    return view.fill(trace, dict(zip(EPISODE_COLUMNS, run._episodes.T, strict=True)), evaluations)
+    return view.fill(trace, _named(run._episodes), _curve(run._evaluations, "mean"))
 
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
@@ -63,12 +58,21 @@ def _episodes(folder: RunFolder, finished: bool) -> Columns:
         return unpack_episodes(folder)
     if finished and not folder.episodes.exists():
         raise UsageError(f"{folder.episodes} is missing.")
-    data = folder.episodes.read_bytes() if folder.episodes.exists() else b""
-    if not finished:  # It may be in the middle of a line, or not have begun.
-        data = data[: data.rfind(b"\n") + 1] or EPISODE_HEADER
-    if data.startswith(EPISODE_HEADER) and data.endswith(b"\n"):
-        with suppress(ValueError):  # Several times faster than numpy, which counts with a thousand runs.
-            table = pd.read_csv(io.BytesIO(data), usecols=["step", "reward", "seconds"], dtype=float)
-            if np.isfinite(table.to_numpy()).all():
-                return {str(name): column.to_numpy() for name, column in table.items()}
-    return read_table(folder.episodes).columns  # Perhaps a spreadsheet saved it again.
+    begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))
+    return _named(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
+
+
+def _named(episodes: np.ndarray) -> Columns:
+    columns = zip(EPISODE_COLUMNS, episodes.T, strict=True)
+    return {name: values for name, values in columns if not np.isnan(values).any()}
+
+
+def _curve(rows: list[dict[str, float]], name: str) -> Columns:
+    """One column of evaluations.csv or metrics.csv, with the steps."""
+    rows = [row for row in rows if name in row]
+    names = {"reward": name, "step": "step", "seconds": "seconds"}
+    return {
+        role: np.array([row[column] for row in rows], dtype=float)
+        for role, column in names.items()
+        if all(column in row for row in rows)
+    }

@@ -1,7 +1,9 @@
 """Numbers as spreadsheets write them: with decimal commas, and with marks between thousands."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
+from contextlib import suppress
 
 import numpy as np
 
@@ -26,42 +28,38 @@ def looks_like_number(cell: str) -> bool:
 
 
 def parse_columns(
-    columns: dict[str, list[str]], whole: Sequence[str], delimiter: str
+    columns: dict[str, list[str]], counts: Collection[str], delimiter: str
 ) -> dict[str, np.ndarray]:
-    """One decimal mark holds for the whole file. `whole` names the columns that count things."""
-    numbers: dict[str, np.ndarray] = {}
-    for name, cells in columns.items():  # The usual case, quickly.
-        try:
-            values = np.array(cells, dtype=float)
-        except ValueError:
-            break
-        if not np.isfinite(values).all() or (name in whole and (values % 1).any()):
-            break
-        numbers[name] = values
-    else:
-        if delimiter != ";":
-            return numbers
+    """One decimal mark holds for the whole file. An empty cell gives NaN."""
+    if delimiter != ";":
+        with suppress(ValueError):  # The usual case, quickly.
+            numbers = {name: np.array(cells, dtype=float) for name, cells in columns.items()}
+            if all(np.isfinite(values).all() for values in numbers.values()) and not any(
+                (numbers[name] % 1).any() for name in numbers if name in counts
+            ):
+                return numbers
 
     tidy = {name: [_tidy(cell) for cell in cells] for name, cells in columns.items()}
-    mark = _decimal_mark(tidy, whole, delimiter)
+    mark = _decimal_mark(tidy, counts, delimiter)
     table = str.maketrans({_OTHER[mark]: None, " ": None, mark: "."})
+    numbers = {}
     for name, cells in tidy.items():
         for row, cell in enumerate(cells):
-            if not _NUMBER[mark].fullmatch(cell) or not np.isfinite(float(cell.translate(table))):
+            if cell and not (_NUMBER[mark].fullmatch(cell) and math.isfinite(float(cell.translate(table)))):
                 other = (
                     f" with the decimal mark {mark!r} of the other rows" if looks_like_number(cell) else ""
                 )
                 raise BadNumber(name, row, f"is not a finite number{other}")
-        numbers[name] = np.array([cell.translate(table) for cell in cells], dtype=float)
+        numbers[name] = np.array([cell.translate(table) or "nan" for cell in cells], dtype=float)
     return numbers
 
 
 def _tidy(cell: str) -> str:
     cell = cell.translate(_SPELLING).strip()
-    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell  # An accountant's minus.
+    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell  # (5) means -5.
 
 
-def _decimal_mark(columns: dict[str, list[str]], whole: Sequence[str], delimiter: str) -> str:
+def _decimal_mark(columns: dict[str, list[str]], counts: Collection[str], delimiter: str) -> str:
     unclear = None
     for name, cells in columns.items():
         for row, cell in enumerate(cells):
@@ -69,7 +67,7 @@ def _decimal_mark(columns: dict[str, list[str]], whole: Sequence[str], delimiter
                 marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
                 if len(marks) == 1:
                     return marks[0]
-                if marks and name in whole and not cell.endswith("000"):  # A count has no fraction.
+                if marks and name in counts and not cell.endswith("000"):  # A count has no fraction.
                     return "," if "." in cell else "."
                 if marks and ("," in cell or delimiter == ";"):
                     unclear = unclear or (name, row)
