@@ -2,13 +2,16 @@
 
 import io
 import os
+import shutil
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 
-from .._training.trainer import Episode
+from .._messages import warn
 from ..errors import UsageError
+from .locked import newest, save_csv
 from .sheet import key, read_sheet
 
 EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
@@ -16,44 +19,86 @@ EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
 
 
 class EpisodeLog:
-    """episodes.csv, which grows while the run trains. Without a path it stays in memory."""
+    """Keeps the text of episodes.csv in memory, and brings the file up to date when it can."""
 
-    def __init__(self, path: Path | None, size: int = 0) -> None:
-        """Keeps the first `size` bytes, which a checkpoint vouches for."""
-        if size and path and (not path.is_file() or path.stat().st_size < size):
-            raise UsageError(f"{path} is damaged: it lacks episodes that the checkpoint counts.")
+    def __init__(self, path: Path | None, size: int = 0, count: int | None = None) -> None:
+        """To resume, give what the checkpoint holds: the size of the file and the number of episodes."""
         self._path = path
-        self._file: IO[bytes] = path.open("ab+") if path else io.BytesIO()
-        self._file.truncate(size)
-        if size == 0:
-            self._file.write(EPISODE_HEADER)
+        self._text = bytearray(_up_to_checkpoint(path, size, count) if path and size else EPISODE_HEADER)
+        self._written: int | None = None  # How many bytes the file holds. None if it must be written again.
 
-    def add(self, episodes: list[Episode]) -> None:
-        for episode, step, reward, length, seconds in episodes:
-            self._file.write(f"{episode},{step},{reward!r},{length},{seconds:.4f}\n".encode())
+    def add(self, episodes: Iterable[Sequence[float]]) -> None:
+        self._text += _lines(episodes)
 
     def flush(self) -> None:
-        self._file.flush()
+        self._append(wait_for_disk=False)
 
     def sync(self) -> int:
-        """Makes sure that the disk has it all, and gives its size."""
-        self._file.flush()
-        os.fsync(self._file.fileno())
-        return self._file.seek(0, os.SEEK_END)
+        """Makes sure that every episode is on the disk, and gives their size in bytes."""
+        if self._path and not self._append(wait_for_disk=True):
+            self._written = len(self._text) if save_csv(self._path, self._text.decode()) else None
+        return len(self._text)
 
     def read(self) -> np.ndarray:
-        self._file.seek(0)
-        table = _as_written(self._file.read())
-        if table is None:
-            raise UsageError(f"{self._path} is damaged.")
-        return table
+        return _parse(bytes(self._text[len(EPISODE_HEADER) :]))
 
     def close(self) -> None:
-        self._file.close()
+        with suppress(OSError):  # The episodes up to the last checkpoint are saved already.
+            self.flush()
+
+    def _append(self, wait_for_disk: bool) -> bool:
+        """Gives False if the file is locked or missing, or if another program has changed its size."""
+        if self._path is None or self._written is None:
+            return False
+        with suppress(PermissionError, FileNotFoundError), self._path.open("rb+") as file:
+            if file.seek(0, os.SEEK_END) == self._written:
+                file.write(self._text[self._written :])
+                file.flush()
+                if wait_for_disk:
+                    os.fsync(file.fileno())
+                self._written = len(self._text)
+                return True
+        return False
+
+
+def _lines(episodes: Iterable[Sequence[float]]) -> bytes:
+    return "".join(
+        f"{int(episode)},{int(step)},{reward!r},{int(length)},{seconds:.4f}\n"
+        for episode, step, reward, length, seconds in episodes
+    ).encode()
+
+
+def _up_to_checkpoint(path: Path, size: int, count: int | None) -> bytes:
+    """The text that the file had at the checkpoint. A crash may have left anything after it."""
+    source = newest(path)
+    lacking = UsageError(f"{source} is damaged: it lacks episodes or columns that the checkpoint counts.")
+    if not source.is_file():
+        raise lacking
+    text = _read_bytes(source)[:size]
+    table = _as_written(text) if len(text) == size and text.endswith(b"\n") and b"\r" not in text else None
+    if table is not None and count in (None, len(table)):
+        return text
+
+    table = read_episodes(path)[:count]
+    text = EPISODE_HEADER + _lines(table.tolist())
+    if count is None:
+        count = text[:size].count(b"\n") - 1 if text[size - 1 : size] == b"\n" else len(table) + 1
+        table, text = table[:count], text[:size]
+    if np.isnan(table).any() or not np.array_equal(table[:, 0], np.arange(1, count + 1)):
+        raise lacking
+    backup = path.with_name(path.name + ".bak")
+    try:
+        shutil.copyfile(source, backup)
+    except OSError as error:
+        raise UsageError(f"Cannot write {backup}: {error.strerror}.") from None
+    rounded = " Some of its numbers were rounded or edited, and they stay so." * (len(text) != size)
+    warn(f"Another program saved {path}. It is written again, and {backup.name} is a copy of it.{rounded}")
+    return text
 
 
 def read_episodes(path: Path) -> np.ndarray:
     """One row for each episode, with `EPISODE_COLUMNS`. A column that a user deleted holds NaN."""
+    path = newest(path)
     table = _as_written(_read_bytes(path))
     return _as_saved_again(path) if table is None else table
 
@@ -65,6 +110,12 @@ def _read_bytes(path: Path) -> bytes:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def _parse(rows: bytes) -> np.ndarray:
+    if not rows.strip():
+        return np.zeros((0, len(EPISODE_COLUMNS)))
+    return np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2, comments=None)
+
+
 def _as_written(data: bytes) -> np.ndarray | None:
     """The table, if the file is still as `EpisodeLog` wrote it. This is several times faster than a Sheet."""
     if not data.startswith(EPISODE_HEADER):
@@ -72,10 +123,8 @@ def _as_written(data: bytes) -> np.ndarray | None:
     rows, _, last = data[len(EPISODE_HEADER) :].rpartition(b"\n")
     if last.count(b",") >= len(EPISODE_COLUMNS) - 1:  # This line may be complete, with only its end missing.
         return None
-    if not rows.strip():
-        return np.zeros((0, len(EPISODE_COLUMNS)))
     try:
-        table = np.loadtxt(io.BytesIO(rows), delimiter=",", ndmin=2, comments=None)
+        table = _parse(rows)
     except ValueError:
         return None
     if table.shape[1] != len(EPISODE_COLUMNS) or not np.isfinite(table).all():

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from .._storage.files import write_text
 from ..errors import UsageError
+from .locked import newest, save_csv
 from .numbers import looks_like_number
 from .sheet import key, read_sheet
 
@@ -22,18 +22,18 @@ def csv_text(text: str) -> str:
 
 
 def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    """Has those columns, and then any others that the rows hold."""
+    """Writes those columns, and then any others that the rows hold."""
     names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
-    write_text(path, text.getvalue())
+    save_csv(path, text.getvalue())
 
 
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows of evaluations.csv or metrics.csv, each without its empty cells."""
-    sheet = read_sheet(path, lambda heading: key(heading) == "step")
+    sheet = read_sheet(newest(path), lambda heading: key(heading) == "step")
     places = {
         key(heading) if key(heading) in EVALUATION_COLUMNS else heading.removeprefix("'"): place
         for place, heading in enumerate(sheet.headings)
