@@ -61,9 +61,8 @@ class Session:
                     self.trainer.restore(checkpoint)
                 except Mismatch as mismatch:
                     raise UsageError(f"{folder.checkpoint} does not fit this agent ({mismatch}).") from None
-            self.log = EpisodeLog(
-                folder.episodes if folder else None, checkpoint["episodes_size"] if checkpoint else 0
-            )
+            size = checkpoint["episodes_size"] if checkpoint else 0
+            self.log = EpisodeLog(folder.episodes if folder else None, size, self.trainer.tally.episodes)
             try:
                 with closing(self.log), deferred_interrupts(at_once=True):
                     if folder and rewrite_record:
