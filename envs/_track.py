@@ -1,5 +1,6 @@
 """Track files, and what a straight move across a track meets."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,6 +20,7 @@ def read_track(track: str | Path) -> list[str]:
     if not path.exists():
         raise BadInput(f"There is no track file {path}. The bundled tracks: {', '.join(sorted(bundled))}.")
     lines = [line.rstrip() for line in read_text(path, MAX_BYTES).rstrip().split("\n")]
+    _skip_size_line(path, lines)
     for number, line in enumerate(lines, 1):
         for column, character in enumerate(line, 1):
             if character not in "#.SFsf":
@@ -42,6 +44,22 @@ def read_track(track: str | Path) -> list[str]:
             "start. The car only moves up and to the right."
         )
     return rows
+
+
+def _skip_size_line(path: Path, lines: list[str]) -> None:
+    """Some track files begin with their size, as in "5,8". That line is made blank if it fits the map."""
+    first = next((index for index, line in enumerate(lines) if line), 0)
+    size = re.fullmatch(r"\s*(\d{1,9})(?:\s*[,;x×]\s*|\s+)(\d{1,9})", lines[first], re.IGNORECASE)
+    rows = "\n".join(lines[first + 1 :]).lstrip("\n").split("\n")
+    if size is None or any(map(str.isdigit, rows[0])):  # A map of digits has no size line to skip.
+        return
+    height, width = len(rows), max(map(len, rows))
+    if sorted(map(int, size.groups())) != sorted([height, width]):
+        raise BadInput(
+            f"{path}, line {first + 1}: the size line {lines[first]!r} does not fit the {height} rows and "
+            f"{width} columns below it. Check that the map is complete, and remove that line."
+        )
+    lines[first] = ""
 
 
 def find(rows: Sequence[str], marks: str) -> list[Cell]:
@@ -75,7 +93,7 @@ def drive(rows: Sequence[str], cell: Cell, up: int, right: int) -> Cell | None:
 
 
 def _can_finish(rows: Sequence[str]) -> bool:
-    """Whatever a fast car reaches, a car that moves one cell at a time reaches too."""
+    """Tries moves of one cell only, because they reach every cell that faster moves reach."""
     seen = set(find(rows, "S"))
     frontier = list(seen)
     while frontier:
