@@ -16,6 +16,10 @@ _NUMBER = {
     )
     for mark, other in _OTHER.items()
 }
+_AMBIGUOUS = (
+    "could have decimals or thousands. Save the file without thousands separators, with commas between "
+    "cells and points for decimals"
+)
 
 
 class BadNumber(Exception):
@@ -51,6 +55,11 @@ def parse_columns(
                 )
                 raise BadNumber(name, row, f"is not a finite number{other}")
         numbers[name] = np.array([cell.translate(table) or "nan" for cell in cells], dtype=float)
+        # Many programs write the count 1 as 1.000, but those put no semicolons between cells.
+        if name in counts and (delimiter == ";" or mark == "," or (numbers[name] % 1 > 0).any()):
+            marked = [row for row, cell in enumerate(cells) if mark in cell]
+            if marked and all(_NUMBER[_OTHER[mark]].fullmatch(cell) for cell in cells if cell):
+                raise BadNumber(name, marked[0], _AMBIGUOUS)
     return numbers
 
 
@@ -60,7 +69,8 @@ def _tidy(cell: str) -> str:
 
 
 def _decimal_mark(columns: dict[str, list[str]], counts: Collection[str], delimiter: str) -> str:
-    unclear = None
+    """The first cell that fits only one mark decides. Without such a cell, a count such as 1.200 does."""
+    unclear = by_count = None
     for name, cells in columns.items():
         for row, cell in enumerate(cells):
             if "." in cell or "," in cell:
@@ -68,13 +78,9 @@ def _decimal_mark(columns: dict[str, list[str]], counts: Collection[str], delimi
                 if len(marks) == 1:
                     return marks[0]
                 if marks and name in counts and not cell.endswith("000"):  # A count has no fraction.
-                    return "," if "." in cell else "."
+                    by_count = by_count or ("," if "." in cell else ".")
                 if marks and ("," in cell or delimiter == ";"):
                     unclear = unclear or (name, row)
-    if unclear:
-        raise BadNumber(
-            *unclear,
-            "could have decimals or thousands. Save the file without thousands separators, with commas "
-            "between cells and points for decimals",
-        )
-    return "."
+    if unclear and not by_count:
+        raise BadNumber(*unclear, _AMBIGUOUS)
+    return by_count or "."

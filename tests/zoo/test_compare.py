@@ -243,3 +243,27 @@ def test_memory_and_folder_give_the_same_curve():
             zoo.compare(each, metric=metric).figure.axes[0].lines[0].get_xydata() for each in (run, "run")
         ]
         assert np.array_equal(*curves)
+
+
+def test_y_draws_a_logged_scalar_instead_of_the_reward(runs, refused):
+    group, _ = runs("a", [1, 3]), runs("b", [5], label="b")
+    name = r"=loss $\nosuch$"
+    for seed in (1, 2):
+        text = f"step,epsilon,'{name}\n50,1,\n100,1,{seed}\n200,1,{10 * seed}\n"
+        (group / f"{seed}/results/metrics.csv").write_text(text)
+    comparison = zoo.compare("runs", "out", y=name, format="svg")
+    assert f">{name}<" in Path("out/comparison.svg").read_text()
+    assert comparison.figure.axes[0].lines[0].get_xydata().tolist() == [[100, 1.5], [200, 15]]
+    assert legend(comparison) == ["q_learning (2 runs)", "b (1 run, no curve)"]  # And no threshold.
+    assert [row.score for row in comparison.rows] == [2, 5]
+    assert f"no {name} to draw for runs/b/1" in comparison.text
+    for options, last_point in [({"x": "episodes"}, [20, 15]), ({"x": "seconds", "smooth": 2}, [2, 8.25])]:
+        line = zoo.compare(group, y=name, **options).figure.axes[0].lines[0]
+        assert line.get_xydata()[-1].tolist() == last_point
+    assert "Choose from: epsilon, " in refused("compare", group, "--y", "los")
+
+
+@pytest.mark.skipif("_metrics" not in zoo.Run.__annotations__, reason="A Run does not hold its metrics yet.")
+def test_y_draws_a_run_in_memory():
+    run = quick("q_learning", epsilon_start=0.25, epsilon_end=0.25)
+    assert zoo.compare(run, y="epsilon").figure.axes[0].lines[0].get_ydata() == approx(0.25)

@@ -11,6 +11,14 @@ def add_flags(parser: Parser) -> None:
     parser.add_argument(
         "paths", metavar="PATH", nargs="+", help="a run, a folder of runs, a CSV log or train_rewards.npy"
     )
+    parser.add_argument(
+        "--column",
+        nargs="+",
+        action="extend",
+        metavar="ROLE=NAME",
+        help="which column of a CSV log holds the reward, step_reward, step, length, seconds, episode, algo, "
+        "seed, run or env. The name none ignores that role",
+    )
     add_comparison_flags(parser)
 
 
@@ -19,10 +27,11 @@ def add_comparison_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("--out", metavar="DIR", help="where the results go (default: under outputs/)")
     add("--x", metavar="steps|episodes|seconds", help="the horizontal axis (default: steps)")
+    add("--y", metavar="NAME", help="draw this logged scalar, such as loss, instead of the reward")
     add("--metric", default="train", metavar="train|eval", help="which reward to draw (default: train)")
     add("--model", default="last", metavar="last|kept", help="whose score the table gives (default: last)")
     add("--smooth", metavar="N", help="episodes to average (default: the last tenth of the steps so far)")
-    add("--format", default="png", metavar="png|svg|pdf", help="of the picture (default: png)")
+    add("--format", default="png", metavar="png|svg|pdf", help="the picture's format (default: png)")
     add("--reference", action="store_true", help="add the bundled results on the same environment")
 
 

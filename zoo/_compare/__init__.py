@@ -1,7 +1,7 @@
 """`zoo compare`: reward curves and scores over seeds."""
 
 import dataclasses
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -16,8 +16,10 @@ from common.errors import UsageError
 
 from .._results.finding import find_traces
 from .._results.grouping import make_panels
+from .._results.headings import listed
 from .._results.reference import reference_runs
 from .._results.trace import X_COLUMNS, Trace, View
+from .columns import check_named_columns, describe_columns, named_columns
 from .picture import draw
 from .scores import Row, format_panel, make_row
 
@@ -53,20 +55,25 @@ def compare(
     smooth: int | None = None,
     reference: bool = False,
     format: str = "png",
+    y: str | None = None,
+    column: Mapping[str, str | None] | Iterable[str] | str | None = None,
 ) -> Comparison:
     """Compares runs, folders of runs and logs, as `zoo compare` does. It writes only when given `out`."""
-    check_options(x=x, metric=metric, model=model, smooth=smooth, format=format)
-    view = View(metric, None if smooth is None else convert("smooth", Count, smooth))
+    check_options(x=x, metric=metric, model=model, smooth=smooth, format=format, y=y)
+    view = View(
+        metric, None if smooth is None else convert("smooth", Count, smooth), y, named_columns(column)
+    )
     notes: list[str] = []
     traces = find_traces([runs] if isinstance(runs, Run | str | Path) else runs, view, notes)
     if reference and (
         folders := reference_runs([trace.record | {"env": trace.env} for trace in traces], notes)
     ):
         traces += find_traces(folders, view, notes)
-    if view.metric == "eval" and not any(trace.curve for trace in traces):
-        raise UsageError("None of these has evaluations during training. Use --metric train.")
+    check_named_columns(view, traces, notes)
+    _check_curves(view, traces, notes)
     x = _choose_x(x, traces, notes)
     panels = make_panels(traces, notes)
+    notes = list(dict.fromkeys(notes))
 
     logs = [trace.status == "log" for trace in traces]
     tables = [
@@ -77,8 +84,9 @@ def compare(
         not all(logs)
     )
     legend += [
-        "A training log has no evaluation: its score is the mean of its last tenth of episodes."
-    ] * any(logs)
+        "A training log has no final evaluation: its score is the mean of its last tenth of rows."
+    ] * any(trace.status == "log" and trace.final_reward is not None for trace in traces)
+    legend += describe_columns(traces)
     blocks = [format_panel(panel, rows) for panel, rows in zip(panels, tables, strict=True)]
 
     def report(shown: list[str]) -> str:
@@ -86,7 +94,7 @@ def compare(
 
     more = [f"and {len(notes) - _MOST_NOTES} more, which comparison.txt lists."] * (len(notes) > _MOST_NOTES)
     comparison = Comparison(
-        draw(panels, x, view.metric),
+        draw(panels, x, view),
         [row for rows in tables for row in rows],
         report(notes[:_MOST_NOTES] + more),
     )
@@ -97,6 +105,23 @@ def check_options(**options: Any) -> None:
     for name, kind in _OPTIONS.items():
         if options[name] is not None:
             convert(name, kind, options[name])
+    if options["y"] is not None and (not isinstance(options["y"], str) or not options["y"].strip()):
+        raise UsageError("--y takes the name of one logged scalar, such as loss.")
+    if options["y"] and options["metric"] == "eval":
+        raise UsageError("--y and --metric eval both choose the curve. Give only one of them.")
+
+
+def _check_curves(view: View, traces: list[Trace], notes: list[str]) -> None:
+    lacking = [trace for trace in traces if not trace.curve]
+    if view.metric == "eval" and len(lacking) == len(traces):
+        raise UsageError("None of these has evaluations during training. Use --metric train.")
+    if view.y and len(lacking) == len(traces):
+        scalars = list(dict.fromkeys(name for trace in traces for name in trace.scalars))
+        choices = f"Choose from: {listed(scalars)}." if scalars else "They logged no other scalars."
+        raise UsageError(f"None of these has logged {view.y}. {choices}")
+    if view.y and lacking:
+        others = f" and {len(lacking) - 1:,} more" * (len(lacking) > 1)
+        notes.append(f"There is no {view.y} to draw for {lacking[0].place}{others}.")
 
 
 def _choose_x(x: str | None, traces: list[Trace], notes: list[str]) -> str:
@@ -104,7 +129,7 @@ def _choose_x(x: str | None, traces: list[Trace], notes: list[str]) -> str:
     if lacking and x:
         raise UsageError(f"{lacking[0].place} does not record {x}. Use --x episodes.")
     if lacking:
-        notes.append(f"{lacking[0].place} does not record steps, so the curves stand over episodes.")
+        notes.append(f"{lacking[0].place} does not record steps, so the x-axis counts episodes.")
     return x or ("episodes" if lacking else "steps")
 
 

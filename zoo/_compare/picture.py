@@ -12,7 +12,7 @@ from common._plots.figures import COLOURS, Picture, new_figure, style
 
 from .._results.grouping import Group, Panel
 from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm
-from .._results.trace import X_COLUMNS
+from .._results.trace import X_COLUMNS, View
 
 _GRID = 300
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
@@ -32,20 +32,18 @@ def group_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
     grid = np.unique(np.concatenate([curve[column] for curve in curves]).clip(start, end))
     if len(grid) > _GRID:
         grid = np.linspace(start, end, _GRID)
-    return grid, np.array([curve["reward"][held(curve[column], grid)] for curve in curves])
+    return grid, np.array([curve["y"][held(curve[column], grid)] for curve in curves])
 
 
 def evaluation_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
     """A group's runs evaluate at about the same steps, so over steps their n-th evaluations are pooled."""
     curves = [trace.curve for trace in group.complete or group.traces if trace.curve]
-    if x != "steps" or len({len(curve["reward"]) for curve in curves}) != 1:
+    if x != "steps" or len({len(curve["y"]) for curve in curves}) != 1:
         return group_curve(group, x)
-    return np.max([curve["step"] for curve in curves], axis=0), np.array(
-        [curve["reward"] for curve in curves]
-    )
+    return np.max([curve["step"] for curve in curves], axis=0), np.array([curve["y"] for curve in curves])
 
 
-def draw(panels: list[Panel], x: str, metric: str) -> Picture:
+def draw(panels: list[Panel], x: str, view: View) -> Picture:
     lines = [
         sum(_wrapped(group.label).count("\n") + 1.5 for group in panel.groups[:_MOST_IN_LEGEND])
         for panel in panels
@@ -55,7 +53,7 @@ def draw(panels: list[Panel], x: str, metric: str) -> Picture:
         figure = new_figure(10, min(sum(heights) + 0.3, 500))
         column = figure.subplots(len(panels), 1, squeeze=False, height_ratios=heights)[:, 0]
         for axes, panel in zip(column, panels, strict=True):
-            _draw_panel(axes, panel, x, metric)
+            _draw_panel(axes, panel, x, view)
         if any(len(group.traces) > 1 for panel in panels for group in panel.groups):
             banded = any(len(group.complete) >= FEWEST_SEEDS for panel in panels for group in panel.groups)
             band = " Band: 95% bootstrap interval." if banded else f" No band under {FEWEST_SEEDS} seeds."
@@ -65,11 +63,11 @@ def draw(panels: list[Panel], x: str, metric: str) -> Picture:
     return figure
 
 
-def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
+def _draw_panel(axes: Axes, panel: Panel, x: str, view: View) -> None:
     handles, labels, settled = [], [], []
     for index, group in enumerate(panel.groups):
         colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
-        grid, values = (evaluation_curve if metric == "eval" else group_curve)(group, x)
+        grid, values = (evaluation_curve if view.metric == "eval" else group_curve)(group, x)
         look: dict[str, Any] = {
             "color": colour,
             "linestyle": dashes if group.complete else ":",
@@ -91,12 +89,15 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
     level, name = (
         (panel.threshold, "threshold") if panel.optimum is None else (panel.optimum, "exact optimum")
     )
-    if level is not None:
+    if level is not None and not view.y:
         handles.append(axes.axhline(level, color="#444444", linestyle=(0, (4, 3)), linewidth=1, zorder=4))
         labels.append(f"{name} ({level:.4g})")
-    axes.set(xlabel=_X_LABELS[x], ylabel=_Y_LABELS[metric], title=textwrap.fill(panel.title, 70))
+    y_label = (
+        textwrap.fill(view.y + " (smoothed)" * bool(view.window), 40) if view.y else _Y_LABELS[view.metric]
+    )
+    axes.set(xlabel=_X_LABELS[x], ylabel=y_label, title=textwrap.fill(panel.title, 70))
     axes.set_xlim(left=0)
-    if settled:
+    if settled and not view.y:
         _zoom_in(axes, min(settled), max(settled if level is None else [*settled, level]))
     if x != "seconds":
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
@@ -105,7 +106,7 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, metric: str) -> None:
 
 
 def _zoom_in(axes: Axes, low: float, high: float) -> None:
-    """Cuts off a start so bad that it would flatten the rest, which lies between `low` and `high`."""
+    """Cuts off very low first rewards. They would flatten the rest, which is between `low` and `high`."""
     span = high - low
     if span > 0 and axes.get_ylim()[0] < high - 8 * span and low < 0:
         axes.set_ylim(high - 3 * span, high + 0.15 * span)
@@ -116,12 +117,13 @@ def _draw_single_runs(axes: Axes, group: Group, x: str, colour: str, crowd: int)
     traces = [trace for trace in group.traces if trace.curve]
     if len(traces) < 2:
         return
-    segments = [np.column_stack([trace.curve[X_COLUMNS[x]], trace.curve["reward"]]) for trace in traces]
+    segments = [np.column_stack([trace.curve[X_COLUMNS[x]], trace.curve["y"]]) for trace in traces]
     dashes = ["-" if trace.status in ("finished", "log") else ":" for trace in traces]
     alpha = float(np.clip(8 / crowd, 0.05, 0.22))
     lines = LineCollection(segments, colors=colour, linestyles=dashes, linewidths=0.8, alpha=alpha, zorder=1)
     lines.set_rasterized(crowd > 200)
-    axes.add_collection(lines, autolim=len(group.complete) < FEWEST_SEEDS)  # Else one wild run flattens all.
+    # With enough seeds the band sets the axis, so that one outlier does not flatten the picture.
+    axes.add_collection(lines, autolim=len(group.complete) < FEWEST_SEEDS)
     axes.update_datalim([(max(segment[-1, 0] for segment in segments), 0)], updatey=False)
 
 

@@ -1,4 +1,4 @@
-"""The table of scores, and what the seeds can and cannot tell."""
+"""The table of scores, and whether there are enough seeds to rank the groups."""
 
 from dataclasses import dataclass
 
@@ -33,9 +33,8 @@ class Row:
 def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
     traces, prefix = group.complete, "last_" if model == "last" else ""
     from_log = group.traces[0].status == "log"
-    scores = np.array(
-        [trace.final_reward if from_log else trace.summary[f"{prefix}eval_mean"] for trace in traces]
-    )
+    values = [trace.final_reward if from_log else trace.summary[f"{prefix}eval_mean"] for trace in traces]
+    scores = np.array([value for value in values if value is not None])  # With --y a log may lack rewards.
     summaries = [trace.summary for trace in traces]
     stages = [summary[key] for summary in summaries if (key := f"{prefix}stages") in summary]
     steps = [trace.steps for trace in traces or group.traces if trace.steps is not None]
@@ -47,11 +46,13 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
         env=panel.title,
         runs=len(traces),
         steps=round(np.median(steps)) if steps else None,
-        score=float(iqm(scores)) if traces else None,
+        score=float(iqm(scores)) if len(scores) else None,
         low=low,
         high=high,
-        worst=float(scores.min()) if traces else None,
-        reached=int((scores >= panel.threshold).sum()) if traces and panel.threshold is not None else None,
+        worst=float(scores.min()) if len(scores) else None,
+        reached=int((scores >= panel.threshold).sum())
+        if len(scores) and panel.threshold is not None
+        else None,
         success_rate=_mean(summaries, f"{prefix}success_rate"),
         spl=_mean(summaries, f"{prefix}spl"),
         stages={name: _mean(stages, name) or 0.0 for each in stages for name in each},

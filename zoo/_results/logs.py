@@ -1,68 +1,166 @@
-"""Other tools' logs: Stable-Baselines3's monitor files, plain CSV, and easy-rl's arrays."""
+"""Other tools' logs: names their runs, and merges the monitor files of parallel environments."""
 
 import hashlib
 import re
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from common._folder.sheet import MAX_BYTES
+from common._folder.sheet import MAX_BYTES, key
+from common._settings.layers import read_json
 from common.errors import UsageError
 
-from .tables import Table, read_table
+from .headings import NO_COLUMN
+from .tables import SPLITS, Table, read_tables
 from .trace import Columns, Trace, View
 
-# One of these for each copy of the environment.
-COPY_MONITOR = re.compile(r"\d+\.monitor\.csv", re.IGNORECASE)
-_NAMELESS = re.compile(r"(\d+\.)?monitor|train_rewards|results|episodes|logs?", re.IGNORECASE)
+# Stable-Baselines3 writes one of these for each parallel environment.
+PARALLEL_MONITOR = re.compile(r"\d+\.monitor\.csv", re.IGNORECASE)
+EASY_RL_FILES = ("training_results.csv", "train_rewards.npy")
+_NAMELESS = re.compile(
+    r"(\d+\.)?monitor|progress|train_rewards|(training_)?results|episodes|logs?", re.IGNORECASE
+)
 
 
-def read_log(paths: list[Path], view: View, notes: list[str]) -> Trace:
-    """One run, from one file or from the monitor files of its copies."""
-    if paths[0].suffix.lower() == ".npy":
-        tables = [Table({"reward": _read_array(paths[0])})]
+def read_logs(paths: list[Path], view: View, notes: list[str]) -> list[Trace]:
+    """The runs in one file, or the one run in the monitor files of several parallel environments."""
+    path = paths[0]
+    if len(paths) > 1:
+        whole = replace(view, named=view.named | dict.fromkeys(SPLITS, NO_COLUMN))
+        parts = [_read_monitor(each, whole, notes) for each in paths]
+        if len({np.sum(np.diff(part.episodes["seconds"]) < 0) for part in parts}) > 1:
+            notes.append(f"{path.parent}: only some files show a restart, so the order may be inexact.")
+        return [_trace(path.parent, path, _merge(parts), view)]
+    if path.suffix.lower() == ".npy":
+        tables = [Table({"reward": _read_array(path)})]
     else:
-        tables = [read_table(path) for path in paths]
-    notes.extend(note for table in tables for note in table.notes)
-    columns = tables[0].columns if len(tables) == 1 else _merge(paths, tables)
-    place = paths[0] if len(paths) == 1 else paths[0].parent
-    if not len(columns["reward"]):
-        raise UsageError(f"{place} holds no episodes.")
-    env = re.search(r'env_id"*\s*:\s*"*([\w./-]+)', tables[0].above, re.IGNORECASE)
+        tables = read_tables(path, view, notes, steps_are_lengths=path.name in EASY_RL_FILES)
+    for table in tables:
+        if table.headings.get("reward") == "r" and "seconds" in table.episodes:
+            table.episodes["seconds"] = _continued([table.episodes["seconds"]])
+        if table.layout and table.layout.from_tensorboard and not table.layout.tag and not view.named:
+            notes.append(f"{path} does not say which scalar it holds. Its Value is read as the reward.")
+    traces = [_trace(path, path, table, view) for table in tables]
+    if path.name in EASY_RL_FILES:
+        for trace in traces:
+            _name_from_params(trace, path.with_name("params.json"), notes)
+    return traces
+
+
+def tell_apart(traces: list[Trace]) -> None:
+    """Adds to the names of one algorithm's logs the hyperparameters in which they differ."""
+    logs = [trace for trace in traces if trace.hyperparameters]
+    for name in {trace.name for trace in logs}:
+        same = [trace for trace in logs if trace.name == name]
+        for setting in sorted({setting for trace in same for setting in trace.hyperparameters}):
+            values = [str(trace.hyperparameters.get(setting)) for trace in same]
+            if len(set(values)) > 1:
+                for trace, value in zip(same, values, strict=True):
+                    trace.name += f" {setting}={value}"
+
+
+def _trace(place: Path, path: Path, table: Table, view: View) -> Trace:
+    layout, about = table.layout, table.about
+    run = layout.run if layout else None
+    details = [*filter(None, [run]), *(f"{table.headings[role]} {value}" for role, value in about.items())]
+    names = [run and _without_seed(run), about.get("algo")]
+    if "algo" in about and not about["algo"][0].isalpha():
+        names[1] = f"{table.headings['algo']}={about['algo']}"
+    if "run" in about and about["run"][0].isalpha() and not any(names):
+        names.append(re.sub(r"(?i)^(run|trial)[-_ ]?\d+$", "", _without_seed(about["run"])))
+    label = " ".join(filter(None, names)).replace("/", "-")
+
+    stated = re.search(r'env_id"*\s*:\s*"*([\w./-]+)', layout.sheet.above if layout else "", re.IGNORECASE)
+    values = table.episodes["reward"] if table.episodes else (table.points or {})["y"]
     trace = Trace(
-        str(place), _name(paths[0]), "log", env[1] if env and env[1] not in ("None", "null") else None
+        str(place) + f" ({', '.join(details)})" * bool(details),
+        _name(path) + f"/{label}" * bool(label),
+        "log",
+        about.get("env") or (stated[1] if stated and stated[1] not in ("None", "null") else None),
+        identity=(hashlib.sha256(np.ascontiguousarray(values).data).hexdigest(), *details),
+        scalars=list(layout.free().values()) if layout else [],
+        headings=table.headings,
+        named_roles=[role for role, name in view.named.items() if layout and layout.matching(name)],
+        averaged=bool(layout and layout.averaged),
     )
-    trace.identity = hashlib.sha256(np.ascontiguousarray(columns["reward"]).data).hexdigest()
-    return view.fill(trace, columns)
+    return view.fill(trace, table.episodes, table.points)
+
+
+def _name_from_params(trace: Trace, path: Path, notes: list[str]) -> None:
+    """easy-rl and JoyRL save a run's hyperparameters beside its rewards."""
+    try:
+        params: dict[str, Any] = read_json(path) if path.is_file() else {}
+    except UsageError as error:
+        notes.append(f"Not used: {error}")
+        return
+    algo, env = params.get("algo_name"), params.get("env_name")
+    if env and isinstance(env, str):
+        trace.env = env
+    if algo and isinstance(algo, str):
+        trace.name = algo.replace("/", "-")
+        trace.hyperparameters = {
+            name: value
+            for name, value in params.items()
+            if not re.search(r"seed|path|dir$|time$|device|envname|fig$", key(name)) and "/" not in str(value)
+        }
+
+
+def _without_seed(name: str) -> str:
+    return re.sub(r"[-_ .]?(?<![a-z])seed[-_ =]?\d+", "", name, flags=re.IGNORECASE).strip("-_ ")
 
 
 def _name(path: Path) -> str:
-    """Its whole path without the parts that say nothing. Logs that differ only in "seed 3" share a name."""
+    """The path without parts such as "monitor". Logs that differ only in "seed 3" share a name."""
     parts = list(path.resolve().with_suffix("").parts[1:])
     while len(parts) > 1 and _NAMELESS.fullmatch(parts[-1]):
         parts.pop()
     parts[-1] = parts[-1].removesuffix(".monitor")
-    seedless = [re.sub(r"[-_ .]?(?<![a-z])seed[-_ =]?\d+", "", part, flags=re.IGNORECASE) for part in parts]
-    return "/".join(part.strip("-_ ") for part in seedless if part) or parts[-1]
+    return "/".join(filter(None, map(_without_seed, parts))) or parts[-1]
 
 
-def _merge(paths: list[Path], tables: list[Table]) -> Columns:
-    starts = []
-    for path, table in zip(paths, tables, strict=True):
-        if not {"length", "seconds"} <= set(table.columns):
-            raise UsageError(f"{path} needs the columns r, l and t to be merged with the files beside it.")
-        start = re.search(r't_start"*\s*:\s*(\d+(?:[.,]\d+)?)', table.above, re.IGNORECASE)
-        starts.append(float(start[1].replace(",", ".")) if start else None)
-    known = [start for start in starts if start is not None]
-    delays = [start - min(known) for start in known] if len(known) == len(starts) else [0.0] * len(starts)
-    seconds = np.concatenate(
-        [table.columns["seconds"] + delay for table, delay in zip(tables, delays, strict=True)]
+def _read_monitor(path: Path, view: View, notes: list[str]) -> Table:
+    table, *others = read_tables(path, view, notes)
+    if others or not {"length", "seconds"} <= set(table.episodes):
+        raise UsageError(f"{path} needs the columns r, l and t to be merged with the files beside it.")
+    return table
+
+
+def _merge(tables: list[Table]) -> Table:
+    """One run from the monitor files of its parallel environments, in the order in which episodes ended."""
+    found = [
+        re.search(r't_start"*\s*:\s*(\d+(?:[.,]\d+)?)', table.layout.sheet.above, re.IGNORECASE)
+        for table in tables
+        if table.layout
+    ]
+    starts = np.array([float(start[1].replace(",", ".")) for start in found if start])
+    delays = starts - starts.min() if len(starts) == len(tables) else np.zeros(len(tables))
+    seconds = _continued(
+        [table.episodes["seconds"] + delay for table, delay in zip(tables, delays, strict=True)]
     )
     order = np.argsort(seconds, kind="stable")
-    reward, length = (
-        np.concatenate([table.columns[name] for table in tables])[order] for name in ("reward", "length")
-    )
-    return {"reward": reward, "step": np.cumsum(length), "seconds": seconds[order]}
+
+    def merged(parts: list[np.ndarray]) -> np.ndarray:
+        return np.concatenate(parts)[order]
+
+    steps = np.cumsum(merged([table.episodes["length"] for table in tables]))
+    axes: Columns = {"step": steps, "seconds": seconds[order]}
+    points = None
+    drawn = [t.points["y"] for t in tables if t.points and len(t.points["y"]) == len(t.episodes["reward"])]
+    if len(drawn) == len(tables):
+        points = axes | {"y": merged(drawn)}
+    rewards = merged([table.episodes["reward"] for table in tables])
+    return replace(tables[0], episodes=axes | {"reward": rewards}, points=points)
+
+
+def _continued(clocks: list[np.ndarray]) -> np.ndarray:
+    """Joins the monitors' clocks. After a restart they begin at 0 again, so the time before is added."""
+    seconds = np.concatenate(clocks)
+    restarts = np.concatenate([np.cumsum(np.diff(clock, prepend=clock[0]) < 0) for clock in clocks])
+    durations = np.zeros(restarts.max() + 1)
+    np.maximum.at(durations, restarts, seconds)
+    return seconds + (np.cumsum(durations) - durations)[restarts]
 
 
 def _read_array(path: Path) -> np.ndarray:
@@ -78,4 +176,6 @@ def _read_array(path: Path) -> np.ndarray:
         raise UsageError(
             f"{path} must hold one finite reward for each episode, but is {rewards.dtype}{rewards.shape}."
         )
+    if not len(rewards):
+        raise UsageError(f"{path} holds no episodes.")
     return np.array(rewards, dtype=float)

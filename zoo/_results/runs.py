@@ -35,15 +35,14 @@ def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
         notes.append(f"{path} failed: {reason:.200}")
     elif not trace.summary:
         notes.append(f"{path} is unfinished.")
-    evaluations = None
-    if view.metric == "eval" and folder.evaluations.exists():
-        evaluations = _curve(read_rows(folder.evaluations), "mean")
-    return view.fill(trace, _episodes(folder, bool(trace.summary)), evaluations)
+    table = folder.metrics if view.y else folder.evaluations
+    rows = read_rows(table) if not view.draws_episodes and table.exists() else []
+    return _filled(trace, view, _episodes(folder, bool(trace.summary)), rows)
 
 
 def read_run(run: Run, view: View) -> Trace:
     trace = _trace(str(run.path or repr(run)), run._record, run.summary)
-    return view.fill(trace, _named(run._episodes), _curve(run._evaluations, "mean"))
+    return _filled(trace, view, _named(run._episodes), run._metrics if view.y else run._evaluations)
 
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
@@ -67,12 +66,15 @@ def _named(episodes: np.ndarray) -> Columns:
     return {name: values for name, values in columns if not np.isnan(values).any()}
 
 
-def _curve(rows: list[dict[str, float]], name: str) -> Columns:
-    """One column of evaluations.csv or metrics.csv, with the steps."""
-    rows = [row for row in rows if name in row]
-    names = {"reward": name, "step": "step", "seconds": "seconds"}
-    return {
-        role: np.array([row[column] for row in rows], dtype=float)
-        for role, column in names.items()
-        if all(column in row for row in rows)
+def _filled(trace: Trace, view: View, episodes: Columns, rows: list[dict[str, float]]) -> Trace:
+    """`rows` are those of metrics.csv for --y, and otherwise those of evaluations.csv."""
+    if view.y:
+        trace.scalars = [name for name in {name: 0 for row in rows for name in row} if name != "step"]
+    names = {"y": view.y or "mean", "step": "step", "seconds": "seconds"}
+    rows = [row for row in rows if names["y"] in row]
+    points = {
+        role: np.array([row[name] for row in rows], dtype=float)
+        for role, name in names.items()
+        if all(name in row for row in rows)
     }
+    return view.fill(trace, episodes, points)

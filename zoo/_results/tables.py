@@ -1,104 +1,149 @@
-"""Reads a CSV log of episodes, as a program wrote it or as a spreadsheet saved it again."""
+"""Reads the runs in another tool's CSV log."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from common._folder.sheet import key, read_sheet
+from common._folder.numbers import looks_like_number
+from common._folder.sheet import Sheet, key, read_sheet
 from common.errors import UsageError
 
-# The headings that each column may have, without case, spaces and punctuation. Earlier ones win.
-_HEADINGS = {
-    "reward": ("reward", "r", "rewards", "return", "episodereward", "episodereturn", "episodicreturn",
-               "totalreward", "epreward", "epreturn", "returns", "score", "value"),
-    "step": ("step", "globalstep", "totalsteps", "totaltimesteps", "timestep", "steps", "timesteps"),
-    "length": ("length", "l", "episodelength", "episodiclength", "eplength", "eplen"),
-    "seconds": ("seconds", "t"),
-    "episode": ("episode", "episodes", "ep"),
-}  # fmt: skip
+from .headings import Layout, find_layouts, listed, marks_headings
+from .series import Series
+from .trace import Columns, View
+
+_VALUES = ("reward", "step_reward", "y")
 _COUNTS = ("step", "length", "episode")
-
-
-class NoRewardColumn(UsageError):
-    pass
+SPLITS = ("env", "algo", "seed", "run")  # Each value in such a column is a run of its own.
+_SUMMARIES = {"total", "totals", "grandtotal", "sum", "mean", "average", "avg", "median", "min", "max", "std"}
 
 
 @dataclass
 class Table:
-    columns: dict[str, np.ndarray]  # Always "reward"; the other keys of `_HEADINGS` where the file has them.
-    above: str = ""  # The text above the header.
-    notes: list[str] = field(default_factory=list)
+    """One run."""
+
+    episodes: Columns  # "reward", and those of "step", "length", "seconds" and "episode" that the log has.
+    points: Columns | None = None  # The evaluations or the scalar to draw, as "y".
+    about: dict[str, str] = field(default_factory=dict)  # The run's value in each column of `SPLITS`.
+    headings: dict[str, str] = field(default_factory=dict)  # The column that was read for each role.
+    layout: Layout | None = None
 
 
-def read_table(path: Path) -> Table:
-    def is_reward(heading: str) -> bool:
-        return key(heading) in _HEADINGS["reward"] or "reward" in key(heading)
+def read_tables(path: Path, view: View, notes: list[str], steps_are_lengths: bool = False) -> list[Table]:
+    sheet = read_sheet(path, marks_headings(view))
+    layouts = find_layouts(sheet, view)
+    if sheet.trim({place for layout in layouts for place in layout.places.values()}):
+        notes.append(f"{path}: the last line is cut off, and is left out.")
+    _drop_summaries(sheet, notes)
+    _drop_empty_rows(sheet, layouts, notes)
 
-    sheet = read_sheet(path, is_reward)
-    if not any(map(is_reward, sheet.headings)):
-        raise NoRewardColumn(f"{path} has no reward column. Head one with reward.")
-    places = _places(path, list(map(key, sheet.headings)), _HEADINGS)
-    table = Table({}, sheet.above)
-    if sheet.trim(places.values()):
-        table.notes.append(f"{path}: the last line is cut off, and is left out.")
-    rewards = sheet.column(places["reward"])
-    if not all(rewards) and not places.keys() & {"length", "steps or length"}:
-        sheet.keep([row for row, cell in enumerate(rewards) if cell])
-        table.notes.append(f"{path}: rows without a reward are left out ({rewards.count(''):,}).")
-    if sheet.lines[-1:] == [sheet.open_line] and places["reward"] == len(sheet.rows[-1]) - 1:
-        table.notes.append(f"{path} has no last line end. If it was cut off, its last reward is wrong.")
-    for name, values in sheet.numbers(places, _COUNTS).items():
-        if name == "reward" or not np.isnan(values).all():
-            sheet.check_filled(name, np.flatnonzero(np.isnan(values)))
-            table.columns[name] = values
-    _put_in_order(path, table, sheet.lines, sheet.open_line)
-    return table
+    tables = []
+    for layout in layouts:
+        places = layout.places
+        if steps_are_lengths and "step" in places and not {"step", "length"} & view.named.keys():
+            places["length"] = places.pop("step")
+        _check_kind_of_rows(layout, view)
+        if sheet.lines[-1:] == [sheet.open_line] and places.get("reward") == len(sheet.rows[-1]) - 1:
+            notes.append(f"{path} has no last line end. If it was cut off, its last reward is wrong.")
+        numbers = sheet.numbers({role: places[role] for role in places if role not in SPLITS}, _COUNTS)
+        for about, rows in _split_into_runs(layout, view):
+            table = Table({}, None, about, {role: layout.headings[role] for role in about}, layout)
+            for role in [role for role in _VALUES if role in places]:
+                series = Series(layout, view, notes, role, numbers, rows)
+                if not (columns := series.in_order()):
+                    continue
+                table.headings |= series.headings
+                if role == "y":
+                    table.points = columns
+                else:
+                    table.episodes = columns
+            if table.episodes or table.points:
+                tables.append(table)
+    if not tables:
+        raise UsageError(f"{path} holds no episodes.")
+    return tables
 
 
-def _places(path: Path, header: list[str], headings: dict[str, tuple[str, ...]]) -> dict[str, int]:
-    places = {}
-    for name, spellings in headings.items():
-        matches = next(
-            ([i for i, key in enumerate(header) if key == word] for word in spellings if word in header), []
-        )
-        if name == "reward" and (not matches or header[matches[0]] in ("score", "value")):
-            matches = [index for index, key in enumerate(header) if "reward" in key] or matches
-        if len(matches) > 1:
-            names = ", ".join(header[index] for index in matches)
+def _drop_summaries(sheet: Sheet, notes: list[str]) -> None:
+    """Drops rows such as "Total" and "Mean" that a user added below the episodes."""
+    while len(sheet.rows) > 1:
+        last = sheet.rows[-1]
+        words = [
+            cell
+            for place, cell in enumerate(last)
+            if key(cell) in _SUMMARIES
+            and not any(row[place : place + 1] == [cell] for row in sheet.rows[:-1])
+        ]
+        if not words:
+            return
+        notes.append(f"{sheet.path}, line {sheet.lines[-1]}: the row {words[0]!r} is left out.")
+        del sheet.rows[-1], sheet.lines[-1]
+
+
+def _drop_empty_rows(sheet: Sheet, layouts: list[Layout], notes: list[str]) -> None:
+    """Drops the rows that hold no reward, unless the steps are counted from their lengths."""
+    places = {layout.places[role] for layout in layouts for role in _VALUES if role in layout.places}
+    first = layouts[0]
+    if "step" not in first.places or first.steps_are_unclear:
+        places |= {first.places[role] for role in ("step", "length") if role in first.places}
+    filled = np.any([list(map(bool, sheet.column(place))) for place in places], axis=0)
+    if not filled.all():
+        notes.append(f"{sheet.path}: rows without a reward are left out ({np.sum(~filled):,}).")
+        sheet.keep(np.flatnonzero(filled).tolist())
+
+
+def _check_kind_of_rows(layout: Layout, view: View) -> None:
+    """Refuses a log in which some rows are not episodes."""
+    sheet, places = layout.sheet, layout.places
+    others = {key(name): place for place, name in layout.free().items()}
+
+    def cells(place: int) -> list[str]:
+        return ["".join(row[place : place + 1]).strip() for row in sheet.rows]
+
+    if key(layout.headings.get("reward", "")) == "value":
+        for name in others.keys() & {"tag", "metric", "key", "name", "variable"}:
+            if len(scalars := sorted(set(cells(others[name])))) > 1:
+                raise UsageError(
+                    f"{sheet.path} holds several scalars in one column ({listed(scalars)}). "
+                    "Keep only the rows of the reward."
+                )
+    signs = sorted(others.keys() & {"action", "done"})
+    if signs and "reward" in places.keys() - view.named.keys() and not places.keys() & {"episode", "length"}:
+        steps = cells(places["step"])[:2] if "step" in places else []
+        if steps in ([], ["0", "1"], ["1", "2"]) and len(set(cells(others[signs[0]]))) > 1:
             raise UsageError(
-                f"{path}: several columns could be the {name} ({names}). Head just one with {name}."
+                f"{sheet.path} has a column {signs[0]}, so it seems to have a row for each step. Add a "
+                "column episode, and use --column step_reward=NAME. If each row is an episode, use "
+                "--column reward=NAME."
             )
-        if matches:
-            places[name] = matches[0]
-    if "step" in places and header[places["step"]] in ("steps", "timesteps") and "length" not in places:
-        places["steps or length"] = places.pop("step")
-    return places
+    if not places.keys() & {"step", "episode"} and 0 not in [places.get(role) for role in _VALUES]:
+        first = cells(0)
+        if first[:2] in (["0", "1"], ["1", "2"]):  # The first column counts the rows.
+            for row, cell in enumerate(first):
+                if not looks_like_number(cell):
+                    raise sheet.error(row, f"{cell!r:.40} is not an episode's number. Remove the line.")
 
 
-def _put_in_order(path: Path, table: Table, line_numbers: list[int], last_line: int) -> None:
-    """Oldest episode first, with `step` as the running total."""
-    columns = table.columns
-    counter = next((columns[name] for name in ("episode", "step", "seconds") if name in columns), None)
-    if (
-        counter is not None
-        and len(counter) > 1
-        and (np.diff(counter) <= 0).all()
-        and counter[0] > counter[-1]
-    ):
-        columns, line_numbers = {name: values[::-1] for name, values in columns.items()}, line_numbers[::-1]
-    if "steps or length" in columns:  # Scripts use the heading "steps" for both. A total only ever rises.
-        values = columns.pop("steps or length")
-        columns["step" if (np.diff(values) > 0).all() else "length"] = values
-    for name in ("episode", "step"):
-        falls = np.flatnonzero(np.diff(columns.get(name, [])) < 0)
-        if len(falls) == 1 and line_numbers[falls[0] + 1] == last_line:
-            table.notes.append(f"{path}: the last line is cut off, and is left out.")
-            columns = {key: values[:-1] for key, values in columns.items()}
-        elif len(falls):
-            raise UsageError(
-                f"{path}, line {line_numbers[falls[0] + 1]}: the {name} falls. A file is one run, in order."
-            )
-    if "step" not in columns and "length" in columns:
-        columns["step"] = np.cumsum(columns["length"])
-    table.columns = columns
+def _split_into_runs(layout: Layout, view: View) -> list[tuple[dict[str, str], np.ndarray]]:
+    """What each run has in the columns of `SPLITS`, and its rows."""
+    sheet, columns = layout.sheet, {}
+    for role in SPLITS:
+        cells = sheet.column(layout.places[role]) if role in layout.places else []
+        counts = Counter(cells)
+        # A new seed or run number in every row belongs to the episode. A number as env is a parallel one.
+        incidental = len(counts) == len(cells) if role in ("seed", "run") else False
+        incidental |= role == "env" and all(map(looks_like_number, filter(None, counts)))
+        if any(cells) and (role in view.named or not incidental):
+            if "" in counts:
+                raise sheet.error(
+                    cells.index(""), f"the {role} is empty. Fill it in, or use --column {role}=none."
+                )
+            columns[role] = cells
+    if not columns:
+        return [({}, np.arange(len(sheet.rows)))]
+    runs = defaultdict(list)
+    for row, values in enumerate(zip(*columns.values(), strict=True)):
+        runs[values].append(row)
+    return [(dict(zip(columns, values, strict=True)), np.array(rows)) for values, rows in runs.items()]

@@ -1,4 +1,4 @@
-"""One run or log, cut down to what a comparison needs."""
+"""One run or log, reduced to what a comparison needs."""
 
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,7 +7,7 @@ import numpy as np
 
 from .statistics import held, smooth
 
-_POINTS = 1000  # Of each curve, so that a thousand runs fit in memory.
+_POINTS = 1000  # The most points in one curve, so that a thousand runs fit in memory.
 X_COLUMNS = {"steps": "step", "episodes": "episode", "seconds": "seconds"}
 
 Columns = dict[str, np.ndarray]
@@ -24,7 +24,12 @@ class Trace:
     identity: Any = None  # Equal for repeats within a group: a run's seed, a log's content.
     steps: float | None = None
     final_reward: float | None = None  # The mean of the last tenth of the training episodes.
-    curve: Columns = field(default_factory=dict)  # "reward", and those of `X_COLUMNS` that are known.
+    curve: Columns = field(default_factory=dict)  # "y", and those of `X_COLUMNS` that are known.
+    scalars: list[str] = field(default_factory=list)  # What --y could draw.
+    headings: dict[str, str] = field(default_factory=dict)  # The column of a log that was read for each role.
+    named_roles: list[str] = field(default_factory=list)  # The roles of --column whose heading the log has.
+    averaged: bool = False  # Whether a log's rewards are a running mean.
+    hyperparameters: dict[str, Any] = field(default_factory=dict)  # From a log's params.json.
 
 
 @dataclass(frozen=True)
@@ -33,39 +38,54 @@ class View:
 
     metric: str = "train"
     window: int | None = None
+    y: str | None = None  # A logged scalar to draw instead of the reward.
+    named: dict[str, str] = field(default_factory=dict)  # From --column: the heading for each role.
 
-    def fill(self, trace: Trace, episodes: Columns, evaluations: Columns | None = None) -> Trace:
-        rewards = episodes["reward"]
-        episodes = episodes | {"episode": np.arange(1.0, len(rewards) + 1)}
+    @property
+    def draws_episodes(self) -> bool:
+        return self.metric == "train" and self.y is None
+
+    def fill(self, trace: Trace, episodes: Columns, points: Columns | None = None) -> Trace:
+        """`points` holds the evaluations or the scalar as "y", if this view draws one of those."""
+        rewards = episodes.get("reward", np.zeros(0))
+        if not trace.averaged or "episode" not in episodes:
+            episodes = episodes | {"episode": np.arange(1.0, len(rewards) + 1)}
         if len(rewards):
             trace.final_reward = float(rewards[-max(1, len(rewards) // 10) :].mean())
-            trace.steps = trace.summary.get("steps", episodes["step"][-1] if "step" in episodes else None)
-        else:
-            trace.steps = trace.summary.get("steps")
+        steps = (episodes if len(rewards) else points or {}).get("step", np.zeros(0))
+        trace.steps = trace.summary.get("steps", steps[-1] if len(steps) else None)
 
-        if self.metric == "train":
-            curve = episodes | {
-                "reward": smooth(rewards, episodes.get("step", episodes["episode"]), self.window)
-            }
-        elif evaluations:
-            curve = evaluations | {
-                "episode": np.searchsorted(episodes["step"], evaluations["step"], side="right")
-            }
+        if self.draws_episodes:
+            window = self.window or (1 if trace.averaged else None)
+            curve = episodes | {"y": smooth(rewards, episodes.get("step", episodes["episode"]), window)}
+        elif points:
+            curve = _with_episodes(points, episodes)
+            if self.y and self.window:
+                curve["y"] = smooth(curve["y"], curve["episode"], self.window)
         else:
             return trace
-        if len(curve["reward"]):
+        if len(curve["y"]):
             keep = _spread(curve)
-            trace.curve = {
-                name: curve[name][keep] for name in ("reward", *X_COLUMNS.values()) if name in curve
-            }
+            trace.curve = {name: curve[name][keep] for name in ("y", *X_COLUMNS.values()) if name in curve}
             if "seconds" in trace.curve:
                 trace.curve["seconds"] = np.maximum.accumulate(trace.curve["seconds"])
         return trace
 
 
+def _with_episodes(points: Columns, episodes: Columns) -> Columns:
+    """Adds the episode and the time at which each point was logged, where the points lack them."""
+    known = {"episode": np.arange(1.0, len(points["y"]) + 1)}
+    if "step" in points and "step" in episodes:
+        ended = np.searchsorted(episodes["step"], points["step"], side="right")
+        known["episode"] = np.append(0, episodes["episode"])[ended]
+        if len(episodes.get("seconds", ())):
+            known["seconds"] = np.interp(points["step"], episodes["step"], episodes["seconds"])
+    return known | points
+
+
 def _spread(curve: Columns) -> np.ndarray:
     """Which points to keep: both ends, and an even spread over episodes and over steps."""
-    if len(curve["reward"]) <= _POINTS:
-        return np.arange(len(curve["reward"]))
+    if len(curve["y"]) <= _POINTS:
+        return np.arange(len(curve["y"]))
     axes = [curve[name] for name in ("episode", "step") if name in curve]
     return np.unique([held(x, np.linspace(x[0], x[-1], _POINTS // 2)) for x in axes])

@@ -13,7 +13,8 @@ from stable_baselines3.common.monitor import Monitor, load_results
 
 import zoo
 from tests.helpers import quick
-from zoo._results.tables import read_table
+from zoo._results.tables import read_tables
+from zoo._results.trace import View
 
 
 def curve(*paths, **options):
@@ -67,7 +68,7 @@ def test_a_monitor_file_gives_the_same_curve_however_it_was_saved(change):
     assert [(row.label, row.env) for row in zoo.compare("ppo").rows] == [("ppo", "CartPole-v1")]
 
 
-def test_the_monitor_files_of_several_copies_are_one_run():
+def test_the_monitor_files_of_parallel_environments_are_one_run():
     expected = monitored("a2c", ["0", "1", "2"])
     assert curve("a2c") == curve(*Path("a2c").iterdir()) == expected
     assert [row.runs for row in zoo.compare("a2c").rows] == [1]
@@ -84,7 +85,7 @@ def test_logs_that_differ_in_seed_are_a_group_beside_our_runs():
     assert len(comparison.figure.axes) == 1
 
 
-def test_an_easy_rl_folder_stands_over_episodes(refused):
+def test_an_easy_rl_folder_is_drawn_by_episode(refused):
     Path("DQN/results").mkdir(parents=True)
     np.save("DQN/results/train_rewards.npy", [3, 1, 2])
     assert curve("DQN") == [[1, 3], [2, 1], [3, 2]]
@@ -107,6 +108,15 @@ def test_an_easy_rl_folder_stands_over_episodes(refused):
         "r,l,t\n1.5,1000,\n-1234.25,1000,\n",
         "step,reward\n2000,-1234.25\n1000,1.5\n",
         "Wall time,Step,Value\n17.5,1000,1.5\n18.5,2000,-1234.25\n",
+        "step,reward\n1000.000,1.500\n2000.000,-1234.250\n",
+        "step,score,avg_reward\n1000,1.5,0\n2000,-1234.25,0\n",
+        "step,eval_reward,train_reward\n1000,0,1.5\n2000,0,-1234.25\n",
+        "global_step,charts/episodic_return,reward_ma\n1000,1.5,0\n2000,-1234.25,0\n",
+        "Epoch\tAverageEpRet\tMaxEpRet\tTotalEnvInteracts\n0\t1.5\t9\t1000\n1\t-1234.25\t9\t2000\n",
+        "step,seed,reward\n1000,71,1.5\n2000,72,-1234.25\n",  # A new seed for each episode.
+        "step,env,reward\n1000,0,1.5\n2000,1,-1234.25\n",  # The number of a parallel environment.
+        "Episodes,2\nSeed,3\nstep,reward\n1000,1.5\n2000,-1234.25\n",
+        "step,reward\n1000,1.5\n2000,-1234.25\nTotal,-1232.75\nMean:,-616.375\n",
         "reward,step\n1.5,1000\n,1500\n-1234.25,2000\n7,3",
     ],
 )
@@ -135,9 +145,27 @@ def test_a_last_reward_that_may_be_cut_off_gets_a_message():
         ("r,l\n#DIV/0!,1\n", "line 2: the reward '#DIV/0!'"),
         ("r,l\n,10\n2,10\n", "line 2: the reward ''"),  # Without this row, all later steps would be wrong.
         ("step,reward\n1,nan\n", "line 2: the reward 'nan' is not a finite number"),
-        ("step,reward\n1,2\nTotal,2\n", "line 3: the step 'Total'"),
+        ("step,reward\n1,2\nSumme,2\n", "line 3: the step 'Summe'"),
         ("step,reward\n1,2\n2,2\n1,2\n2,2\n", "line 4: the step falls"),
-        ("train_reward,eval_reward\n1,2\n", "several columns"),
+        ("red_reward,blue_reward\n1,2\n", "Choose one, as in --column reward=red_reward"),
+        ("reward,Reward\n1,2\n", "several columns"),
+        ("step;reward\n1.200;1.5\n2.400;2.5\n12.000;3.5\n", "line 2: the step '1.200' could have decimals"),
+        ("step;reward\n1.000;1.5\n2.000;2.5\n", "could have decimals or thousands"),
+        ("step,reward\n800,1.5\n1.600,2.5\n", "line 3: the step '1.600' could have decimals"),
+        ('step,reward\n"1,200","1,5"\n', "could have decimals or thousands"),
+        ("run,reward\n1,5\n2,7\nGesamt,12\n", "line 4: 'Gesamt' is not an episode's number"),
+        ("n,reward\n1,5\n2,7\n,12\n", "line 4"),
+        ("episode,step,reward\n1,0,1\n1,1,1\n2,0,1\n", "--column step_reward=reward"),
+        ("step,reward,done\n1,1,False\n2,1,True\n3,1,False\n", "a row for each step"),
+        ("episode,reward,step\n0,-1,200\n1,-2,200\n", "step never rises. If it is each episode's length"),
+        ("episode,reward,step\n0,1,20\n1,2,10\n2,2,30\n", "--column length=step"),
+        ("steps,reward\n10,1\n20,1\n30,1\n10,1\n20,1\n30,1\n", "line 5: steps rises in other rows"),
+        ("steps,reward\n10,1\n25,1\n25,1\n40,1\n", "--column step=steps"),
+        ("step,lr,reward\n1,0.1,5\n1,0.2,6\n2,0.1,7\n2,0.2,8\n", "--column algo=NAME"),
+        ("algo,reward\ndqn,1\n,2\n", "line 3: the algo is empty"),
+        ("step,tag,value\n1,reward,5\n1,loss,2\n", "several scalars in one column (loss, reward)"),
+        ("step,reward_std,best_reward\n1,2,3\n", "Its headings are: step, reward_std, best_reward"),
+        ("r,l,t\n" + "".join(f"{n},1,{n + 5 * (n % 2)}\n" for n in range(10)), "Sort the rows by t"),
         ("step,loss\n1,2\n", "no reward column"),
         ("step,reward\n", "no episodes"),
         ("PK\x03\x04\0\0", "not a text file"),
@@ -163,4 +191,4 @@ def test_any_rewards_survive_any_dialect(rewards, dialect, encoding):
     rewards = [0.25, *rewards]
     rows = [f"{n}{dialect[0]}{repr(reward).replace('.', dialect[1])}\r\n" for n, reward in enumerate(rewards)]
     Path("log.csv").write_bytes(f"Episode{dialect[0]}Reward\r\n{''.join(rows)}".encode(encoding))
-    assert read_table(Path("log.csv")).columns["reward"].tolist() == rewards
+    assert read_tables(Path("log.csv"), View(), [])[0].episodes["reward"].tolist() == rewards
