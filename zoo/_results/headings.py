@@ -119,7 +119,8 @@ def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
         )
     if not names:
         raise NoRewardColumn(f"{sheet.path} is empty.")
-    asked = [name for name in (view.named.get("reward"), view.named.get("step_reward"), view.y) if name]
+    wanted = (view.named.get("reward"), view.named.get("step_reward"), view.y)
+    asked = [name for name in wanted if name not in (None, NO_COLUMN)]
     raise NoRewardColumn(
         f"{sheet.path} has no reward column{''.join(f' and no column {name}' for name in asked)}. "
         f"Its headings are: {listed(names)}. Name the reward with --column reward=NAME."
@@ -129,7 +130,10 @@ def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
 def _by_wandb_run(sheet: Sheet) -> list[Layout]:
     """W&B heads a column with "RUN - METRIC", and adds two more that end in __MIN and __MAX."""
     names = {place: heading for place, heading in enumerate(sheet.headings) if heading}
-    if sheet.headings[0] != "Step" and not any(name.endswith("__MIN") for name in names.values()):
+    if not any(
+        name.endswith("__MIN") or (sheet.headings[0] == "Step" and _is_reward(name.partition(" - ")[2]))
+        for name in names.values()
+    ):
         return [Layout(sheet, names)]
     runs: dict[str, dict[int, str]] = {}
     for place, heading in names.items():

@@ -109,6 +109,8 @@ def test_an_easy_rl_folder_is_drawn_by_episode(refused):
         "step,reward\n2000,-1234.25\n1000,1.5\n",
         "Wall time,Step,Value\n17.5,1000,1.5\n18.5,2000,-1234.25\n",
         "step,reward\n1000.000,1.500\n2000.000,-1234.250\n",
+        "Step,Reward - raw\n1000,1.5\n2000,-1234.25\n",
+        "Step,my run - reward\n1000,1.5\n2000,-1234.25\n",
         "step,score,avg_reward\n1000,1.5,0\n2000,-1234.25,0\n",
         "step,eval_reward,train_reward\n1000,0,1.5\n2000,0,-1234.25\n",
         "global_step,charts/episodic_return,reward_ma\n1000,1.5,0\n2000,-1234.25,0\n",
