@@ -263,7 +263,6 @@ def test_y_draws_a_logged_scalar_instead_of_the_reward(runs, refused):
     assert "Choose from: epsilon, " in refused("compare", group, "--y", "los")
 
 
-@pytest.mark.skipif("_metrics" not in zoo.Run.__annotations__, reason="A Run does not hold its metrics yet.")
 def test_y_draws_a_run_in_memory():
     run = quick("q_learning", epsilon_start=0.25, epsilon_end=0.25)
     assert zoo.compare(run, y="epsilon").figure.axes[0].lines[0].get_ydata() == approx(0.25)
