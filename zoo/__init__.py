@@ -1,4 +1,4 @@
-"""Study Zoo from Python: `train`, `load` and `compare`."""
+"""Study Zoo from Python: `train`, `load`, `compare`, `check` and `diagnose`."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -8,10 +8,11 @@ if TYPE_CHECKING:
     from common._runs.stored import load
     from common.errors import RunError, UsageError
 
+    from ._check import check
     from ._compare import Comparison, compare
     from ._train import train
 
-__all__ = ["Comparison", "Run", "RunError", "UsageError", "compare", "load", "train"]
+__all__ = ["Comparison", "Run", "RunError", "UsageError", "check", "compare", "load", "train"]
 
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "Run": "common._runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
+    "check": "zoo._check",
     "compare": "zoo._compare",
     "load": "common._runs.stored",
     "train": "zoo._train",

@@ -41,6 +41,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="a2c",
     learns="on-policy",
     remembers=True,
     settings={

@@ -62,6 +62,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="dqn",
     learns="off-policy",
     settings={
         "steps": 1200,

@@ -59,6 +59,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="hierarchical_dqn",
     learns="on-policy",  # Goals are valued as a controller that explores pursues them.
     settings={
         "steps": 1000,

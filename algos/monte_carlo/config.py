@@ -27,5 +27,7 @@ PRESETS = {
 }
 
 CHECK = Check(
-    learns="on-policy", settings={"steps": 3000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5}
+    laws="monte_carlo",
+    learns="on-policy",
+    settings={"steps": 3000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5},
 )

@@ -28,6 +28,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="reinforce",
     learns="on-policy",
     settings={"steps": 1200, "hidden": (32,), "lr": 3e-3, "baseline_lr": 1e-2, "lr_decay": 0.99},
 )

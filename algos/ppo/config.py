@@ -58,6 +58,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="ppo",
     learns="on-policy",
     settings={
         "steps": 10_000,

@@ -38,6 +38,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="temporal_difference",
     learns="off-policy",
     settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
 )

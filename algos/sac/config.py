@@ -72,6 +72,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="sac",
     learns="off-policy",
     settings={
         "steps": 2800,

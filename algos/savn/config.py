@@ -37,6 +37,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="savn",
     learns="on-policy",
     remembers=True,
     settings={

@@ -59,6 +59,7 @@ PRESETS = {
 }
 
 CHECK = Check(
+    laws="td3",
     learns="off-policy",
     settings={
         "steps": 2800,

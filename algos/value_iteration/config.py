@@ -26,4 +26,4 @@ PRESETS = {
     "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500},
 }
 
-CHECK = Check(settings={"steps": 100})
+CHECK = Check(laws="planning", settings={"steps": 100})

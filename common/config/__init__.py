@@ -67,3 +67,7 @@ class Check:
     skip: dict[str, str] = field(default_factory=dict)
     # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
     remembers: bool = False
+    # The family whose laws hold for this bundled algorithm and its copies.
+    laws: str = ""
+    # Laws that this folder breaks on purpose, each with the reason.
+    breaks: dict[str, str] = field(default_factory=dict)

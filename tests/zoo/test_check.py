@@ -5,9 +5,9 @@ import pytest
 from common._loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, edit
 from tests.planted_bugs import BUGS
-from zoo._check import run_trials
-from zoo._check.causes import CAUSES, diagnose
-from zoo._check.problems import PROBLEMS
+from zoo._check.answers import run_trials
+from zoo._check.answers.causes import CAUSES, diagnose
+from zoo._check.answers.problems import PROBLEMS
 from zoo._new import copy_algorithm
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using a target size")

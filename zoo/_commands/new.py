@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from common._loading.algorithm import bundled_names, find_algorithm
-from common._messages import command
+from common._loading.algorithm import find_algorithm
 from common._settings.flags import Parser
 
 
@@ -13,11 +12,8 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(folder: str, source: str) -> None:
-    from .._new import copy_algorithm
+    from .._new import copy_algorithm, next_commands
 
-    path = Path(folder).expanduser()
-    copy_algorithm(find_algorithm(source), path)
-    name = f"./{path}" if str(path) in bundled_names() or str(path).startswith("-") else str(path)
-    print(f"{path} is a copy of {source}. Change it, then:")
-    for words in (("check", name), ("train", name), ("sweep", source, name, "--seeds", 5)):
-        print(f"  {command('zoo', *words)}")
+    algorithm, path = find_algorithm(source), Path(folder).expanduser()
+    copy_algorithm(algorithm, path)
+    print(f"{path} is a copy of {source}. Change it, then:", *next_commands(algorithm, path), sep="\n  ")

@@ -20,7 +20,7 @@ from common.config._values import field_types
 from common.errors import RunError
 from common.shapes import _ShapeError
 
-from .gradients import GradientWatch
+from ..gradients import GradientWatch
 from .problems import (
     BEST_ACTION,
     BOUNDS,
@@ -35,6 +35,10 @@ from .problems import (
 )
 
 _STEPS = 3000  # Where the folder states none.
+
+
+class Crash(Exception):
+    """The folder's code raised the error that is this one's cause. The message names the problem."""
 
 
 @dataclass
@@ -106,8 +110,7 @@ def run_trial(
             trial.faults.append(f"Training stopped. {error}")
             trial.faults += [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in own]
         except Exception as error:
-            error.add_note(f"This happened in the check '{trial.name}'. {problem.story}")
-            raise
+            raise Crash(trial.name) from error
     if watch and watch.stale:
         trial.signs.add("zero_grad")
         trial.faults.append(

@@ -1,0 +1,97 @@
+"""Compares what a folder computes with what its parent does, and finds the edit behind a difference."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .edits import Edit, without
+from .recording import Recording
+from .tracing import numbers
+
+_MOST_TRIES = 20  # Each takes one more short run.
+# A rewrite may round differently, and Adam can turn that into a small step of a weight that has no effect.
+_ROUNDING, _WEIGHT_ROUNDING = 5e-4, 3e-3
+
+
+@dataclass(frozen=True)
+class Difference:
+    text: str
+    function: str = ""
+    progress: int = 0  # How many of the parent's results came out the same before it.
+
+
+def first_difference(run: Recording, parent: Recording) -> Difference | None:
+    """None if both play the same actions and end with the same model, whatever their functions return."""
+    if run.error:
+        return Difference("It stops with an error.")
+    outcomes = _outcome(run), _outcome(parent)
+    ends = [
+        f"{name.capitalize()} differ: {text}."
+        for name, own in outcomes[0].items()
+        if (text := _unlike(own, outcomes[1][name], _WEIGHT_ROUNDING if "weights" in name else _ROUNDING))
+    ]
+    if not ends:
+        return None
+    own_results = defaultdict(list)
+    for result in run.trace.results:
+        own_results[result.function].append(result.numbers)
+    calls: Counter[str] = Counter()
+    for progress, (_, function, theirs) in enumerate(parent.trace.results):
+        calls[function] += 1
+        own = own_results[function][calls[function] - 1 : calls[function]]
+        # One that returns more or fewer numbers may only log something else.
+        if own and len(own[0]) == len(theirs) and (text := _unlike(own[0], theirs, _ROUNDING)):
+            return Difference(
+                f"The first result that differs is from call {calls[function]} of {function}: {text}.",
+                function,
+                progress,
+            )
+    return Difference(ends[0], progress=len(parent.trace.results))
+
+
+def _outcome(run: Recording) -> dict[str, np.ndarray]:
+    return {
+        "the played actions": numbers([step.action for step in run.steps]),
+        **run.answers,
+        "the trained weights": numbers([run.last.get(name) for name in run.agent.MODEL]),
+    }
+
+
+def _unlike(own: np.ndarray, theirs: np.ndarray, rounding: float) -> str:
+    if own.shape != theirs.shape:
+        return f"yours has {own.size:,} numbers, the parent {theirs.size:,}"
+    (places,) = (~np.isclose(own, theirs, rtol=rounding, atol=rounding, equal_nan=True)).nonzero()
+    if not len(places):
+        return ""
+    shown = [", ".join(f"{number:.4g}" for number in each[places[:3]]) for each in (own, theirs)]
+    count = f" ({len(places):,} of {own.size:,} numbers differ)" * (own.size > 1)
+    return f"yours gives {shown[0]}, the parent {shown[1]}{count}"
+
+
+def blame(run: Recording, edits: list[Edit], first: str, mends: Callable[[Recording], bool]) -> list[Edit]:
+    """The edit whose removal mends the run. Without one, the edits of the function that differed first."""
+    if len(edits) <= 1:
+        return edits
+    likeliest = sorted(edits, key=lambda edit: (edit.function != first, edit.file == "config.py"))
+    for edit in likeliest[:_MOST_TRIES]:
+        try:
+            other = run.of(without(run.algorithm, edit))
+        except Exception:  # The other edits depend on this one.
+            continue
+        if not other.error and mends(other):
+            return [edit]
+    return [edit for edit in edits if first and edit.function == first] or likeliest
+
+
+def never_ran(edits: list[Edit], runs: list[Recording]) -> list[Edit]:
+    ran = set().union(*(run.trace.lines for run in runs))
+    return [
+        edit
+        for edit in edits
+        if edit.own
+        and edit.function.rpartition(".")[2][:1].islower()
+        and not any((edit.file, line) in ran for line in range(edit.line, edit.line + len(edit.own)))
+        and not any(text.lstrip().startswith("def ") for text in edit.own)
+    ]

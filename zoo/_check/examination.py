@@ -1,0 +1,231 @@
+"""One `zoo check`: gathers the three kinds of evidence, and writes the report."""
+
+import dataclasses
+import traceback
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from common._loading.algorithm import BUNDLED, Algorithm, find_algorithm
+from common._messages import command, did_you_mean
+from common._settings.layers import checked, resolve
+from common.config import RunConfig
+from common.config._values import field_types
+from common.errors import RunError, UsageError
+
+from .answers import Crash, run_trials
+from .answers.causes import CAUSES, diagnose
+from .differences import Difference, blame, first_difference, never_ran
+from .edits import Edit, edits_of
+from .laws import Broken, Law, scenarios_of
+from .parents import find_parent, likely_parent
+from .recording import Recording
+from .report import CheckReport, Outcome, Page
+from .short_run import compare_with_reference
+
+_MOST_EDITS_SHOWN = 4
+
+
+class Examination:
+    def __init__(
+        self, algorithm: Algorithm, like: str | None, seed: int, settings: dict[str, Any], echo: bool = False
+    ) -> None:
+        self.algorithm, self.seed, self.page = algorithm, seed, Page(echo)
+        self.given = checked(algorithm, settings)
+        self.parent = find_parent(algorithm, like)
+        self.edits = edits_of(algorithm, self.parent) if self.parent else []
+        self.untested: list[str] = []
+        self.runs: list[Recording] = []
+        # The run that showed a fault, and a test of whether another version is free of that fault.
+        self.fault: tuple[Recording, Callable[[Recording], bool]] | None = None
+        self.blamed: list[Edit] = []
+        self._parents_runs: dict[Recording, Recording] = {}
+
+    def report(self, same: bool, short_run: bool = True) -> CheckReport:
+        if same and not self.parent:
+            raise UsageError(
+                f"--same compares with the parent, and {self.algorithm.name} records none. Add --like NAME."
+            )
+        if self.parent:
+            self._test_laws(self.parent)
+        if self.fault:
+            self.untested.append("The exact answers. They are tested once the fault above is mended.")
+        wrong = bool(self.fault) or not self._answers_are_right()
+        differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
+        outcome: Outcome = (
+            "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
+        )
+        self._conclude(outcome, same)
+        return CheckReport(
+            outcome, not wrong and not (same and differs), "\n".join(self.page.lines), self.blamed
+        )
+
+    def _test_laws(self, parent: Algorithm) -> None:
+        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
+        breaks = self.algorithm.check.breaks
+        for name in breaks.keys() - set(names):
+            raise UsageError(
+                f"CHECK breaks {name!r}, which is no law of {parent.name}. {did_you_mean(name, names)}"
+            )
+        # Both run with the parent's defaults, so that a difference comes from the code.
+        own_fields = field_types(parent.config_class).keys() - field_types(RunConfig).keys()
+        defaults = {key: value for key, value in vars(parent.config_class()).items() if key in own_fields}
+        self.page.section(f"Laws of {parent.name}")
+        verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
+        for scenario in scenarios:
+            try:
+                run = Recording(self.algorithm, scenario, defaults | self.given | {"seed": self.seed})
+            except UsageError as refusal:
+                self.untested.append(f"The run with {scenario.name}: {refusal}")
+                continue
+            self.runs.append(run)
+            if run.error:
+                self._show_crash(f"the run with {scenario.name}", run.error)
+                self.fault = run, lambda _: True
+                return
+            for law in scenario.laws:
+                verdicts[law.name].append((law, run, None if law.name in breaks else law.apply(run)))
+        for name, found in verdicts.items():
+            self._show_law(name, found)
+        if not names:
+            self.page.explain("It has none.")
+
+    def _show_law(self, name: str, found: list[tuple[Law, Recording, Exception | None]]) -> None:
+        if reason := self.algorithm.check.breaks.get(name):
+            return self.page.result("skipped", f"{name}: broken on purpose: {reason}")
+        for law, run, verdict in found:
+            if isinstance(verdict, Broken):
+                self.fault = self.fault or (run, lambda other: law.apply(other) is None)  # noqa: B023  (it returns)
+                return self.page.result(
+                    "FAILED",
+                    f"{name}, with {run.scenario.name}",
+                    f"Law: {law.statement}",
+                    f"Found: {verdict}",
+                )
+        reasons = {str(verdict): run for _, run, verdict in reversed(found) if verdict}
+        self.untested += [
+            f'The law "{name}" with {run.scenario.name}: {reason}.' for reason, run in reasons.items()
+        ]
+        self.page.result("ok" if any(verdict is None for *_, verdict in found) else "untested", name)
+
+    def _show_crash(self, where: str, error: BaseException) -> None:
+        text = str(error) if isinstance(error, RunError) else f"{type(error).__name__}: {error}"
+        self.page.result("FAILED", where, f"It stopped. {text}".removesuffix(" Try a lower --lr."))
+        for frame in traceback.extract_tb(error.__traceback__):
+            if Path(frame.filename).is_relative_to(self.algorithm.folder):
+                place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
+                self.page.add(f"{'':11}{place}: {frame.line}")
+
+    def _answers_are_right(self) -> bool:
+        self.page.section("Exact answers")
+        trials = []
+        try:
+            for trial in run_trials(self.algorithm, self.seed, self.given):
+                trials.append(trial)
+                if trial.faults:
+                    self.page.result("FAILED", trial.name, trial.problem.story, *trial.faults)
+                elif trial.skipped:
+                    self.page.result("skipped", f"{trial.name}: {trial.skipped}")
+                else:
+                    self.page.result("ok", trial.name)
+        except Crash as crash:
+            self._show_crash(str(crash), crash.__cause__ or crash)
+            return False
+        failed = sum(bool(trial.faults) for trial in trials)
+        skipped = sum(bool(trial.skipped) and not trial.faults for trial in trials)
+        self.page.add(
+            f"{self.algorithm.name}: {len(trials) - failed - skipped} ok, {failed} wrong, {skipped} skipped."
+        )
+        for rank, key in enumerate(diagnose(trials)[:3]):
+            self.page.section(f"{'Also possible' if rank else 'Likely cause'}: {CAUSES[key].text}")
+            self.page.add(f"  Look at: {CAUSES[key].equation}")
+        if failed:
+            self.page.section(
+                "A correct agent may just be slow here: try --set steps=N, or CHECK in config.py."
+            )
+        return not failed
+
+    def _difference(self, run: Recording, like: Recording | None = None) -> Difference | None:
+        """From the parent's run with the same settings as `like`."""
+        like = like or run
+        if like not in self._parents_runs and self.parent:
+            self._parents_runs[like] = like.of(self.parent)
+        return first_difference(run, self._parents_runs[like])
+
+    def _compare(self, parent: Algorithm, wrong: bool, short_run: bool) -> bool:
+        """Says whether the folder differs from its parent."""
+        if not self.edits:
+            return False
+        self.page.section(f"Compared with {parent.name}, from the same seed")
+        runs = [self.fault[0]] if self.fault else self.runs
+        differing = next(((run, found) for run in runs if (found := self._difference(run))), None)
+        if differing:
+            run, first = differing
+
+            def later(other: Recording) -> bool:
+                found = self._difference(other, run)
+                return found is None or found.progress > first.progress
+
+            self.blamed = blame(run, self.edits, first.function, self.fault[1] if self.fault else later)
+            self.page.explain(first.text)
+            self.page.add(
+                "  The cause is at:" if len(self.blamed) == 1 else "  The cause is among these edits:"
+            )
+            self._show_edits(self.blamed)
+        else:
+            self.page.explain("With the same settings, it plays the same actions and learns the same model.")
+        self.page.explain(*self._other_defaults)
+        self.untested += [
+            f"{edit.place}: this edit never ran."
+            for edit in never_ran(self.edits, self.runs)
+            if not self.fault
+        ]
+        differs = bool(differing or self._other_defaults or not self.runs)
+        if differs and not wrong and short_run:
+            self.page.explain(compare_with_reference(self.algorithm, parent, self.seed))
+        return differs
+
+    def _show_edits(self, edits: list[Edit]) -> None:
+        self.page.add(*(f"    {line}" for edit in edits[:_MOST_EDITS_SHOWN] for line in edit.shown()))
+        if more := edits[_MOST_EDITS_SHOWN:]:
+            self.page.explain("and " + "; ".join(edit.place for edit in more), indent=4)
+
+    @cached_property
+    def _other_defaults(self) -> list[str]:
+        """The settings of the default run that differ from the parent's."""
+        own, theirs = (
+            dataclasses.asdict(resolve(each, {})[0]) for each in (self.algorithm, self.parent) if each
+        )
+        return [
+            f"Its default run has {name}={own[name]}, and the parent's has {value}."
+            for name, value in theirs.items()
+            if own.get(name, value) != value
+        ]
+
+    def _conclude(self, outcome: Outcome, same: bool) -> None:
+        name, parent = self.algorithm.name, self.parent.name if self.parent else ""
+        if not parent:
+            like = likely_parent(self.algorithm)
+            hint = command("zoo", "check", self.algorithm.folder, "--like", like) if like else "--like NAME"
+            self.untested.append(f"The laws, and the comparison with a parent. If it has one, use: {hint}")
+        if self.untested:
+            self.page.section("Not tested")
+            self.page.explain(*self.untested)
+        where = f" Look at {self.blamed[0].place}." if len(self.blamed) == 1 else ""
+        verdicts = {
+            "wrong": f"{name} is wrong.{where}",
+            "differs": f"{name} differs from {parent}, and breaks no law that was tested.{where}",
+            "same": f"{name} breaks no law."
+            if self.algorithm.bundled
+            else f"{name} computes the same as {parent}.",
+            "no parent": f"{name} gives the right answers. Many bugs do too, so this is a weak test.",
+        }
+        self.page.section(
+            verdicts[outcome] + " With --same, that is a failure." * (same and outcome == "differs")
+        )
+        if outcome == "wrong" and self.fault and not self.fault[0].error:
+            self.page.add(
+                'If you break a law on purpose, say so in config.py: Check(breaks={"LAW": "your reason"}).'
+            )

@@ -1,0 +1,61 @@
+"""The laws of each family: what every correct version of an algorithm does, whatever its loss or optimizer.
+
+A folder's `CHECK.laws` names one module here, whose `SCENARIOS` say which laws to test on which settings.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from common._loading.algorithm import Algorithm
+from common._messages import did_you_mean
+from common.errors import UsageError
+
+from ..recording import Recording, Scenario
+
+
+class Broken(Exception):
+    """The message gives the numbers that break the law."""
+
+
+class Untestable(Exception):
+    """The message says why the law cannot be tested on this folder."""
+
+
+@dataclass(frozen=True)
+class Law:
+    name: str
+    test: Callable[[Recording], None]
+
+    @property
+    def statement(self) -> str:
+        return " ".join((self.test.__doc__ or "").split())
+
+    def apply(self, run: Recording) -> Broken | Untestable | None:
+        try:
+            self.test(run)
+        except (Broken, Untestable) as verdict:
+            return verdict
+        except Exception as error:  # A student may build an agent in ways that no law foresees.
+            return Untestable(f"the agent is not built like its parent ({error!r:.100})")
+        return None
+
+
+def law(name: str) -> Callable[[Callable[[Recording], None]], Law]:
+    """The function's docstring states the law. It raises `Broken` or `Untestable`, or else the law holds."""
+    return lambda test: Law(name, test)
+
+
+def scenarios_of(parent: Algorithm) -> list[Scenario]:
+    family = parent.check.laws
+    if not family:  # These runs serve only the comparison with the parent.
+        kinds = [kind for kind in ("discrete", "continuous") if kind in parent.spaces.actions]
+        settings = parent.check.settings | {"steps": 300}
+        return [Scenario(f"{kind} actions", settings, continuous=kind == "continuous") for kind in kinds]
+    known = [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
+    if family not in known:
+        raise UsageError(
+            f"CHECK names the laws {family!r}, which do not exist. {did_you_mean(family, known)}"
+        )
+    return importlib.import_module(f"{__name__}.{family}").SCENARIOS

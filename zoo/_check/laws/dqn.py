@@ -1,0 +1,83 @@
+"""DQN, with and without its refinements."""
+
+import importlib
+
+import numpy as np
+import torch
+
+from ..probe import Step
+from ..recording import Call, Recording, Scenario
+from . import Broken, Untestable, law
+from ._networks import learning_rate, learns, network, output, states_of
+from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
+from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy
+
+
+@law("target")
+def target(run: Recording) -> None:
+    """Q(s, a) of the played action moves towards r₀ + γ·r₁ + … + γⁿ·V(s′). The sum stops at the episode's
+    end, and V(s′) is 0 only if it terminated. V(s′) is the target network's value of the best action, which
+    in Double DQN the learning network chooses. No gradient reaches the target."""
+    name, gamma, n = network(run, 0), run.config.gamma, getattr(run.config, "n_step", 1)
+
+    def targets(call: Call, steps: list[Step]) -> np.ndarray:
+        spans = [step.onwards()[:n] for step in steps]
+        rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
+        discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
+        values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
+        return rewards + discounts * values
+
+    expect_q_learning(run, name, lambda _, steps: [step.action for step in steps], targets)
+
+
+@law("target network")
+def target_network(run: Recording) -> None:
+    """The target network changes only by moving towards the learning network, as the settings say."""
+    expect_target_follows(run, network(run, 0))
+
+
+@law("exploration")
+def explores(run: Recording) -> None:
+    """An action is random with probability ε, and greedy otherwise."""
+    name = network(run, 0)
+    values = [output(run, step.moment, name, step.state[None])[0] for step in run.steps]
+    expect_epsilon_greedy([step.action for step in run.steps], values)
+
+
+@law("greedy policy")
+def acts_greedily(run: Recording) -> None:
+    """`act` gives the action with the highest value, and `value` gives that value."""
+    states = states_of(run.steps[:20])
+    expect_greedy(run.agent_at(run.last), list(states), output(run, run.last, network(run, 0), states))
+
+
+@law("dueling head")
+def dueling(run: Recording) -> None:
+    """Q rises one for one with V, keeps the advantages' differences, and ignores a constant added to them."""
+    combine = getattr(importlib.import_module(f"{run.algorithm.package}.agent"), "dueling_q", None)
+    if combine is None:
+        raise Untestable("agent.py has no dueling_q(value, advantages)")
+    value, advantages = torch.tensor([[1.0], [-2.0]]), torch.tensor([[1.0, 2.0, 6.0], [3.0, -1.0, 0.0]])
+    q = combine(value, advantages)
+    for change, found, expected in (
+        ("1 is added to V", combine(value + 1, advantages), q + 1),
+        ("1 is added to each advantage", combine(value, advantages + 1), q),
+        ("the first Q is subtracted", q - q[:, :1], advantages - advantages[:, :1]),
+    ):
+        if not torch.allclose(found, expected, atol=1e-4):
+            raise Broken(f"When {change}, Q should be {expected[0].tolist()}, and is {found[0].tolist()}.")
+
+
+_BASE = REPLAY | FALLING_EPSILON | {"target_every": 25, "huber_delta": 0.5}
+SCENARIOS = [
+    Scenario(
+        "plain DQN",
+        _BASE | {"double": False, "dueling": False, "n_step": 1},
+        (learns, target, target_network, replays, explores, acts_greedily, learning_rate),
+    ),
+    Scenario(
+        "Double DQN, a dueling head and 3-step returns",
+        _BASE | {"double": True, "dueling": True, "n_step": 3},
+        (target, replays, dueling, acts_greedily),
+    ),
+]

@@ -1,0 +1,27 @@
+"""Algorithms that compute the optimum from the environment's model."""
+
+import numpy as np
+
+from ..probe import Probe
+from ..recording import Recording, Scenario
+from . import Broken, law
+from ._shared import GAMMA, ROUNDING
+from ._tables import acts_greedily, tables
+
+
+@law("Bellman equation")
+def bellman(run: Recording) -> None:
+    """Q(s, a) is the expectation of r + γ·max Q(s′, ·), with r alone where the episode terminates."""
+    table = tables(run, run.last)[0]
+    for state, by_action in Probe(True, False, lambda _: None).P.items():
+        for action, outcomes in enumerate(by_action):
+            exact = sum(
+                p * (r + run.config.gamma * table[to].max() * (not end)) for p, to, r, end in outcomes
+            )
+            if not np.isclose(table[state, action], exact, atol=ROUNDING):
+                raise Broken(
+                    f"Q({state}, {action}) is {table[state, action]:.3f}, and should be {exact:.3f}."
+                )
+
+
+SCENARIOS = [Scenario("a random model", {"steps": 30, "gamma": GAMMA}, (bellman, acts_greedily))]

@@ -1,0 +1,105 @@
+"""PPO."""
+
+import numpy as np
+
+from ..probe import Step
+from ..recording import Recording, Scenario
+from . import Broken, Untestable, law
+from ._feed_forward import acts, entropy_bonus, expect_critic_target, normalizer, rounds, rows_of, samples
+from ._networks import BASE, learning_rate, learns, network, output, states_of, updates
+from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae, units
+
+
+def estimates(run: Recording, rollout: list[Step]) -> tuple[list[float], list[float]]:
+    """V(s) and V(s′), as they were when the rollout was played."""
+    agent = run.agent_at(rollout[0].moment)
+    return [float(agent.value(step.state)) for step in rollout], [
+        float(agent.value(step.next_state)) for step in rollout
+    ]
+
+
+def batches(run: Recording, first: bool) -> list[Samples]:
+    """The first update from each rollout, or all the later ones."""
+    found = []
+    for rollout, calls in rounds(run):
+        advantages = gae(run, rollout, *estimates(run, rollout), run.config.gae_lambda)
+        for call in calls[:1] if first else calls[1:]:
+            steps = rows_of(run, call, rollout)
+            old_log_probs = output(run, calls[0].moment, call.network, *call.inputs)[0]
+            ratios = (call.outputs[0] - old_log_probs).exp().numpy()
+            own = np.array([advantages[step] for step in steps])
+            alternatives = [own, own - np.mean(list(advantages.values()))]
+            found.append(Samples(steps, -call.gradients[0].numpy(), alternatives, ratios, run.config.clip))
+    return found
+
+
+@law("advantage")
+def advantage(run: Recording) -> None:
+    """In a rollout's first update the ratio is 1, so each action is reinforced in proportion to its advantage
+    Aₜ = δₜ + γλ·Aₜ₊₁. The sum never crosses an episode's end. δₜ leaves out V(s′) only if it terminated."""
+    expect_policy_gradient(batches(run, first=True))
+
+
+@law("clipping")
+def clipping(run: Recording) -> None:
+    """An action is reinforced in proportion to ratio·advantage. Once the ratio has moved beyond the clip in
+    the direction of the advantage, its gradient is 0."""
+    later = batches(run, first=False)
+    if not any((abs(batch.ratios - 1) > batch.clip).any() for batch in later):
+        raise Untestable("no ratio moved beyond the clip")
+    expect_policy_gradient(later)
+
+
+@law("critic's target")
+def critic(run: Recording) -> None:
+    """V(s) moves towards V_old(s) + A, or towards the discounted return."""
+    targets: list[dict[Step, float]] = [{}, {}]
+    for rollout, _ in rounds(run):
+        values, next_values = estimates(run, rollout)
+        for target, gae_lambda in zip(targets, (run.config.gae_lambda, 1.0), strict=True):
+            advantages = gae(run, rollout, values, next_values, gae_lambda)
+            target |= {step: value + advantages[step] for step, value in zip(rollout, values, strict=True)}
+    expect_critic_target(run, targets)
+
+
+@law("critic's weight")
+def critic_weight(run: Recording) -> None:
+    """The critic's loss counts `value_weight` times."""
+    expect_weighted(run, "value_weight", network(run, 1), 0)
+
+
+@law("normalisation")
+def normalisation(run: Recording) -> None:
+    """Observations and returns are standardised if their switches are on, and only then."""
+    call, sample = updates(run, network(run, 1))[-1], states_of(run.steps[:6])
+    mean = call.inputs[0].mean().item()  # The probe's states have the mean 1.
+    if (abs(mean) < 0.5) != run.config.normalize_observations:
+        raise Broken(
+            f"normalize_observations is {run.config.normalize_observations}, and the inputs' mean is {mean:.2f}."
+        )
+    outputs = output(run, call.moment, call.network, normalizer(run, call)(sample))
+    as_is = np.allclose(units(run, call.moment, list(sample), outputs)([0, 1]), [0, 1], atol=1e-3)
+    if as_is == run.config.normalize_returns:
+        raise Broken(
+            f"normalize_returns is {as_is}, and the critic learns {'raw' if as_is else 'standardised'} returns."
+        )
+
+
+_BASE = BASE | {"steps": 192, "n_envs": 3, "rollout_steps": 16, "epochs": 3, "batch_size": 24}
+_BASE |= {"gae_lambda": 0.6, "clip": 0.1, "value_weight": 0.4, "entropy_weight": 0.0, "initial_std": 0.6}
+_BASE |= {"normalize_observations": False, "normalize_returns": False}
+_LAWS = (learns, advantage, clipping, critic, samples, acts, normalisation)
+SCENARIOS = [
+    Scenario("discrete actions", _BASE, (*_LAWS, learning_rate)),
+    Scenario(
+        "continuous actions and normalised returns",
+        _BASE | {"normalize_returns": True},
+        _LAWS,
+        continuous=True,
+    ),
+    Scenario(
+        "an entropy bonus and normalised observations",
+        _BASE | {"entropy_weight": 0.1, "normalize_observations": True},
+        (entropy_bonus, critic_weight, critic, acts, normalisation),
+    ),
+]

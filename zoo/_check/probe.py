@@ -1,0 +1,92 @@
+"""The environment on which the laws are tested. It is random, and reports every step."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+
+N_STATES, STATE_SIZE, N_ACTIONS, ACTION_SIZE, N_GOALS = 6, 4, 3, 2, 3
+TIME_LIMIT = 6
+_END_CHANCE = 0.12
+
+
+@dataclass(eq=False)
+class Step:
+    state: Any
+    action: Any
+    reward: float
+    next_state: Any
+    terminated: bool
+    truncated: bool
+    previous: "Step | None"  # In the same episode.
+    following: "Step | None" = None
+    # The recording sets these.
+    index: int = 0  # How many steps were played before it, over all parallel environments.
+    calls: int = 0  # How many calls of the agent's networks came before it.
+    moment: Any = None  # The agent's tables and weights when it was played.
+
+    @property
+    def done(self) -> bool:
+        return self.terminated or self.truncated
+
+    def onwards(self) -> list["Step"]:
+        """This step and the later ones of its episode."""
+        return [self, *self.following.onwards()] if self.following else [self]
+
+
+class Probe(gym.Env):
+    """A vector state never comes twice, so a row of a batch shows which step it is from."""
+
+    n_goals = N_GOALS
+
+    def __init__(self, table: bool, continuous: bool, report: Callable[[Step], None]) -> None:
+        self._table, self._report = table, report
+        self.observation_space = (
+            gym.spaces.Discrete(N_STATES) if table else gym.spaces.Box(-0.5, 2.5, (STATE_SIZE,))
+        )
+        self.action_space = (
+            gym.spaces.Box(-1, 1, (ACTION_SIZE,)) if continuous else gym.spaces.Discrete(N_ACTIONS)
+        )
+        self._last: Step | None = None
+        self._length = 0
+        rng = np.random.default_rng(0)  # A planner's model. It need not be that of `step`.
+        self.P = {
+            state: [
+                [
+                    (chance, int(rng.integers(N_STATES)), rng.normal(-0.5), rng.random() < 0.25)
+                    for chance in rng.dirichlet(np.ones(3))
+                ]
+                for _ in range(N_ACTIONS)
+            ]
+            for state in range(N_STATES * table)
+        }
+
+    def goal_reached(self, state: np.ndarray, goal: int) -> bool:
+        return reaches(state, goal)
+
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
+        super().reset(seed=seed)
+        self._state, self._last, self._length = draw_state(self.np_random, self._table), None, 0
+        return self._state, {}
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
+        rng = self.np_random
+        self._length += 1
+        reward, next_state = float(rng.normal(0.2, 0.5)), draw_state(rng, self._table)
+        terminated, truncated = rng.random() < _END_CHANCE, self._length == TIME_LIMIT
+        step = Step(self._state, action, reward, next_state, terminated, truncated, self._last)
+        if self._last:
+            self._last.following = step
+        self._state, self._last = next_state, step
+        self._report(step)
+        return next_state, reward, terminated, truncated, {}
+
+
+def draw_state(rng: np.random.Generator, table: bool) -> Any:
+    return int(rng.integers(N_STATES)) if table else rng.uniform(-0.5, 2.5, STATE_SIZE).astype(np.float32)
+
+
+def reaches(state: np.ndarray, goal: int) -> bool:
+    return int(state[0] + 0.5) == goal

@@ -1,0 +1,204 @@
+"""A short run of a folder's own loop on the probe, with all that the laws look at.
+
+It finds the agent's parts by their kind and by their place in `MODEL`, so their names do not matter.
+"""
+
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from common._loading.algorithm import Algorithm
+from common._runs.runner import prepare
+from common._seeding import Stream, seeded_globals
+from common._settings.layers import resolve
+from common._storage.snapshot import restore_attributes, snapshot_attributes
+from common.config._values import field_types
+from common.errors import UsageError
+
+from .gradients import GradientWatch
+from .probe import TIME_LIMIT, Probe, Step, draw_state
+from .tracing import Trace, numbers
+
+Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
+_RUN = {"max_episode_steps": TIME_LIMIT, "eval_every": 0, "keep": "last", "device": "cpu"}
+_WEIGHT_NOISE = 0.25
+_QUESTIONS = 24
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Settings that make some laws visible. A setting that the folder lacks is left out."""
+
+    name: str
+    settings: dict[str, Any]
+    laws: tuple[Any, ...] = ()
+    continuous: bool = False
+
+
+@dataclass(eq=False)
+class Call:
+    """One call of one of the agent's networks."""
+
+    network: str
+    inputs: tuple
+    outputs: list[Any]
+    clock: int  # How many steps had been played.
+    index: int
+    gradients: list[Any] = field(default_factory=list)  # Of the loss, for each output. None where none came.
+    input_gradients: dict[int, Any] = field(default_factory=dict)
+    moment: Moment = field(default_factory=dict)
+    rates: dict[str, float] = field(default_factory=dict)  # Each optimizer's learning rate.
+
+    @property
+    def learns(self) -> bool:
+        return any(gradient is not None for gradient in self.gradients)
+
+
+class Recording:
+    def __init__(self, algorithm: Algorithm, scenario: Scenario, settings: dict[str, Any]) -> None:
+        """`settings` hold where the scenario is silent. What the folder's code raises is kept as `error`."""
+        self.algorithm, self.scenario, self._settings = algorithm, scenario, settings
+        self.table = algorithm.spaces.observations == "index"
+        self.steps: list[Step] = []
+        self.calls: list[Call] = []
+        self.trace = Trace()
+        self.error: Exception | None = None
+        self.agent: Any = None
+        self._on = False
+        fields = field_types(algorithm.config_class)
+        given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
+        probe = partial(Probe, self.table, scenario.continuous, self._note_step)
+        self.config: Any
+        self.config, factory = resolve(algorithm, given | {"env": probe})
+        with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
+            try:
+                algorithm.loop  # noqa: B018  (imports the folder, which need not be traced)
+                stack.enter_context(self.trace.following(algorithm))
+                self._train(prepare(algorithm, self.config, factory, stack), stack)
+            except UsageError:
+                raise
+            except Exception as error:
+                self.error = error
+        self._on = False
+
+    def again(self, **changes: Any) -> "Recording":
+        scenario = replace(self.scenario, settings=self.scenario.settings | changes)
+        return Recording(self.algorithm, scenario, self._settings)
+
+    def of(self, algorithm: Algorithm) -> "Recording":
+        """The same run of other code."""
+        return Recording(algorithm, self.scenario, self._settings)
+
+    def agent_at(self, moment: Moment) -> Any:
+        """The agent as it was then, until the next call of this method."""
+        if moment is not self._restored:
+            restore_attributes(self.agent, moment)
+            self._restored = moment
+        return self.agent
+
+    def state(self, observation: Any) -> Any:
+        """What the agent sees of one of the probe's observations."""
+        return self._encode(observation)
+
+    def _train(self, trainer: Any, stack: ExitStack) -> None:
+        agent = self.agent = trainer.agent
+        self._encode = trainer.env.tracker.encode
+        torch: Any = sys.modules.get("torch")
+        self.modules = {
+            name: value for name, value in vars(agent).items() if torch and isinstance(value, torch.nn.Module)
+        }
+        self._watched = [
+            name
+            for name, value in vars(agent).items()
+            if name in agent.MODEL or name in self.modules or (torch and isinstance(value, torch.Tensor))
+        ]
+        self.as_built = self._now()
+        stack.enter_context(seeded_globals(self.config.seed, Stream.TRAINING))
+        for name, module in self.modules.items():
+            _shake(module)
+            module.register_forward_hook(partial(self._note_call, name))
+        self.gradient_watch = GradientWatch(agent)
+        self.first, self._on = self._now(), True
+        trainer.train(lambda _: None)
+        self._on = False
+        self.last = self._restored = self._now()
+        self.answers = self._ask()
+
+    def _ask(self) -> dict[str, np.ndarray]:
+        """What the trained agent says in some new states."""
+        rng, actions, values = np.random.default_rng(0), [], []
+        for number in range(_QUESTIONS):
+            if number % TIME_LIMIT == 0 and hasattr(self.agent, "reset"):
+                self.agent.reset()
+            state = self.state(draw_state(rng, self.table))
+            values.append(self.agent.value(state) if hasattr(self.agent, "value") else None)
+            actions.append(self.agent.act(state))
+        return {
+            "the trained agent's actions": numbers(actions),
+            "the trained agent's values": numbers(values),
+        }
+
+    def _now(self) -> Moment:
+        return snapshot_attributes(self.agent, self._watched)[0]
+
+    def _note_step(self, step: Step) -> None:
+        if self._on:
+            step.index, step.calls, step.moment = len(self.steps), len(self.calls), self._now()
+            self.steps.append(step)
+            self.trace.since_step = 0
+
+    def _note_call(self, name: str, _: Any, inputs: tuple, output: Any) -> None:
+        if not self._on:
+            return
+        outputs = list(output) if isinstance(output, tuple | list) else [output]
+        call = Call(name, _detached(inputs), _detached(outputs), len(self.steps), len(self.calls))
+        self.calls.append(call)
+        if any(map(_has_gradient, outputs)):
+            call.gradients, call.moment, call.rates = [None] * len(outputs), self._now(), _rates(self.agent)
+            for store, tensors in ((call.gradients, outputs), (call.input_gradients, inputs)):
+                for place, tensor in enumerate(tensors):
+                    if _has_gradient(tensor):
+                        tensor.register_hook(_keeper(store, place))
+
+
+def _shake(module: Any) -> None:
+    """New networks are nearly flat, and equal to their targets. Many faults would not show on those."""
+    import torch
+
+    with torch.no_grad():
+        for weights in module.parameters():
+            weights.add_(torch.randn_like(weights), alpha=_WEIGHT_NOISE)
+
+
+def _has_gradient(value: Any) -> bool:
+    return getattr(value, "requires_grad", False)
+
+
+def _keeper(store: Any, place: int) -> Callable[[Any], None]:
+    def keep(gradient: Any) -> None:
+        store[place] = None if gradient is None else gradient.detach().clone()
+
+    return keep
+
+
+def _detached(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _detached(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_detached, value))
+    return value.detach().clone() if hasattr(value, "detach") else value
+
+
+def _rates(agent: Any) -> dict[str, float]:
+    optimizers = {name: value for name, value in vars(agent).items() if hasattr(value, "step")}
+    return {
+        name: float(each.param_groups[0]["lr"] if hasattr(each, "param_groups") else each.lr)
+        for name, each in optimizers.items()
+        if hasattr(each, "param_groups") or hasattr(each, "lr")
+    }
