@@ -1,6 +1,8 @@
 """Study Zoo from Python: `train`, `load` and `compare`."""
 
 import importlib
+import importlib.util
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -28,6 +30,17 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+    for package in ("common", "envs"):
+        spec = importlib.util.find_spec(package)
+        if (
+            spec
+            and spec.origin
+            and Path(spec.origin).resolve().parents[1] != Path(__file__).resolve().parents[1]
+        ):
+            raise ImportError(
+                f"Your {spec.origin} has the name of one of the zoo's packages, and hides it. "
+                f"Rename your {package}, for example to my_{package}."
+            )
     return getattr(importlib.import_module(_HOMES[name]), name)
 
 

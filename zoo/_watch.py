@@ -16,6 +16,7 @@ from common._seeding import Stream, advance, derive, seeded_globals
 from common._training.evaluation import play
 from common.config import RunConfig
 from common.env import Env
+from common.env._probe import open_env
 from common.errors import UsageError
 
 _MOST_FRAMES = 500  # A longer show keeps every second frame, then every fourth, and so on.
@@ -29,22 +30,22 @@ def rendering_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     try:
-        return Env(replace(config, env_args=config.env_args | {"render_mode": "rgb_array"}), factory)
+        return open_env(replace(config, env_args=config.env_args | {"render_mode": "rgb_array"}), factory)[0]
     except UsageError as error:
         if "render_mode" not in str(error):
             raise
-    return Env(config, factory)  # Its render() may give a picture without being asked to.
+    return open_env(config, factory)[0]  # Its render() may give a picture without being asked to.
 
 
 def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarray]:
     """Plays the final evaluation's first episodes, and prints the reward of each."""
     with seeded_globals(seed, Stream.FINAL):
         for episode in range(episodes):
-            rewards = []
-            for _, reward, _ in play(env, agent, advance(derive(seed, Stream.FINAL), episode)):
-                rewards.append(reward)
+            steps = -1  # The first frame is the reset's.
+            for _ in play(env, agent, advance(derive(seed, Stream.FINAL), episode)):
+                steps += 1
                 yield _frame(env)
-            print(f"Episode {episode + 1}: reward {sum(rewards):.4g} in {len(rewards) - 1:,} steps")
+            print(f"Episode {episode + 1}: reward {env.tracker.score:.4g} in {steps:,} steps")
 
 
 def save_gif(pictures: Iterator[np.ndarray], fps: float, path: Path) -> None:
@@ -109,6 +110,8 @@ def _frame(env: Env) -> np.ndarray:
         ) from None
     if frame.ndim != 3 or frame.shape[2] not in (3, 4):
         raise UsageError(f"{env.config.env} draws no picture. {_NEEDS}")
+    if frame.dtype.kind == "f" and frame.max() <= 1:  # As MinAtar draws.
+        frame = frame * 255
     return frame[..., :3].astype(np.uint8)
 
 

@@ -14,8 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from .._loading.algorithm import Algorithm
-from .._loading.environment import code_files, data_files, env_hash
+from .._loading.environment import code_files, data_files, env_hash, split_name
 from .._loading.source import digest, without_comments
+from .._loading.wrappers import keeps_scores, layers, located
+from .._settings.presets import preset_name
 from .._storage.files import FORMAT
 from ..config import RunConfig
 from ..dynamics import _best_return
@@ -30,9 +32,12 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         "algo": algorithm.name,
         **dataclasses.asdict(config),
         "code_hash": algorithm.code_hash,
-        "env_hash": _factory_hash(factory, env) if factory else env_hash(config.env, config.env_args),
+        "env_hash": _factory_hash(factory, env)
+        if factory
+        else env_hash(config.env, config.env_args, config.wrapper),
         "env_factory": factory is not None,
-        **places(algorithm, files, data_files(config.env_args)),
+        "env_preset": preset_name(algorithm, config.env, env.raw),
+        **places(algorithm, config, files),
         "threshold": _threshold(env),
         "optimum": _best_return(env),
         "first_budget": None,  # Set when the run is extended: the budget that its schedules follow.
@@ -42,12 +47,13 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
     }
 
 
-def places(algorithm: Algorithm, env_code: list[Path], env_data: dict[str, Path]) -> dict[str, Any]:
+def places(algorithm: Algorithm, config: RunConfig, env_code: list[Path]) -> dict[str, Any]:
     """Where the user's files were: for messages, and to find a track again. Never imported from."""
     return {
         "algo_folder": None if algorithm.bundled else str(algorithm.folder),
         "env_file": str(env_code[0]) if env_code else None,
-        "env_files": {key: str(path) for key, path in env_data.items()},
+        "env_files": {key: str(path) for key, path in data_files(config.env_args).items()},
+        "wrapper_places": [located(wrapper) for wrapper in config.wrapper],
     }
 
 
@@ -74,8 +80,8 @@ def _factory_hash(factory: Any, env: Env) -> str:
     source = ""
     with suppress(OSError, TypeError):
         source = textwrap.dedent(inspect.getsource(type(env.raw.unwrapped)))
-    made = [str(env.raw), env.raw.observation_space, env.raw.action_space, *filter(_is_plain, values)]
-    files = env_hash("", env.config.env_args)
+    made = [str(env.inner), env.inner.observation_space, env.inner.action_space, *filter(_is_plain, values)]
+    files = env_hash("", env.config.env_args, env.config.wrapper)
     return digest({"made": f"{made}{files}".encode(), "class": without_comments(source.encode())})
 
 
@@ -85,7 +91,12 @@ def _is_plain(value: Any) -> bool:
 
 
 def _threshold(env: Env) -> float | None:
+    """None where a wrapper may have changed the rewards. An id's threshold covers that id's own wrappers."""
     spec = env.raw.unwrapped.spec
+    by_id = spec is not None and not env.factory and spec.id == split_name(env.config.env)[1]
+    wrappers = env.added if by_id else layers(env.raw)
+    if not all(keeps_scores(each) or each is env.tracker.statistics.meter for each in wrappers):
+        return None
     return None if spec is None or spec.reward_threshold is None else float(spec.reward_threshold)
 
 

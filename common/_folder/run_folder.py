@@ -13,7 +13,7 @@ import numpy as np
 
 from .._loading.environment import split_name
 from .._messages import command
-from .._settings.layers import brought_up_to_date, read_json
+from .._settings.layers import brought_up_to_date, read_json, stored_wrappers
 from .._storage.files import check_format
 from .._training.agent import MODEL_FILE
 from ..errors import UsageError
@@ -50,6 +50,7 @@ class RunFolder:
         for key, kind in needed.items():
             if not isinstance(record.get(key), kind):
                 raise UsageError(f"{self.config} is damaged: {key} is missing or of the wrong kind.")
+        stored_wrappers(record, self.config)
         return brought_up_to_date(record)
 
     def read_summary(self) -> dict[str, Any] | None:

@@ -1,25 +1,25 @@
 """Makes the environment that `--env` names: by id, `module:id`, `file.py:Class` or a Python factory."""
 
-import importlib
 import inspect
-import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import gymnasium as gym
-from gymnasium.envs.registration import find_highest_version, get_env_id, load_env_creator, parse_env_id
 
 import envs
-from envs._errors import BadInput, SimError, install_line
+from envs._errors import BadInput, SimError
 from envs.robot.loading import is_task
 from envs.robot.single import Robot
 
-from .._messages import did_you_mean, nearest
+from .._messages import did_you_mean, warn
+from ..config._wrapper_spec import WrapperSpec
 from ..errors import RunError, UsageError
-from .source import digest, importing_from, without_comments
+from .project import import_place, project_of
+from .registry import SEVERAL_AGENTS, creator_of, newest, refuse_known_package, registered, unavailable
+from .source import digest, without_comments
 
 EnvFactory = Callable[..., gym.Env]
 
@@ -27,10 +27,6 @@ PORTING = (
     "Subclass gymnasium.Env and use gymnasium.spaces. Let reset(self, *, seed=None, options=None) return "
     "(observation, info), and step return (observation, reward, terminated, truncated, info)."
 )
-_EXTRAS = {"gymnasium.envs.box2d": "box2d", "gymnasium.envs.mujoco": "mujoco"}
-_ZOO_PACKAGES = ("algos", "common", "envs", "zoo")
-_FILES: dict[Path, tuple[ModuleType, dict[Path, bytes]]] = {}  # Each file's module, and the code behind it.
-_NEIGHBOURS: list[str] = []  # The modules that the latest of them imported from beside itself.
 
 
 def env_name(env: object) -> str:
@@ -63,27 +59,14 @@ def chooses_code(name: str, arguments: Any) -> str:
 
 
 def build(name: str, arguments: Mapping[str, Any], factory: EnvFactory | None = None) -> gym.Env:
-    """A new environment. One made by id comes without its time limit, which `own_time_limit` gives."""
-    source = factory or _resolve(name)
-    creator = _creator(source) if isinstance(source, str) else source
-    _check_arguments(name, creator, arguments, gym.spec(source).kwargs if isinstance(source, str) else {})
-    if isinstance(creator, type) and not issubclass(creator, gym.Env):
-        raise UsageError(f"{name} is not a gymnasium.Env; it may be in the old Gym style. {PORTING}")
+    """A new environment. One made by id comes without its time limit."""
     try:
-        if isinstance(source, str):
-            env = gym.make(source, max_episode_steps=-1, disable_env_checker=True, **arguments)
-        else:
-            env = source(**arguments)
-    except BadInput as error:
-        raise UsageError(str(error)) from None
-    except SimError as error:
-        raise RunError(str(error)) from None
-    except Exception as error:
-        if not arguments or not getattr(creator, "__module__", "").startswith(("gymnasium.", "envs.")):
-            raise  # The user's own code, so the user needs the traceback.
-        cause = error.__cause__ or error
-        raise UsageError(f"{name} refuses the --env-args {dict(arguments)}: {cause!r}.") from None
+        env = _make(name, arguments, factory or _resolve(name))
+    except SystemExit as error:
+        raise RunError(f"{name} called sys.exit({error.code!r}) while it was being made.") from error
     if not isinstance(env, gym.Env):
+        if hasattr(env, "possible_agents"):
+            raise UsageError(f"{name} {SEVERAL_AGENTS}")
         raise UsageError(f"{name} gave a {type(env).__name__}, which is not a gymnasium.Env. {PORTING}")
     for attribute in ("observation_space", "action_space"):
         if not isinstance(getattr(env, attribute, None), gym.Space):
@@ -91,22 +74,13 @@ def build(name: str, arguments: Mapping[str, Any], factory: EnvFactory | None = 
     return env
 
 
-def own_time_limit(env: gym.Env) -> int | None:
-    while isinstance(env, gym.Wrapper):
-        if isinstance(env, gym.wrappers.TimeLimit):
-            return env._max_episode_steps
-        env = env.env
-    registered = gym.registry.get(env.spec.id) if env.spec else None
-    return registered.max_episode_steps if registered else None
-
-
 def code_files(name: str) -> list[Path]:
     """The user's Python files that define the environment, the named one first."""
-    path = _local_file(split_name(name)[0])
-    if path is None:
-        return []
-    _import_file(path)
-    return list(_FILES[path][1])
+    place = split_name(name)[0]
+    if place.endswith(".py"):
+        _import(place)
+    project = project_of(place)
+    return list(project.sources) if project else []
 
 
 def data_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
@@ -121,23 +95,58 @@ def data_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
     return files
 
 
-def env_hash(name: str, arguments: Mapping[str, Any]) -> str:
-    """A fingerprint of the user's files behind the environment, or "" where there are none."""
+def env_hash(name: str, arguments: Mapping[str, Any], wrappers: Sequence[str] = ()) -> str:
+    """A fingerprint of the user's files behind the wrapped environment, or "" where there are none."""
     parts = {path.name: without_comments(path.read_bytes()) for path in code_files(name)}
     parts |= {key: path.read_bytes() for key, path in data_files(arguments).items()}
+    for number, wrapper in enumerate(wrappers):
+        if project := project_of(WrapperSpec.read(wrapper).place):
+            parts |= {f"{number}:{key}": without_comments(text) for key, text in project.portable().items()}
     return digest(parts) if parts else ""
+
+
+def _make(name: str, arguments: Mapping[str, Any], source: str | EnvFactory) -> Any:
+    creator = creator_of(source) if isinstance(source, str) else source
+    _check_arguments(name, creator, arguments, gym.spec(source).kwargs if isinstance(source, str) else {})
+    if isinstance(creator, type) and not issubclass(creator, gym.Env):
+        if any(base.__module__.startswith("pettingzoo") for base in creator.__mro__):
+            raise UsageError(f"{name} {SEVERAL_AGENTS}")
+        raise UsageError(f"{name} is not a gymnasium.Env; it may be in the old Gym style. {PORTING}")
+    try:
+        if not isinstance(source, str):
+            return source(**arguments)
+        # Given the id, Gymnasium would warn of a newer version even where this one is then refused.
+        env = gym.make(gym.spec(source), max_episode_steps=-1, disable_env_checker=True, **arguments)
+    except BadInput as error:
+        raise UsageError(str(error)) from None
+    except SimError as error:
+        raise RunError(str(error)) from None
+    except Exception as error:
+        if isinstance(error, ImportError | gym.error.DependencyNotInstalled) and not split_name(name)[0]:
+            raise unavailable(name, error) from None
+        if not arguments or not getattr(creator, "__module__", "").startswith(("gymnasium.", "envs.")):
+            raise  # The user's own code, so the user needs the traceback.
+        cause = error.__cause__ or error
+        raise UsageError(f"{name} refuses the --env-args {dict(arguments)}: {cause!r}.") from None
+    if source == name and newest(source) != source:
+        warn(f"{source} is out of date. Its latest version is {newest(source)}.")
+    return env
 
 
 def _resolve(name: str) -> str | EnvFactory:
     """A registered id, or something to call."""
     place, item = split_name(name)
     if not place:
-        return partial(Robot, item) if _is_maniskills(item) else _registered(item)
+        return partial(Robot, item) if _is_maniskills(item) else registered(item)
     module = _import(place)
     if callable(getattr(module, item, None)):
         return getattr(module, item)
+    register = getattr(module, "register_envs", None)  # Gymnasium called this for its plugins before 1.0.
+    if item and item not in gym.registry and callable(register) and register is not gym.register_envs:
+        register()
     if item in gym.registry:
         return item
+    refuse_known_package(place, item)
     classes = [
         key
         for key, value in vars(module).items()
@@ -156,102 +165,17 @@ def _is_maniskills(env_id: str) -> bool:
     return is_task(env_id)
 
 
-def _registered(env_id: str) -> str:
-    if env_id in gym.registry:
-        return env_id
-    try:
-        namespace, stem, _ = parse_env_id(env_id)
-        version = find_highest_version(namespace, stem)
-    except gym.error.Error:
-        version = None
-    match = get_env_id(namespace, stem, version) if version is not None else nearest(env_id, gym.registry)
-    if match is None:
-        raise UsageError(
-            f"There is no environment {env_id!r}. Give a Gymnasium id (`zoo list` shows ours), "
-            "module:id, or path/to/file.py:ClassName."
-        )
-    namespace, stem, _ = parse_env_id(match)
-    match = get_env_id(namespace, stem, find_highest_version(namespace, stem))
-    ours = f" or zoo/{env_id}" if f"zoo/{env_id}" in gym.registry and match != f"zoo/{env_id}" else ""
-    raise UsageError(f"There is no environment {env_id!r}. Use {match}{ours}.")
-
-
-def _local_file(place: str) -> Path | None:
-    """The file that a path, or the name of a module in the current folder, stands for."""
-    if place.endswith(".py"):
-        return Path(place).expanduser().resolve()
-    path = Path(f"{place}.py")
-    return path.resolve() if place.isidentifier() and place not in sys.modules and path.is_file() else None
-
-
 def _import(place: str) -> ModuleType:
-    if path := _local_file(place):
-        return _import_file(path)
     try:
-        with importing_from(Path.cwd()):
-            if all(part.isidentifier() for part in place.split(".")):
-                return importlib.import_module(place)
-    except ModuleNotFoundError as error:
-        if not f"{place}.".startswith(f"{error.name}."):
-            raise
-    raise UsageError(f"There is no module {place}. For a file, write path/to/file.py:ClassName.")
-
-
-def _import_file(path: Path) -> ModuleType:
-    """Runs the file again whenever it, or a neighbour that it imports, has changed."""
-    if not path.is_file():
-        raise UsageError(f"There is no environment file {path}.")
-    if path in _FILES and all(
-        file.is_file() and file.read_bytes() == text for file, text in _FILES[path][1].items()
-    ):
-        return _FILES[path][0]
-    for name in _NEIGHBOURS:  # Another folder may have a module of the same name.
-        sys.modules.pop(name, None)
-    _NEIGHBOURS.clear()
-    before, source = set(sys.modules), path.read_bytes()
-    module = ModuleType(f"_zoo_env_{digest({'': bytes(path)})}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    try:
-        with importing_from(path.parent):
-            exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+        return import_place(place)
     except ModuleNotFoundError as error:
         if error.name == "gym":
-            raise UsageError(f"{path} is in the old Gym style: it imports gym. {PORTING}") from None
-        raise
-    sources = {path: source}
-    for name in sorted(set(sys.modules) - before):
-        stem, file = path.parent.joinpath(*name.split(".")), getattr(sys.modules[name], "__file__", None)
-        if file in (f"{stem}.py", str(stem / "__init__.py")) and name.partition(".")[0] not in _ZOO_PACKAGES:
-            _NEIGHBOURS.append(name)
-            sources[Path(str(file))] = Path(str(file)).read_bytes()
-    _FILES[path] = module, sources
-    return module
-
-
-def _creator(env_id: str) -> Callable[..., Any]:
-    entry_point = gym.spec(env_id).entry_point
-    if not isinstance(entry_point, str):
-        if getattr(entry_point, "__module__", "") == "gymnasium.envs":  # It only says that the id is retired.
-            namespace, stem, _ = parse_env_id(env_id)
-            newest = get_env_id(namespace, stem, find_highest_version(namespace, stem))
-            raise UsageError(
-                f"Gymnasium no longer provides {env_id}." + f" Use {newest}." * (newest != env_id)
-            )
-        return entry_point  # type: ignore[return-value]
-    try:
-        return load_env_creator(entry_point)
-    except (gym.error.DependencyNotInstalled, ImportError) as error:
-        for package, extra in _EXTRAS.items():
-            if entry_point.startswith(package):
-                raise UsageError(f"{env_id} needs the {extra} extra. {install_line(extra)}") from None
-        if entry_point.startswith("gymnasium."):
-            raise UsageError(f"{env_id} needs a package that is not installed: {error}") from None
+            raise UsageError(f"{place} is in the old Gym style: it imports gym. {PORTING}") from None
         raise
 
 
 def _check_arguments(
-    name: str, creator: Callable[..., Any], arguments: Mapping[str, Any], registered: Mapping[str, Any]
+    name: str, creator: Callable[..., Any], arguments: Mapping[str, Any], defaults: Mapping[str, Any]
 ) -> None:
     if "max_episode_steps" in arguments and not split_name(name)[0]:
         raise UsageError("The time limit is not one of the --env-args. Use --max-episode-steps.")
@@ -260,7 +184,7 @@ def _check_arguments(
     except (TypeError, ValueError):
         return
     try:
-        signature.bind(**{**registered, **arguments})
+        signature.bind(**{**defaults, **arguments})
     except TypeError as error:
         takes = ", ".join(signature.parameters) or "none"
         raise UsageError(f"Wrong --env-args for {name}: {error}. It takes: {takes}.") from None

@@ -80,22 +80,26 @@ def mount(folder: Path, sources: Mapping[str, bytes]) -> str:
     return name
 
 
-class _Neighbours(importlib.abc.MetaPathFinder):
-    def __init__(self, folder: Path) -> None:
-        self._finder = importlib.machinery.FileFinder(
-            str(folder), (importlib.machinery.SourceFileLoader, [".py"])
-        )
+class Neighbours(importlib.abc.MetaPathFinder):
+    """Finds each top-level module in the folder that is given for its name, or else in `default`."""
+
+    def __init__(self, folders: dict[str, Path], default: Path | None = None) -> None:
+        self.folders, self._default = folders, default
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> importlib.machinery.ModuleSpec | None:
-        return self._finder.find_spec(fullname) if path is None else None
+        folder = self.folders.get(fullname, self._default)
+        if path is not None or folder is None:
+            return None
+        loader = (importlib.machinery.SourceFileLoader, [".py"])
+        return importlib.machinery.FileFinder(str(folder), loader).find_spec(fullname)
 
 
 @contextmanager
 def importing_from(folder: Path) -> Iterator[None]:
     """Lets imports fall back on the folder, as they do for a script in it."""
-    finder = _Neighbours(folder)
+    finder = Neighbours({}, folder)
     sys.meta_path.append(finder)
     try:
         yield

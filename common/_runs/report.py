@@ -13,7 +13,8 @@ def print_result(run: Run) -> None:
         f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
     )
     score = score_text(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary, last)
-    print(f"{score}\nFolder: {run.path}")
+    preset = f"Preset: {run._record['env_preset'] or 'none'}\n" if "env_preset" in run._record else ""
+    print(f"{preset}{score}\nFolder: {run.path}")
 
 
 def score_text(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from .._loading.wrappers import layers
 from ..env import Env
 from ..env._observations import BadObservation
 from ..errors import UsageError
@@ -39,6 +40,10 @@ class Run:
         value = self.agent.value(self._encode(observation)) if hasattr(self.agent, "value") else None
         return None if value is None else float(value)
 
+    def normalize(self, observation: Any) -> Any:
+        """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
+        return self._env.tracker.statistics.normalize(observation, list(layers(self._env.inner)))
+
     def reset(self) -> None:
         """Starts a new episode, for an agent with memory or goals."""
         if hasattr(self.agent, "reset"):
@@ -49,6 +54,8 @@ class Run:
         return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
 
     def _encode(self, observation: Any) -> Any:
+        if statistics := self._env.tracker.statistics:
+            observation = statistics.normalize(observation, self._env.added)
         try:
             return self._env.tracker.observations.encode(observation)
         except BadObservation as problem:

@@ -7,7 +7,8 @@ from pathlib import Path
 from .._folder.record import make_record, processor, versions
 from .._folder.run_folder import check_unused, create, to_json
 from .._loading.algorithm import Algorithm
-from .._loading.environment import EnvFactory, own_time_limit
+from .._loading.environment import EnvFactory
+from .._loading.time_limit import time_limits
 from .._messages import warn
 from .._storage.files import write_text
 from .._training.agent import make_agent, model_of
@@ -15,6 +16,7 @@ from .._training.live import check_tensorboard
 from .._training.trainer import Trainer
 from ..config import RunConfig
 from ..env import Env
+from ..env._probe import open_env
 from ..errors import RunError, UsageError
 from .run import Run
 from .session import Display, Session, why_not_resumable
@@ -23,13 +25,23 @@ from .stored import StoredRun
 
 def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack) -> Trainer:
     """Everything that can refuse a request, before any folder is made."""
-    env = stack.enter_context(closing(Env(config, factory)))
+    env, limit_is_ours = open_env(config, factory)
+    stack.enter_context(closing(env))
     if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
         made = env.raw.unwrapped
         name = made.spec.id if made.spec else type(made).__name__
-        config = env.config = replace(config, env=config.env.replace("<lambda>", name))
-    if config.max_episode_steps is None and own_time_limit(env.raw) is None:
+        config = replace(config, env=config.env.replace("<lambda>", name))
+        env.config = replace(env.config, env=config.env)
+    if limit_is_ours:
         warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
+    limits = [layer._max_episode_steps for layer in time_limits(env.raw)]
+    if config.max_episode_steps is None and limits and limits[0] > env.time_limit:
+        warn(
+            f"An inner TimeLimit of {env.time_limit:,} steps ends each episode before the outer one of "
+            f"{limits[0]:,}. --max-episode-steps replaces both."
+        )
+    if config.wrapper and algorithm.spaces.needs_model:
+        warn(f"{algorithm.name} plans with the environment's model, `P`, which no wrapper changes.")
     config = replace(config, max_episode_steps=env.time_limit)
     trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env))))
     trainer.try_environment()

@@ -183,5 +183,7 @@ class Session:
                 write_text(folder.failure, f"{type(error).__name__}: {error}\n")
         if folder.checkpoint.exists() and not self._warned:
             resume_command = full_command("resume", folder.path, naming_flags(self.record))
-            error.add_note(f"The last checkpoint is good. To go on from it:\n{resume_command}")
+            mend = "Mend the cause first, or the error will come again. Then go on with"
+            advice = mend if isinstance(error, Exception) else "To go on from it"
+            error.add_note(f"The last checkpoint is good. {advice}:\n{resume_command}")
         return error

@@ -14,6 +14,7 @@ from .._training.evaluation import evaluate_agent
 from .._training.trainer import Trainer
 from ..config import RunConfig
 from ..env import Env
+from ..env._probe import open_env
 from ..errors import UsageError
 
 
@@ -27,7 +28,7 @@ def make_config(algo: str | Path, **settings: Any) -> Any:
 
 def make_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
     """The config's environment, or the factory's, with the spaces that the algorithm's agent expects."""
-    return Env(config, factory)
+    return open_env(config, factory)[0]
 
 
 def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[float]]:

@@ -1,5 +1,6 @@
 """Opens a stored run. Code comes from the zoo itself or from what the user names, never from the folder."""
 
+from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,12 +13,14 @@ from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorit
 from .._loading.environment import EnvFactory, chooses_code, env_hash, split_name
 from .._messages import command, warn
 from .._seeding import Stream
-from .._settings.layers import checked, split_factory
+from .._settings.layers import checked, own_wrappers, split_factory
 from .._storage.files import load_tree
 from .._training.agent import new_agent, set_model
 from ..config import RunConfig
 from ..config._values import field_types
+from ..config._wrapper_spec import WrapperSpec
 from ..env import Env
+from ..env._probe import open_env
 from ..errors import UsageError
 from .run import Run
 
@@ -57,13 +60,23 @@ def open_run(
     folder = RunFolder(path)
     record = folder.read_record()
     overrides, factory = split_factory({key: value for key, value in overrides.items() if value is not None})
-    algorithm = _algorithm(folder, record, verb, algo, "env" in overrides)
+    algorithm = _algorithm(folder, record, verb, algo, overrides)
 
     known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
     settings, overrides = (
         checked(algorithm, known, f"{folder.config} is damaged: "),
         checked(algorithm, overrides),
     )
+    if "wrapper" in overrides:
+        overrides["wrapper"] = _named_again(settings["wrapper"], overrides["wrapper"])
+    same_wrappers = _without_places(overrides.get("wrapper", settings["wrapper"])) == _without_places(
+        settings["wrapper"]
+    )
+    if not same_wrappers:
+        trained = f"{folder.path} was trained with {' '.join(settings['wrapper']) or 'no wrapper'}"
+        if verb == "resume":
+            raise UsageError(f"{trained}, and can only go on with that.")
+        warn(f"{trained}. It is now used with {' '.join(overrides['wrapper']) or 'no wrapper'}.")
     named = split_name(overrides.get("env", record["env"]))[1]
     same_env = named == split_name(record["env"])[1] or factory or record.get("env_factory")
     if same_env:
@@ -83,7 +96,8 @@ def open_run(
     if algorithm.code_hash != record["code_hash"]:
         changed.append(f"the code of {algorithm.name}")
     by_name = not factory and not record.get("env_factory")
-    if same_env and by_name and env_hash(config.env, config.env_args) != record.get("env_hash", ""):
+    comparable = same_env and same_wrappers and by_name
+    if comparable and env_hash(config.env, config.env_args, config.wrapper) != record.get("env_hash", ""):
         changed.append("a file of the environment")
     for what in changed:
         inexact = " The resume is not exact." if verb == "resume" else ""
@@ -92,11 +106,11 @@ def open_run(
 
 
 def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, **overrides: Any) -> Run:
-    """The run in a folder. One of your own algorithm or environment needs `algo` or `env` named again."""
+    """The run in a folder. Your own code must be named again, as `algo`, `env` or `wrapper`."""
     stored = open_run(path, "load", algo, env=env, **overrides)
     folder = stored.folder
     summary = folder.read_summary() or {}
-    with closing(Env(stored.config, stored.factory)) as tidy_env:
+    with closing(open_env(stored.config, stored.factory)[0]) as tidy_env:
         agent = stored.agent(tidy_env)
     episodes, evaluations = read_episodes(folder.episodes), read_rows(folder.evaluations)
     metrics = read_rows(folder.metrics) if folder.metrics.exists() else []
@@ -105,9 +119,9 @@ def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, *
     )
 
 
-def naming_flags(record: dict[str, Any]) -> dict[str, str]:
+def naming_flags(record: dict[str, Any]) -> dict[str, Any]:
     """What the user must name again to open this run, with the values that training had."""
-    names = {}
+    names: dict[str, Any] = {}
     if record.get("algo_folder") is not None or record["algo"] not in bundled_names():
         names["algo"] = str(record.get("algo_folder") or "FOLDER")
     if chooses_code(record["env"], record["env_args"]):
@@ -116,13 +130,37 @@ def naming_flags(record: dict[str, Any]) -> dict[str, str]:
             names["env"] = "FILE.py:FACTORY"
         elif file := record.get("env_file"):
             names["env"] = f"{file}:{split_name(record['env'])[1]}"
+    if own_wrappers(record, "config.json"):
+        places = {"wrapper": record.get("wrapper_places") or record["wrapper"]}
+        names["wrapper"] = own_wrappers(places, "config.json")
     return names
 
 
-def full_command(verb: str, path: Path, names: dict[str, str]) -> str:
+def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     if verb == "load":
         return f"zoo.load({str(path)!r}{''.join(f', {key}={value!r}' for key, value in names.items())})"
-    return command("zoo", verb, path, *(word for key, value in names.items() for word in (f"--{key}", value)))
+    flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
+    return command("zoo", verb, path, *(word for words in flags for word in words))
+
+
+def _named_again(stored: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
+    """Naming all of the run's wrappers, or all of the user's own, says where their code is now.
+
+    They keep their arguments unless they are given new ones. Any other list replaces the run's.
+    """
+    specs, named = list(map(WrapperSpec.read, stored)), list(map(WrapperSpec.read, given))
+    own = [index for index, spec in enumerate(specs) if spec.needs_trust]
+    for indices in (list(range(len(specs))), own):
+        if named and [specs[index].name for index in indices] == [spec.name for spec in named]:
+            for index, spec in zip(indices, named, strict=True):
+                keeps = bool(spec.place) or not spec.needs_trust  # The folder never chooses where to write.
+                specs[index] = replace(spec, call=spec.call or specs[index].call * keeps)
+            return tuple(map(str, specs))
+    return given
+
+
+def _without_places(wrappers: tuple[str, ...]) -> list[WrapperSpec]:
+    return [replace(WrapperSpec.read(wrapper), place="") for wrapper in wrappers]
 
 
 def _algorithm(
@@ -130,11 +168,12 @@ def _algorithm(
     record: dict[str, Any],
     verb: str,
     algo: Algorithm | str | Path | None,
-    env_is_named: bool,
+    overrides: Mapping[str, Any],
 ) -> Algorithm:
     names = naming_flags(record)
-    if ("algo" in names and algo is None) or ("env" in names and not env_is_named):
-        foreign = filter(None, [names.get("algo"), chooses_code(record["env"], record["env_args"])])
+    if ("algo" in names and algo is None) or names.keys() - {"algo", *overrides}:
+        env = chooses_code(record["env"], record["env_args"])
+        foreign = filter(None, [names.get("algo"), env, *own_wrappers(record, folder.config)])
         raise UsageError(
             f"{folder.path} was trained with {' and '.join(foreign)}, and the zoo never runs code that only "
             f"a run folder names. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"

@@ -41,6 +41,10 @@ class Parser(argparse.ArgumentParser):
         self.add_argument("--env-args", nargs="+", action="extend", metavar="K=V", help=help)
 
 
+def add_wrapper_flag(group: Any, help: str) -> None:
+    group.add_argument("--wrapper", nargs="*", action="extend", metavar="SPEC", help=help)
+
+
 def _with_hyphens(word: str) -> str:
     name, equals, value = word.partition("=")
     return name.replace("_", "-") + equals + value if word.startswith("--") else word
@@ -59,7 +63,7 @@ def read_pairs(pairs: Sequence[str], flag_name: str) -> dict[str, str]:
 
 
 def read_env_args(pairs: Sequence[str] | None) -> dict[str, Any] | None:
-    """`is_slippery=False` gives a boolean, `size=4` a number, and `map_name=8x8` text."""
+    """`is_slippery=False` gives a boolean, `size=4` a number, and `map_name=8x8` or `mode=none` text."""
     if pairs is None:
         return None
     return {key: read_literal(text) for key, text in read_pairs(pairs, "--env-args").items()}
@@ -67,7 +71,7 @@ def read_env_args(pairs: Sequence[str] | None) -> dict[str, Any] | None:
 
 def read_literal(text: str) -> Any:
     try:
-        value = ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+        value = ast.literal_eval(text.capitalize() if text.lower() in ("true", "false") else text)
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
     return text if isinstance(value, complex | bytes | set) or re.match(r"0[xob]", text) else value
@@ -100,6 +104,8 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
             group.add_argument(
                 flag(f"no_{field.name}"), dest=field.name, action="store_false", help=argparse.SUPPRESS
             )
+        elif field.name == "wrapper":
+            add_wrapper_flag(group, text)
         elif kind is dict:
             group.add_argument(flag(field.name), nargs="+", action="extend", metavar="K=V", help=text)
         elif kind in (tuple, list):

@@ -7,25 +7,27 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from gymnasium.spaces import Box
-
 from envs._errors import BadInput
 from envs._text import read_text
 
 from .._loading.algorithm import Algorithm
-from .._loading.environment import EnvFactory, build, chooses_code, env_name
+from .._loading.environment import EnvFactory, chooses_code, env_name
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
 from .._storage.history import added_fields, standing_for
 from ..config import RunConfig
-from ..config._values import convert, field_types
+from ..config._values import bare_type, convert, field_types
+from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
+from .presets import preset_for
+from .sizes import check_sizes
 
 MAX_CONFIG_BYTES = 1_000_000
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
+    "env_preset", "wrapper_places",
 )  # fmt: skip
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
@@ -34,23 +36,27 @@ def resolve(
     algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None
 ) -> tuple[RunConfig, EnvFactory | None]:
     """The config, and the environment's factory where `env` was given as one."""
-    if taken := field_types(algorithm.config_class).keys() & {*RECORD_KEYS, *_RUN_OPTIONS}:
+    kinds = field_types(algorithm.config_class)
+    redefined = ["wrapper"] * (bare_type(kinds["wrapper"]) is not tuple)
+    if taken := kinds.keys() & {*RECORD_KEYS, *_RUN_OPTIONS, *redefined}:
         raise UsageError(
             f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
         )
     given, factory = split_factory(given)
-    from_file = {} if file is None else _read_settings(Path(file), "env" in given)
+    from_file = {} if file is None else _read_settings(Path(file), given)
     layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]
     chosen = _merge(layers)
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
-    settings = _merge([_preset(algorithm, chosen, factory), chosen])
+    settings = _merge([preset_for(algorithm, chosen, factory), chosen])
     if settings.get("eval_every") == 0 and "keep" not in chosen:
         settings["keep"] = "last"
     try:
-        return algorithm.config_class(**settings), factory
+        config = algorithm.config_class(**settings)
     except ValueError as error:  # An algorithm's own rule about its settings.
         raise UsageError(str(error)) from None
+    check_sizes(config)
+    return config, factory
 
 
 def split_factory(given: Mapping[str, Any]) -> tuple[dict[str, Any], EnvFactory | None]:
@@ -98,6 +104,18 @@ def brought_up_to_date(record: dict[str, Any]) -> dict[str, Any]:
     return record | missing | {"code_hash": standing_for(record.get("code_hash", ""))}
 
 
+def stored_wrappers(record: Mapping[str, Any], path: object) -> tuple[str, ...]:
+    try:
+        return convert("wrapper", field_types(RunConfig)["wrapper"], record.get("wrapper", ()))
+    except UsageError as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+
+
+def own_wrappers(record: Mapping[str, Any], path: object) -> list[str]:
+    """Those of a run's wrappers that the user must name again."""
+    return [each for each in stored_wrappers(record, path) if WrapperSpec.read(each).needs_trust]
+
+
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
     merged: dict[str, Any] = {}
     for layer in layers:
@@ -108,28 +126,22 @@ def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
     return merged
 
 
-def _preset(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
-    """The environment's own preset, or else the one for its kind of actions."""
-    presets, name = algorithm.presets, chosen["env"]
-    if name in presets or not presets.keys() & {"discrete", "continuous"}:
-        return presets.get(name, {})
-    with build(name, chosen["env_args"], factory) as env:
-        space = env.action_space
-    return presets.get("continuous" if isinstance(space, Box) else "discrete", {})
-
-
-def _read_settings(path: Path, env_is_named: bool) -> dict[str, Any]:
+def _read_settings(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     if path.suffix.lower() != ".json":
         return _read_toml(path)
     content = read_json(path)
     if "format" in content:
         check_format(content["format"], path)
         content = brought_up_to_date(content)
-    env = content.get("env")
-    if isinstance(env, str) and (code := chooses_code(env, content.get("env_args"))) and not env_is_named:
+    env, code, words = content.get("env"), [], []
+    if isinstance(env, str) and (chosen := chooses_code(env, content.get("env_args"))) and "env" not in given:
+        code, words = [chosen], ["--env", env]
+    if (own := own_wrappers(content, path)) and "wrapper" not in given:
+        code, words = code + own, [*words, "--wrapper", *stored_wrappers(content, path)]
+    if code:
         raise UsageError(
-            f"{path} names {code}, and the zoo never runs code that only a run folder names. "
-            f"If you trust it, add: {command('--env', env)}"
+            f"{path} names {' and '.join(code)}, and the zoo never runs code that only a run folder names. "
+            f"If you trust it, add: {command(*words)}"
         )
     return {key: value for key, value in content.items() if key not in RECORD_KEYS}
 

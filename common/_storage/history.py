@@ -9,7 +9,9 @@ RENAMED: dict[tuple[str, str], str] = {}
 
 # To add a field to a config, add (algorithm, field): the value that older runs had in effect.
 # Write the value as config.json would, with a list for a tuple.
-ADDED: dict[tuple[str, str], Any] = {}
+ADDED: dict[tuple[str, str], Any] = {
+    (EVERY_ALGORITHM, "wrapper"): [],
+}
 
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.

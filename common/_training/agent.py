@@ -1,27 +1,36 @@
 """What the runner needs of an agent, and the making, saving and loading of one."""
 
 import sys
+import weakref
 from pathlib import Path
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
 from .._loading.algorithm import algorithm_of
+from .._messages import warn
 from .._seeding import Stream, derive, seeded_globals
 from .._storage.files import load_tree, save_tree
 from .._storage.snapshot import (
     WHAT_CAN_BE_STORED,
     Mismatch,
     current_names,
+    restore,
     restore_attributes,
+    snapshot,
     snapshot_attributes,
 )
 from ..config import RunConfig
 from ..env import Env
+from ..env._statistics import Statistics, Values
 from ..errors import RunError, UsageError
 
 MODEL_FILE = "model.safetensors"
 _LARGEST_WEIGHT = 1e5  # A sound optimizer moves a weight by about `lr` a step, and never gets here.
+# An agent is of no use without the running statistics of the environment that it was made for, so they are
+# saved and loaded as a part of its model. These are the statistics by the agent's id, and that part's name.
+_STATISTICS: dict[int, Statistics] = {}
+_STATISTICS_PART = "env.statistics"
 
 
 class Agent(Protocol):
@@ -56,19 +65,31 @@ def new_agent(config: RunConfig, env: Env, stream: Stream, rng: np.random.Genera
         raise UsageError(
             f"MODEL in {algorithm.folder} names {missing[0]!r}, which the constructor does not set."
         )
+    if env.tracker.statistics:
+        _STATISTICS[id(agent)] = env.tracker.statistics
+        weakref.finalize(agent, _STATISTICS.pop, id(agent))
     return agent
+
+
+def statistics_of(agent: Agent) -> Values | None:
+    return _STATISTICS[id(agent)].pooled() if id(agent) in _STATISTICS else None
 
 
 def model_of(agent: Agent) -> dict[str, Any]:
     model, unsupported = snapshot_attributes(agent, agent.MODEL)
     if unsupported:
         raise UsageError(f"The model cannot be saved: {', '.join(unsupported)}. {WHAT_CAN_BE_STORED}")
-    return model
+    return model | ({_STATISTICS_PART: snapshot(values)} if (values := statistics_of(agent)) else {})
 
 
 def set_model(agent: Agent, model: dict[str, Any], source: object) -> None:
     """`source` says in a message where the model came from."""
     model = current_names(model, Path(str(sys.modules[type(agent).__module__].__file__)).parent.name)
+    values = restore(model.pop(_STATISTICS_PART, None)) or {}
+    if id(agent) in _STATISTICS:
+        _STATISTICS[id(agent)].load(values)
+    elif values:
+        warn(f"{source} was trained with running statistics, and this environment has no wrapper for them.")
     try:
         if set(model) != set(agent.MODEL):
             raise Mismatch(f"it holds {sorted(model)}, and the agent needs {sorted(agent.MODEL)}")

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
-from .agent import Agent
+from .agent import Agent, statistics_of
 
 _REPORTED = ("is_success", "spl", "stages")
 
@@ -34,13 +34,14 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
     """One episode. Yields the state, reward and info after the reset and after each step."""
     if hasattr(agent, "reset"):
         agent.reset()
-    state, info = env.reset(seed=seed)
-    yield state, 0.0, info
-    done = False
-    while not done:
-        state, reward, terminated, truncated, info = env.step(agent.act(state))
-        done = terminated or truncated
-        yield state, reward, info
+    with env.tracker.statistics.frozen(statistics_of(agent)):
+        state, info = env.reset(seed=seed)
+        yield state, 0.0, info
+        done = False
+        while not done:
+            state, reward, terminated, truncated, info = env.step(agent.act(state))
+            done = terminated or truncated
+            yield state, reward, info
     env.tracker.tally.finished.clear()
 
 
@@ -49,13 +50,11 @@ def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Str
     first_seed = derive(seed, stream)
     with seeded_globals(seed, stream):
         for episode in range(episodes):
-            total = 0.0
             report: dict[str, Any] = {}
-            for _, reward, info in play(env, agent, advance(first_seed, episode)):
-                total += reward
+            for _, _, info in play(env, agent, advance(first_seed, episode)):
                 if info:
                     report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}
-            rewards[episode] = total
+            rewards[episode] = env.tracker.score
             reports.append(report)
     return Evaluation(rewards, _measures(reports))
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from ..errors import UsageError
 from ._values import Rule, convert, field_types
+from ._wrapper_spec import WrapperText
 
 # A setting of one of these types is checked wherever its value comes from.
 Fraction = Annotated[float, Rule("a number from 0 to 1", lambda x: 0 <= x <= 1)]
@@ -20,6 +21,7 @@ class RunConfig:
 
     env: str = ""  # a Gymnasium id, module:id, or path/to/file.py:ClassName
     env_args: dict[str, Any] = field(default_factory=dict)  # arguments of the environment's constructor
+    wrapper: tuple[WrapperText, ...] = ()  # Gymnasium wrappers, innermost first: "Name(k=v)", file.py:Name
     max_episode_steps: Count | None = None  # time limit; unset: the environment's own, or else 1,000
     seed: Whole = 1  # all randomness follows from it
     steps: Count | None = None  # the budget, in environment steps

@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 from .._messages import flag
 from ..errors import UsageError
+from ._wrapper_spec import WrapperSpec, WrapperText
 
 _TRUTH = {"true": True, "false": False}
 
@@ -64,6 +65,10 @@ def _convert(kind: Any, value: Any) -> Any:
             if str(choice) == str(value):
                 return choice
         raise _Misfit(" or ".join(map(str, arguments)))
+    if kind is WrapperText:
+        return str(WrapperSpec.read(value))
+    if origin is tuple and WrapperText in arguments and not isinstance(value, list | tuple):
+        value = [] if str(value).lower() in ("", "none") else [value]  # Its commas separate nothing.
     if origin in (tuple, list):
         items = value.replace(",", " ").split() if isinstance(value, str) else value
         items = items if isinstance(items, list | tuple) else [items]

@@ -1,8 +1,11 @@
 """Decides whether an algorithm fits an environment's spaces."""
 
+import json
+
 from gymnasium import Env, spaces
 
 from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
+from .._messages import command
 from ..config import Spaces
 from ..errors import UsageError
 from ._actions import Decoder, action_decoder
@@ -20,7 +23,27 @@ def adapt(
     except UsageError as reason:
         others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
         way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
-        raise UsageError(f"{algorithm.name} does not fit {env_name}: {reason}{way_out}") from None
+        problem = _unusable_parts(env.observation_space) or f"{reason}{way_out}"
+        raise UsageError(f"{algorithm.name} does not fit {env_name}: {problem}") from None
+
+
+def _unusable_parts(space: spaces.Space) -> str:
+    """How to leave out the parts of an observation that hold no numbers, such as MiniGrid's mission."""
+    if not isinstance(space, spaces.Dict | spaces.Tuple):
+        return ""
+    parts = dict(space.items() if isinstance(space, spaces.Dict) else enumerate(space))
+    kept = [key for key, part in parts.items() if _is_numeric(part)]
+    if len(kept) in (0, len(parts)):
+        return ""
+    named = " and ".join(f"{key!r} (a {type(parts[key]).__name__})" for key in parts if key not in kept)
+    wrapper = command("--wrapper", f"FilterObservation(filter_keys={json.dumps(kept)})")
+    return f"its observations hold {named}, and the zoo takes only numbers. To leave that out, add: {wrapper}"
+
+
+def _is_numeric(space: spaces.Space) -> bool:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return all(map(_is_numeric, space.values() if isinstance(space, spaces.Dict) else space))
+    return isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
 
 
 def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tuple[Encoder, Decoder]:

@@ -188,7 +188,8 @@ def _box_digits(space: spaces.Box, bins: int | None, report: Report) -> tuple[li
         counts = high - low + 1
         sizes = np.minimum(counts, bins or np.inf)
         width = counts / sizes
-    read = _box(space, report)
+    merged = ". Values beyond the bounds share the outermost bin, so the table takes them for one state"
+    read = _box(space, lambda problem: report(problem + merged))
 
     def digits(observation: Any) -> list[int]:
         return ((read(observation) - low) / width).clip(0, sizes - 1).astype(int).tolist()

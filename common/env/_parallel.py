@@ -30,6 +30,7 @@ class Copies:
             self.envs.append(first.another(*self.envs))
             self.envs[-1].tracker.tally = first.tracker.tally
         self.trackers = [env.tracker for env in self.envs]
+        first.tracker.statistics.parallel = [tracker.statistics for tracker in self.trackers[1:]]
         self.observation_space, self.action_space = first.observation_space, first.action_space
         self.states: Any = np.empty(0)
 
@@ -58,7 +59,8 @@ class Copies:
 
     def replay(self, episodes: list[dict[str, Any]]) -> bool:
         """`Env.replay` for each environment."""
-        return all(env.replay(episode) for env, episode in zip(self.envs, episodes, strict=True))
+        repeated = [env.replay(episode) for env, episode in zip(self.envs, episodes, strict=True)]
+        return all(repeated)
 
     def close(self) -> None:
         """Closes all but the first environment, which belongs to the caller."""

@@ -1,6 +1,7 @@
 """One environment, as an algorithm sees it."""
 
 import inspect
+import traceback
 from typing import Any, NoReturn
 
 import gymnasium as gym
@@ -9,10 +10,12 @@ import numpy as np
 from envs._errors import SimError
 
 from .._loading.environment import PORTING, EnvFactory, build
+from .._loading.time_limit import lift_time_limits, wrap_with_limit
+from .._loading.wrappers import layers
 from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
-from ..errors import UsageError
-from ._tracker import Tracker, joined
+from ..errors import RunError, UsageError
+from ._tracker import DEFAULT_TIME_LIMIT, Tracker, joined
 
 
 class Env(gym.Env):
@@ -20,9 +23,9 @@ class Env(gym.Env):
 
     Observations are a state index, a flat float32 vector or a dict of vectors. Actions are a number from 0 or
     a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops the run when the
-    environment or the agent produces an unusable value. `raw` is the environment inside.
+    environment or the agent produces an unusable value. `raw` is the wrapped environment inside.
 
-    `config`, `factory`, `tracker`, `another` and `replay` are for the runner. They are not public.
+    Only `raw`, `time_limit`, `raw_observation` and Gymnasium's names are public. The rest is for the runner.
     """
 
     observation_space: Any
@@ -31,13 +34,16 @@ class Env(gym.Env):
     def __init__(self, config: RunConfig, factory: EnvFactory | None = None) -> None:
         self.config, self.factory = config, factory
         with seeded_globals(config.seed, Stream.CONSTRUCTION):
-            self.raw = build(config.env, config.env_args, factory)
-        try:
-            self.tracker = Tracker(config, self.raw)
-            self._check_reset_takes_a_seed()
-        except UsageError:
-            self.raw.close()
-            raise
+            self.raw = self.inner = build(config.env, config.env_args, factory)  # `inner` lacks --wrapper.
+            try:
+                self.raw, self.own_limit = wrap_with_limit(self.raw, config.wrapper, config.max_episode_steps)
+                self.added = list(layers(self.raw, self.inner))  # By --wrapper, the outermost first.
+                self.tracker = Tracker(config, self.raw)
+                self._check_reset_takes_a_seed()
+            except UsageError:
+                self.raw.close()
+                raise
+        self.time_limit = config.max_episode_steps or self.own_limit or DEFAULT_TIME_LIMIT
         self.observation_space = self.tracker.observations.space
         self.action_space = self.tracker.actions.space
         self.action_space.seed(derive(config.seed, Stream.TRAINING))
@@ -49,13 +55,17 @@ class Env(gym.Env):
     @time_limit.setter
     def time_limit(self, steps: int) -> None:
         self.tracker.time_limit = steps
+        if steps > (self.own_limit or 0):
+            lift_time_limits(self.raw)
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
         seed = self.tracker.next_seed() if seed is None else seed
+        if self.tracker.statistics:
+            self.tracker.statistics.before_reset()
         try:
             result = self.raw.reset(seed=seed, **({} if options is None else {"options": options}))
-        except SimError as error:
-            self.tracker.fail(str(error).rstrip("."))
+        except (SimError, OSError, SystemExit) as error:
+            self._blame(error)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             self._refuse_old_style("reset() did not return (observation, info)")
         self.tracker.after_reset(seed, result[0])
@@ -65,8 +75,8 @@ class Env(gym.Env):
         raw_action = self.tracker.before_step(action)
         try:
             result = self.raw.step(raw_action)
-        except SimError as error:
-            self.tracker.fail(str(error).rstrip("."))
+        except (SimError, OSError, SystemExit) as error:
+            self._blame(error)
         if not isinstance(result, tuple | list) or len(result) != 5:
             self._refuse_old_style("step() did not return five values")
         return self.tracker.after_step(*result)
@@ -90,18 +100,36 @@ class Env(gym.Env):
                 f"{self.config.env} gave the same object twice. It must make a new environment each time it "
                 "is called: evaluation and each parallel environment need their own."
             )
+        new.tracker.reported = self.tracker.reported
         return new
 
     def replay(self, episode: dict[str, Any]) -> bool:
         """Plays a `Tracker.episode()` again. Says whether it came out the same."""
         if episode["seed"] is None:
             return True
+        self.tracker.statistics.rewind(episode.get("statistics", {}))
         self.reset(seed=episode["seed"])
         for action in episode["actions"]:
             if self.tracker.over:
                 return False
             self.step(action)
         return self.tracker.has_repeated(episode)
+
+    def _blame(self, error: BaseException) -> NoReturn:
+        """For errors that would pass for a fault of the run folder, or for the program's normal end."""
+        if isinstance(error, SimError):
+            self.tracker.fail(str(error).rstrip("."))
+        frames = traceback.extract_tb(error.__traceback__)
+        kinds = [type(each) for each in (self.raw.unwrapped, *layers(self.raw))]
+        files = {
+            getattr(inspect.getmodule(k), "__file__", "") for k in kinds if "gymnasium." not in k.__module__
+        }
+        frame = next((each for each in reversed(frames) if each.filename in files), frames[-1])
+        what = f"called sys.exit({error.code!r})" if isinstance(error, SystemExit) else f"failed ({error})"
+        raise RunError(
+            f"The environment {self.config.env} {what} in {frame.filename}, line {frame.lineno}, "
+            f"at step {self.tracker.tally.steps}{self.tracker.where}."
+        ) from error
 
     def _check_reset_takes_a_seed(self) -> None:
         parameters = inspect.signature(self.raw.unwrapped.reset).parameters.values()

@@ -8,7 +8,6 @@ import gymnasium as gym
 import numpy as np
 
 from .._loading.algorithm import algorithm_of
-from .._loading.environment import own_time_limit
 from .._messages import warn
 from .._seeding import Stream, advance, derive
 from ..config import RunConfig
@@ -16,8 +15,9 @@ from ..errors import RunError
 from ._actions import BadAction
 from ._fit import adapt
 from ._observations import BadObservation
+from ._statistics import Statistics
 
-_DEFAULT_TIME_LIMIT = 1000
+DEFAULT_TIME_LIMIT = 1000
 
 
 @dataclass
@@ -46,17 +46,23 @@ class Tracker:
         self.observations, self.actions = adapt(
             algorithm_of(config), raw, config.env, getattr(config, "bins", None), self._report_stray
         )
-        self.time_limit = config.max_episode_steps or own_time_limit(raw) or _DEFAULT_TIME_LIMIT
+        self.time_limit = DEFAULT_TIME_LIMIT
+        self.statistics = Statistics(raw)
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
         self.state: Any = None  # The latest observation, as the agent sees it.
         self._first_seed = derive(config.seed, Stream.TRAINING)
-        self._strayed = False
+        self.reported: set[str] = set()  # The kinds of warning given. A run's environments share it.
         # The current episode, or else the last one.
         self._seed: int | None = None
         self._history: list[Any] = []
         self._return = 0.0
+
+    @property
+    def score(self) -> float:
+        """The return of the current episode, or else the last one, before any normalisation of rewards."""
+        return self._return if self.statistics.meter is None else self.statistics.meter.total
 
     def encode(self, observation: Any) -> Any:
         """The state that the agent sees for one of the environment's observations."""
@@ -106,12 +112,13 @@ class Tracker:
         if terminated or truncated:
             self.over, tally = True, self.tally
             tally.episodes += 1
-            tally.finished.append((tally.episodes, tally.steps, self._return, len(self._history)))
+            tally.finished.append((tally.episodes, tally.steps, self.score, len(self._history)))
         return self.state, reward, terminated, truncated, info
 
     def episode(self) -> dict[str, Any]:
         """For a checkpoint: enough to play the current episode again, and to know whether that worked."""
-        return {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+        episode = {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+        return episode | ({"statistics": self.statistics.at_reset} if self.statistics else {})
 
     def has_repeated(self, episode: dict[str, Any]) -> bool:
         """Whether the current episode has come to the same state and return as the stored one."""
@@ -123,6 +130,6 @@ class Tracker:
         raise RunError(f"{problem}, at step {self.tally.steps}{self.where}.") from None
 
     def _report_stray(self, problem: str) -> None:
-        if not self._strayed:
-            self._strayed = True
+        if "stray" not in self.reported:
+            self.reported.add("stray")
             warn(f"At step {self.tally.steps}{self.where} the environment gave {problem}. Widen its bounds.")

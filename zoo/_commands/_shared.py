@@ -2,7 +2,7 @@
 
 import time
 
-from common._settings.flags import Parser
+from common._settings.flags import Parser, add_wrapper_flag
 
 
 def add_run_flags(parser: Parser, optional: bool = False) -> None:
@@ -11,6 +11,7 @@ def add_run_flags(parser: Parser, optional: bool = False) -> None:
     add("run", metavar="RUN", nargs="?" if optional else None, help="a run folder")
     add("--algo", metavar="FOLDER", help="the algorithm's folder, for a run of your own code")
     add("--env", help="the environment, if it is your own" + "; without a run, random play on it" * optional)
+    add_wrapper_flag(parser, "the wrappers, if any is your own")
     add("--device", metavar="auto|cpu|cuda|mps")
 
 

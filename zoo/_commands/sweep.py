@@ -1,12 +1,13 @@
 """Runs algorithms × settings × seeds, then compares them."""
 
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Any
 
 from common._loading.source import digest
-from common._settings.flags import Parser, read_env_args, read_pairs
+from common._settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
 from common.config import Count, Whole
 from common.config._values import convert
 from common.errors import UsageError
@@ -20,6 +21,7 @@ def add_flags(parser: Parser) -> None:
     add("names", metavar="NAME", nargs="+", help="bundled algorithms, or folders of your own")
     add("--env", help="default: each algorithm's own")
     parser.add_env_args("arguments of the environment's constructor")
+    add_wrapper_flag(parser, "Gymnasium wrappers, innermost first")
     add("--config", metavar="FILE", help="a TOML file of settings")
     add("--seeds", default=5, metavar="N", help="runs of each combination (default: 5)")
     add("--first-seed", default=1, metavar="N", help="default: 1")
@@ -37,6 +39,7 @@ def run(
     names: list[str],
     env: str | None,
     env_args: list[str] | None,
+    wrapper: list[str] | None,
     config: str | None,
     seeds: str,
     first_seed: str,
@@ -61,7 +64,9 @@ def run(
     count, first = convert("workers", Count, workers or cores), convert("first_seed", Whole, first_seed)
     settings: dict[str, Any] = read_pairs(fixed, "--set")
     settings |= {key: value for key, value in (("env", env), ("env_args", read_env_args(env_args))) if value}
-    values = {key: text.split(",") for key, text in read_pairs(varied, "--vary").items()}
+    settings |= {} if wrapper is None else {"wrapper": wrapper}
+    comma = re.compile(r",(?![^()]*\))")  # Not one between a wrapper's arguments.
+    values = {key: comma.split(text) for key, text in read_pairs(varied, "--vary").items()}
     jobs = plan(names, range(first, first + convert("seeds", Count, seeds)), settings, values, config)
 
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]

@@ -10,12 +10,12 @@ from typing import Any, TypeVar
 import gymnasium as gym
 
 from common._loading.environment import split_name
-from common._settings.layers import RECORD_KEYS
+from common._settings.layers import RECORD_KEYS, stored_wrappers
 
 from .trace import Trace
 
 _T = TypeVar("_T")
-_NOT_SETTINGS = {*RECORD_KEYS, "env", "env_args", "max_episode_steps", "seed", "label"}
+_NOT_SETTINGS = {*RECORD_KEYS, "env", "env_args", "wrapper", "max_episode_steps", "seed", "label"}
 _NO_EFFECT = {"checkpoint_seconds", "device", "threads"}
 UNKNOWN = "unknown environment"
 
@@ -68,7 +68,7 @@ def _panel_for_log(trace: Trace, panels: list[Panel], notes: list[str]) -> Panel
     spec = gym.registry.get(env)
     for panel in panels:
         record = panel.traces[0].record
-        standard = not record.get("env_args") and (
+        standard = not (record.get("env_args") or record.get("wrapper")) and (
             not spec or spec.max_episode_steps in (None, record.get("max_episode_steps"))
         )
         if panel.env == env and (not record or standard):
@@ -130,9 +130,11 @@ def _once_each(traces: list[Trace], notes: list[str]) -> list[Trace]:
 def _environment(record: dict[str, Any]) -> dict[str, Any]:
     files = {key: re.split(r"[\\/]", str(place))[-1] for key, place in record["env_files"].items()}
     fingerprint = str(record.get("env_hash") or "")[:6] or None
+    wrappers = [re.sub(r"^[^(]*:", "", each) for each in stored_wrappers(record, "config.json")]
     return (
         record["env_args"]
         | files
+        | ({"wrapper": wrappers} if wrappers else {})
         | {"max_episode_steps": record.get("max_episode_steps"), "version": fingerprint}
     )
 

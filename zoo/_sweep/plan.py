@@ -12,11 +12,13 @@ from typing import Any
 from common._folder.record import places
 from common._folder.run_folder import env_folder_name, safe_name, to_json
 from common._loading.algorithm import Algorithm, find_algorithm
-from common._loading.environment import code_files, data_files, env_hash
+from common._loading.environment import code_files, data_files, env_hash, split_name
+from common._loading.project import project_of
 from common._loading.source import digest
 from common._settings.flags import read_literal
 from common._settings.layers import resolve
 from common._storage.history import added_fields
+from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
 
 MAX_RUNS = 10_000
@@ -31,7 +33,7 @@ class Job:
     folder: Path  # The algorithm's.
     sources: dict[str, bytes]
     settings: dict[str, Any]
-    env_code: dict[str, bytes]  # By relative path, the named file first.
+    code: dict[str, dict[str, bytes]]  # For each file that names an environment or wrapper: see `_code`.
     env_data: dict[str, tuple[str, bytes]]  # For each argument that names a file: its name and content.
     origin: dict[str, Any]  # What config.json would say of those files, had the run been made here.
 
@@ -71,7 +73,7 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
             given[key] = value
     config, _ = resolve(algorithm, given, file)
     settings = dataclasses.asdict(config) | {"seed": 0}
-    hashes = algorithm.code_hash + env_hash(config.env, config.env_args)
+    hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper)
     # An added field counts only where it differs from what older runs had, so their folders keep their names.
     older = added_fields(algorithm.name if algorithm.bundled else None).items()
     counted = {
@@ -86,7 +88,19 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
         folder=algorithm.folder,
         sources=algorithm.sources,
         settings=settings,
-        env_code={path.relative_to(code[0].parent).as_posix(): path.read_bytes() for path in code},
+        code=_code([split_name(config.env)[0], *(WrapperSpec.read(each).place for each in config.wrapper)]),
         env_data={key: (path.name, path.read_bytes()) for key, path in data.items()},
-        origin={"env": config.env, "env_args": config.env_args} | places(algorithm, code, data),
+        origin={"env": config.env, "env_args": config.env_args, "wrapper": config.wrapper}
+        | places(algorithm, config, code),
     )
+
+
+def _code(names: list[str]) -> dict[str, dict[str, bytes]]:
+    """The sources by relative path, the named file first. Those from one folder stay in one folder."""
+    return {
+        name: {
+            f"{digest({'': bytes(project.root)})}/{path}": text for path, text in project.portable().items()
+        }
+        for name in names
+        if (project := project_of(name))
+    }

@@ -7,7 +7,7 @@ import traceback
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from common._runs.session import Display
 from common._runs.stored import open_run
 from common._settings.layers import resolve
 from common._storage.files import load_tree
+from common.config._wrapper_spec import WrapperSpec
 from common.errors import RunError, UsageError
 
 from .plan import Job
@@ -48,7 +49,9 @@ def train(job: Job, sweep_folder: Path | None, report: Report) -> Outcome:
     with _attempt(job, sweep_folder) as (outcome, settings, out):
         algorithm, display = load_algorithm(job.folder, job.sources), Display(quiet=True, report=report)
         if RunFolder(out).checkpoint.exists() and _resumable(out):
-            resume(open_run(out, "resume", algorithm, env=settings["env"]), display)
+            resume(
+                open_run(out, "resume", algorithm, env=settings["env"], wrapper=settings["wrapper"]), display
+            )
         else:
             discard_unfinished(out)
             start(algorithm, *resolve(algorithm, settings), display, out)
@@ -100,7 +103,7 @@ def _pack(job: Job, folder: RunFolder) -> dict[str, bytes]:
 
 
 def _unpack(job: Job, scratch: Path) -> dict[str, Any]:
-    """Lays out the environment's files, and gives settings that name them."""
+    """Lays out the files of the environment and its wrappers, and gives settings that name them."""
 
     def write(path: Path, content: bytes) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -108,8 +111,14 @@ def _unpack(job: Job, scratch: Path) -> dict[str, Any]:
         return str(path)
 
     settings: dict[str, Any] = job.settings | {"env_args": dict(job.settings["env_args"])}
-    if code := [write(scratch / "code" / name, content) for name, content in job.env_code.items()]:
-        settings["env"] = f"{code[0]}:{split_name(settings['env'])[1]}"
+    moved = {}
+    for place, files in job.code.items():
+        moved[place], *_ = [write(scratch / name, content) for name, content in files.items()]
+    place, item = split_name(settings["env"])
+    if place in moved:
+        settings["env"] = f"{moved[place]}:{item}"
+    specs = map(WrapperSpec.read, settings["wrapper"])
+    settings["wrapper"] = [str(replace(spec, place=moved.get(spec.place, spec.place))) for spec in specs]
     for number, (key, (name, content)) in enumerate(job.env_data.items()):
         settings["env_args"][key] = write(scratch / f"data{number}" / name, content)
     return settings

@@ -1,0 +1,33 @@
+"""Chooses which of an algorithm's presets a run uses."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium as gym
+
+from .._loading.algorithm import Algorithm
+from .._loading.environment import EnvFactory, build, split_name
+from .._loading.time_limit import wrap_with_limit
+
+_KINDS = {"discrete", "continuous"}
+
+
+def preset_name(algorithm: Algorithm, name: str, env: gym.Env) -> str | None:
+    """The environment's own preset, that of the environment inside, or the one for its kind of actions."""
+    inside = env.unwrapped.spec
+    kind = "continuous" if isinstance(env.action_space, gym.spaces.Box) else "discrete"
+    return next((key for key in (name, inside and inside.id, kind) if key in algorithm.presets), None)
+
+
+def preset_for(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
+    """It makes the environment only where the name does not settle the choice."""
+    presets, name = algorithm.presets, chosen["env"]
+    if name in presets or not (presets.keys() & _KINDS or (presets and split_name(name)[0])):
+        return presets.get(name, {})
+    wrappers: Sequence[str] = chosen.get("wrapper", ())
+    with build(name, chosen["env_args"], factory) as inner:
+        key = preset_name(
+            algorithm, name, wrap_with_limit(inner, wrappers, chosen.get("max_episode_steps"))[0]
+        )
+    # A factory has given the environment inside its arguments already.
+    return {k: value for k, value in presets.get(key or "", {}).items() if k != "env_args" or key in _KINDS}

@@ -1,0 +1,56 @@
+"""Finds the time limit of an environment that states none, by playing a few random episodes."""
+
+import time
+import warnings
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from .._loading.environment import EnvFactory
+from .._seeding import Stream, seeded_globals
+from ..config import RunConfig
+from ._single import Env
+from ._tracker import DEFAULT_TIME_LIMIT
+
+_EPISODES = 3
+_MOST_STEPS = 100_000  # An episode that lasts this long counts as one that never ends.
+_MOST_SECONDS = 10
+_MARGIN = 10  # Where episodes differ in length, the limit is this many times the longest.
+
+
+def open_env(config: RunConfig, factory: EnvFactory | None = None) -> tuple[Env, bool]:
+    """A new environment, and whether its time limit is one that the zoo chose."""
+    first = Env(config, factory)
+    if config.max_episode_steps or first.own_limit:
+        return first, False
+    with closing(first):  # The run gets another, so that these episodes leave no trace in it.
+        env = first.another()
+        endings = _play(first)
+    lengths = [length for length, _ in endings]
+    truncates, regular = any(truncated for _, truncated in endings), len(set(lengths)) == 1
+    if (truncates or regular) and max(lengths) > DEFAULT_TIME_LIMIT:
+        env.time_limit = max(lengths) * (1 if regular else _MARGIN)
+        env.config = replace(config, max_episode_steps=env.time_limit)
+    return env, not (regular and (truncates or env.time_limit > DEFAULT_TIME_LIMIT))
+
+
+def _play(env: Env) -> list[tuple[int, bool]]:
+    """Each episode's length, and whether it was truncated. Empty if one never ends, or fails."""
+    endings: list[tuple[int, bool]] = []
+    deadline = time.monotonic() + _MOST_SECONDS
+    env.time_limit, env.tracker.reported = _MOST_STEPS + 1, set()
+    env.action_space.seed(0)  # The same episodes for every seed, so that all runs get the same limit.
+    # Whatever goes wrong here is reported by the run itself, with its step.
+    with suppress(Exception), warnings.catch_warnings(action="ignore"), seeded_globals(0, Stream.INTERIM):
+        for seed in range(_EPISODES):
+            env.reset(seed=seed)
+            for step in range(1, _MOST_STEPS + 1):
+                _, _, terminated, truncated, _ = env.step(env.action_space.sample())
+                if terminated or truncated:
+                    endings.append((step, truncated))
+                    break
+                if time.monotonic() > deadline:
+                    return [(length, truncated) for length, truncated in endings if truncated]
+            else:
+                return []
+        return endings
+    return []
