@@ -115,11 +115,11 @@ def _load(path: Path) -> Project:
 
 def _run(name: str, path: Path) -> ModuleType:
     """Runs the file once, under its own name where that is free: an entry point may name it."""
-    package = name.rpartition(".")[0]
+    package = _package_of(name, path)
     if package:
-        importlib.import_module(package)  # It may import the file itself.
+        importlib.import_module(package)  # It may import the file, or be that file.
     free = name.partition(".")[0] in _LATER.folders
-    if free and getattr(sys.modules.get(name), "__file__", None) == str(path):
+    if (free or name == package) and getattr(sys.modules.get(name), "__file__", None) == str(path):
         return sys.modules[name]
     module = ModuleType(f"_zoo_env_{digest({'': bytes(path)})}")
     module.__file__, module.__package__ = str(path), package
@@ -129,9 +129,13 @@ def _run(name: str, path: Path) -> ModuleType:
     return module
 
 
+def _package_of(name: str, path: Path) -> str:
+    return name if path.stem == "__init__" != name else name.rpartition(".")[0]
+
+
 def _position(path: Path) -> tuple[Path, str]:
     """The folder to import from and the file's module name. It counts as part of a package if it uses one."""
-    if path.stem == "__init__":
+    if path.stem == "__init__" and path.parent.name not in _ZOO_PACKAGES:
         return path.parents[1], path.parent.name
     names = list(_imports(path, ""))
     depth = max((len(name) - len(name.lstrip(".")) for name in names), default=0)
@@ -150,7 +154,7 @@ def _imported_files(name: str, path: Path, folders: list[Path]) -> dict[str, Pat
     found, waiting = {name: path}, [name]
     while waiting:
         file = found[current := waiting.pop()]
-        package = current if file.stem == "__init__" else current.rpartition(".")[0]
+        package = _package_of(current, file)
         names = [*_imports(file, package), package]
         _refuse_zoo_names(names, folders)
         for each in names:

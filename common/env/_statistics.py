@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import dropwhile
 from typing import Any
 
 import gymnasium as gym
@@ -109,20 +110,19 @@ class Statistics:
 
     def normalize(self, observation: Any, wrappers: Sequence[gym.Wrapper]) -> Any:
         """Passes an observation through the innermost wrapper that normalises, and those outside it."""
-        begun = False
+        changing = (layer for layer in reversed(wrappers) if _changes_observations(layer))
+        applied: list[Any] = list(dropwhile(lambda layer: not _statistics_in(layer), changing))
+        for layer in applied:
+            if type(layer).step is not gym.ObservationWrapper.step:
+                raise UsageError(
+                    f"A single observation cannot be normalised, because {type(layer).__name__} needs "
+                    "the whole episode. Train with NormalizeObservation as the last wrapper."
+                )
+        space = applied[0].env.observation_space if applied else None
+        if isinstance(space, gym.spaces.Box) and np.size(observation) != space.low.size:
+            raise UsageError(f"That is an observation of shape {np.shape(observation)}, not {space.shape}.")
         with self.frozen():
-            for layer in reversed(wrappers):
-                changes = isinstance(layer, gym.ObservationWrapper) or "obs_rms" in vars(layer)
-                begun = begun or (changes and bool(_statistics_in(layer)))
-                if not begun or not (changes or layer.observation_space != layer.env.observation_space):
-                    continue
-                if type(layer).step is not gym.ObservationWrapper.step:
-                    raise UsageError(
-                        f"A single observation cannot be normalised, because {type(layer).__name__} needs "
-                        "the whole episode. Train with NormalizeObservation as the last wrapper."
-                    )
-                if np.size(observation) != np.prod(layer.env.observation_space.shape or np.size(observation)):
-                    raise UsageError(f"That is no observation of {layer.env.observation_space}.")
+            for layer in applied:
                 observation = layer.observation(observation)
         return observation
 
@@ -139,6 +139,12 @@ def _statistics_in(layer: gym.Wrapper) -> list[str]:
         for name, value in vars(layer).items()
         if hasattr(value, "update") and set(_MOMENTS) <= set(getattr(value, "__dict__", ())) and name != "env"
     ]
+
+
+def _changes_observations(layer: gym.Wrapper) -> bool:
+    if isinstance(layer, gym.ObservationWrapper) or "obs_rms" in vars(layer):
+        return True
+    return layer.observation_space is not layer.env.observation_space
 
 
 def _pool(parts: list[dict[str, Any]]) -> dict[str, Any]:
