@@ -18,6 +18,7 @@ class Stream(IntEnum):
     FINAL = 2
     AGENT = 3
     CONSTRUCTION = 4
+    BASELINE = 5  # Random play, for comparison.
 
 
 _STREAMS = 8

@@ -1,10 +1,12 @@
 """The Adam optimizer."""
 
-from collections.abc import Iterable
+from collections import OrderedDict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils.hooks import RemovableHandle
 
 from ._shortcuts import fused_adam
 
@@ -26,12 +28,15 @@ class Adam:
         self._squares = [torch.zeros_like(weights) for weights in self.parameters]
         self._counts = torch.zeros(len(self.parameters), device=self.parameters[0].device)
         self._each_count = list(self._counts)
+        self._hooks: OrderedDict[int, Callable[..., None]] = OrderedDict()
 
     def zero_grad(self) -> None:
         for weights in self.parameters:
             weights.grad = None
 
     def step(self) -> None:
+        for hook in self._hooks.values():
+            hook(self, (), {})
         lists: list[Any] = [self.parameters, [weights.grad for weights in self.parameters]]
         lists += [self._means, self._squares, self._each_count]
         # Weights that the loss did not use stay as they are.
@@ -65,6 +70,12 @@ class Adam:
         square.lerp_(gradient.square(), 0.001)
         t = count.item()
         weights.addcdiv_(mean, (square / (1 - 0.999**t)).sqrt() + self._eps, value=-self.lr / (1 - 0.9**t))
+
+    def register_step_pre_hook(self, hook: Callable[..., None]) -> RemovableHandle:
+        """As in `torch.optim`. The runner counts updates and samples the gradient norm with it."""
+        handle = RemovableHandle(self._hooks)
+        self._hooks[handle.id] = hook
+        return handle
 
     def state_dict(self) -> dict[str, Any]:
         return {"lr": self.lr, "means": self._means, "squares": self._squares, "counts": self._counts}

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from common._loading.algorithm import find_algorithm
+from common._runs.report import point_to_diagnosis
 from common._runs.run import Run
 from common._runs.runner import start
 from common._runs.session import Display
@@ -27,4 +28,7 @@ def train(
     """
     algorithm = find_algorithm(algo)
     resolved, factory = resolve(algorithm, settings | {"env": env}, config)
-    return start(algorithm, resolved, factory, Display(quiet, tensorboard), out, save)
+    run = start(algorithm, resolved, factory, Display(quiet, tensorboard), out, save)
+    if not quiet:
+        point_to_diagnosis(run, "zoo.diagnose(run)")
+    return run

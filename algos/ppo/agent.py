@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from common.diagnostics import explained_variance, policy_change
 from common.env import Env
 from common.networks import MLP, choose_device, predict, to_tensor
 from common.normalizer import Normalizer
@@ -136,3 +137,11 @@ class Agent:
         loss.backward()
         self.optimizer.step()
         return losses
+
+    @torch.no_grad()
+    def diagnostics(self, batch: Batch) -> dict[str, float]:
+        """For the log: how far the epochs have moved the policy, and how good the critic was before them."""
+        log_ratio = self.policy(batch.state, batch.action)[0] - batch.old_log_prob
+        returns = self.return_normalizer.undo(batch.value_target.cpu().numpy())
+        fit = explained_variance(batch.advantage.cpu().numpy(), returns)
+        return policy_change(log_ratio.cpu().numpy(), self.config.clip) | {"explained_variance": fit}

@@ -29,4 +29,4 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn(minibatch))
-    progress.log(lr=agent.optimizer.lr)
+    progress.log(**agent.diagnostics(minibatch), lr=agent.optimizer.lr)

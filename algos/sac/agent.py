@@ -124,4 +124,5 @@ class Agent:
         self.actor_optimizer.step()
 
         update_target(self.target_critics, self.critics, config.tau)
-        return {"critic_loss": critic_loss, "actor_loss": actor_loss, "temperature": self.temperature()}
+        losses = {"critic_loss": critic_loss, "actor_loss": actor_loss}
+        return {**losses, "temperature": self.temperature(), "entropy": -log_prob.detach().mean()}

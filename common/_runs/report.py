@@ -1,5 +1,9 @@
 """The lines that a command prints about a finished run."""
 
+from typing import Any
+
+from .._messages import command, warn
+from .._training.baseline import no_better_than_random
 from .run import Run
 
 
@@ -13,7 +17,21 @@ def print_result(run: Run) -> None:
         f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
     )
     score = score_text(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary, last)
-    print(f"{score}\nFolder: {run.path}")
+    print(score)
+    point_to_diagnosis(run, command("zoo", "diagnose", run.path))
+    print(f"Folder: {run.path}")
+
+
+def point_to_diagnosis(run: Run, how: str) -> None:
+    if no_better_than_random(run.summary, run._record):
+        print(f"This is no better than random play ({run.summary['random_mean']:.4g}). To see why: {how}")
+
+
+def warn_of_no_update(record: dict[str, Any], steps: int) -> None:
+    advice = "Raise --steps, and check that the code calls the optimizer's step()."
+    if isinstance(starts := record.get("learning_starts"), int) and starts >= steps:
+        advice = f"Updates begin at --learning-starts {starts}: lower that, or raise --steps."
+    warn(f"The agent made no update in its {steps:,} steps, so it has learned nothing. {advice}")
 
 
 def score_text(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:

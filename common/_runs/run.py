@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..env import Env
 from ..env._observations import BadObservation
 from ..errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +32,13 @@ class Run:
     def rewards(self) -> np.ndarray:
         """The raw, undiscounted return of each training episode."""
         return self._episodes[:, 2]
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """What was logged, as in metrics.csv: `step`, and a column for each name. A gap is NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(self._metrics or {"step": []}).astype({"step": int})
 
     def act(self, observation: Any) -> Any:
         """An action of the environment's own space for one of its observations, without exploration."""

@@ -15,11 +15,13 @@ from .._seeding import Stream, seeded_globals
 from .._storage.files import load_tree, save_tree, write_text
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
+from .._training.baseline import random_play
 from .._training.evaluation import evaluate_agent
 from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
 from ..errors import RunError, UsageError
+from .report import warn_of_no_update
 from .results import write_results
 from .run import Run
 from .stored import full_command, naming_flags
@@ -156,6 +158,10 @@ class Session:
         }
         summary |= results[0].measures
         summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
+        if trainer.agent.MODEL:  # An agent without a model learns nothing.
+            summary |= random_play(env, config.seed, trainer.tally.steps, results[0])
+        if trainer.monitor.updates == 0:
+            warn_of_no_update(self.record, trainer.tally.steps)
         agent = trainer.player.holding(kept)
         run = Run(
             folder.path if folder else None,

@@ -39,6 +39,7 @@ def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[
         config = dataclasses.replace(config, eval_every=0)
     rewards: list[float] = []
     trainer = Trainer(config, env, agent)
+    trainer.measures = False  # Nobody reads the metrics.
     try:
         with seeded_globals(config.seed, Stream.TRAINING):
             trainer.train(lambda episodes: rewards.extend(episode[2] for episode in episodes))

@@ -20,11 +20,13 @@ from ..errors import RunError
 from ..progress import Progress
 from .agent import check_model, model_of
 from .evaluation import evaluate_agent
+from .monitor import Monitor
 from .player import Player
 
 Episode = tuple[int, int, float, int, float]  # Episode, step, reward, length, seconds.
 
 _METRIC_ROWS = 200
+_MEASUREMENTS = 20  # Of the monitor's costly numbers. It divides the number of rows.
 _EVALUATIONS = 10  # Where `eval_every` is unset.
 
 
@@ -46,7 +48,9 @@ class Trainer:
         )
         self._trackers = [env.tracker] if self.copies is None else self.copies.trackers
         self._loop = self.algorithm.loop
+        self.monitor = Monitor(env, agent)
         self._eval_env: Env | None = None
+        self.measures = True  # Whether metrics get the monitor's costly numbers, which need the player.
         self.seconds = 0.0
         self.metrics: list[dict[str, float]] = []
         self.evaluations: list[dict[str, float]] = []
@@ -90,7 +94,7 @@ class Trainer:
             episodes = [(*episode, self.seconds) for episode in self.tally.finished]
             self.tally.finished.clear()
             if self._passed(spent, _METRIC_ROWS):
-                self._record_metrics()
+                self._record_metrics(self.measures and self._passed(spent, _MEASUREMENTS))
             every = self.config.eval_every
             if every != 0 and (
                 self._passed(spent, _EVALUATIONS)
@@ -102,6 +106,7 @@ class Trainer:
 
     def close(self) -> None:
         """Closes the environments that the trainer made."""
+        self.monitor.close()
         if self.copies is not None:
             self.copies.close()
         if self._eval_env is not None:
@@ -120,11 +125,17 @@ class Trainer:
             raise
         self.seconds += time.perf_counter() - start
 
-    def _record_metrics(self) -> None:
-        means = self.progress._take_means()
+    def _record_metrics(self, measure: bool) -> None:
+        logged = self.progress._take_means()
         check_model(self.agent, self.tally.steps)
-        if means:
+        measured = self.monitor.gradient_norms()
+        if measure and self.agent.MODEL:
+            measured |= self.monitor.measure(self._valuing_player if hasattr(self.agent, "value") else None)
+        if means := logged | {name: number for name, number in measured.items() if name not in logged}:
             self.metrics.append({"step": self.tally.steps} | means)
+
+    def _valuing_player(self) -> Any:
+        return self.player.holding(model_of(self.agent), Stream.INTERIM)
 
     def _evaluate(self) -> None:
         start, config = time.perf_counter(), self.config
@@ -151,6 +162,7 @@ class Trainer:
             "seconds": self.seconds,
             "metrics": self.metrics,
             "sums": self.progress._sums,
+            "monitor": self.monitor.state_dict(),
             "evaluations": self.evaluations,
             "episodes": [tracker.episode() for tracker in self._trackers],
             "globals": global_state(),
@@ -181,4 +193,5 @@ class Trainer:
                 tracker.over = True
         self.tally.steps, self.tally.resets, self.tally.episodes = run["tally"]
         self.tally.finished.clear()
+        self.monitor.load_state_dict(run.get("monitor"))
         set_global_state(run["globals"])

@@ -1,6 +1,7 @@
 """Follows the episodes of one environment: translates, checks and counts all that passes."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -27,6 +28,8 @@ class Tally:
     steps: int = 0
     resets: int = 0
     episodes: int = 0
+    reward_min: float = math.inf
+    reward_max: float = -math.inf
     # Episode, step, reward, length.
     finished: list[tuple[int, int, float, int]] = field(default_factory=list)
 
@@ -51,6 +54,7 @@ class Tracker:
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
         self.state: Any = None  # The latest observation, as the agent sees it.
+        self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
         self._first_seed = derive(config.seed, Stream.TRAINING)
         self._strayed = False
         # The current episode, or else the last one.
@@ -94,7 +98,7 @@ class Tracker:
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
     ) -> tuple[Any, float, bool, bool, dict]:
         """Takes what the environment returned, and gives what the agent gets."""
-        self.state = self.encode(observation)
+        before, self.state = self.state, self.encode(observation)
         try:
             reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
         except (TypeError, ValueError):
@@ -103,8 +107,13 @@ class Tracker:
             self.fail(f"The environment gave {'a NaN' if math.isnan(reward) else 'an infinite'} reward")
         self._return += reward
         terminated, truncated = bool(terminated), bool(truncated) or len(self._history) >= self.time_limit
+        tally = self.tally
+        if not tally.reward_min <= reward <= tally.reward_max:
+            tally.reward_min, tally.reward_max = min(tally.reward_min, reward), max(tally.reward_max, reward)
+        if self.recent is not None:
+            self.recent.append((before, self._history[-1], reward, terminated, truncated))
         if terminated or truncated:
-            self.over, tally = True, self.tally
+            self.over = True
             tally.episodes += 1
             tally.finished.append((tally.episodes, tally.steps, self._return, len(self._history)))
         return self.state, reward, terminated, truncated, info

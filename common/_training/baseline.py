@@ -1,0 +1,68 @@
+"""Random play, as the score that a run has to beat."""
+
+import math
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Any, ClassVar
+
+import numpy as np
+
+from .._seeding import Stream, advance, derive, seeded_globals
+from ..env import Env
+from .evaluation import Evaluation, play
+
+_MOST_EPISODES = 100
+
+
+class _RandomAgent:
+    MODEL: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self, env: Env, seed: int) -> None:
+        self._space = deepcopy(env.action_space)
+        self._space.seed(seed)
+
+    def act(self, state: Any) -> Any:
+        return self._space.sample()
+
+
+def random_play(env: Env, seed: int, trained_steps: int, result: Evaluation) -> dict[str, float]:
+    """Plays whole episodes for a 200th of the training's steps, or for a 20th while the result is close.
+
+    Gives the keys for summary.json, or none if the environment cannot take random actions.
+    """
+    first_seed = derive(seed, Stream.BASELINE)
+    agent, returns, steps = _RandomAgent(env, first_seed), [], 0
+    with seeded_globals(seed, Stream.BASELINE):
+        for episode in range(_MOST_EPISODES):
+            try:
+                rewards = [reward for _, reward, _ in play(env, agent, advance(first_seed, episode))]
+            except Exception:  # The run itself is complete, and must not be lost to this.
+                return {}
+            returns.append(sum(rewards))
+            steps += len(rewards) - 1
+            clear = result.mean - 2 * result.std > max(returns) + abs(max(returns)) / 2
+            if steps >= (trained_steps / 200 if clear else max(trained_steps / 20, 100)):
+                break
+    return {
+        "random_mean": float(np.mean(returns)),
+        "random_std": float(np.std(returns)),
+        "random_episodes": len(returns),
+    }
+
+
+def is_solved(score: float, record: Mapping[str, Any]) -> bool:
+    """Whether the score reaches the environment's registered threshold or its exact optimum."""
+    return any(
+        record.get(key) is not None and score >= record[key] - 1e-9 for key in ("threshold", "optimum")
+    )
+
+
+def no_better_than_random(summary: Mapping[str, Any], record: Mapping[str, Any]) -> bool:
+    """Whether the score is within one standard error of random play's, or below. False if not known."""
+    if "random_mean" not in summary or is_solved(summary["eval_mean"], record):
+        return False
+    error = math.hypot(
+        summary["random_std"] / math.sqrt(summary["random_episodes"]),
+        summary["eval_std"] / math.sqrt(record["eval_episodes"]),
+    )
+    return summary["eval_mean"] <= summary["random_mean"] + error

@@ -1,0 +1,19 @@
+"""Numbers that say whether learning goes well. They are only logged, and are finite for finite inputs."""
+
+import numpy as np
+
+
+def explained_variance(errors: np.ndarray, targets: np.ndarray) -> float:
+    """1 − Var(target − prediction) / Var(target): 1 for a perfect critic, 0 for one that predicts a constant.
+
+    It is cut off at −1, and is 0 where the targets do not vary.
+    """
+    variance = targets.var(dtype=float)
+    return max(-1.0, float(1 - errors.var(dtype=float) / variance)) if variance > 0 else 0.0
+
+
+def policy_change(log_ratio: np.ndarray, clip: float) -> dict[str, float]:
+    """KL(π_old ‖ π) ≈ mean(ρ − 1 − log ρ), and the share of the ratios ρ that are beyond 1 ± `clip`."""
+    log_ratio = log_ratio.astype(float).clip(-50, 50)
+    change = np.expm1(log_ratio)
+    return {"approx_kl": (change - log_ratio).mean(), "clip_fraction": (abs(change) > clip).mean()}
