@@ -4,14 +4,25 @@ import argparse
 import importlib
 import os
 
-PARTS = ("equal_work", "waiting", "shares", "shortcuts", "size", "comparing", "sweeping", "sim", "robot")
+PARTS = (
+    "equal_work",
+    "waiting",
+    "shares",
+    "shortcuts",
+    "monitoring",
+    "size",
+    "comparing",
+    "sweeping",
+    "sim",
+    "robot",
+)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument(
-        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first four parts"
+        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first five parts"
     )
     parser.add_argument(
         "--repeats", type=int, help="turns of each side, or seeds (default: 5; 10 for waiting)"

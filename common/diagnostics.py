@@ -3,13 +3,14 @@
 import numpy as np
 
 
-def explained_variance(errors: np.ndarray, targets: np.ndarray) -> float:
+def explained_variance(error_variance: float, targets: np.ndarray) -> float:
     """1 − Var(target − prediction) / Var(target): 1 for a perfect critic, 0 for one that predicts a constant.
 
-    It is cut off at −1, and is 0 where the targets do not vary.
+    It is cut off at −1, and is 0 where the targets do not vary. Given a mean squared error in place of the
+    errors' variance, it counts a constant offset against the critic too.
     """
     variance = targets.var(dtype=float)
-    return max(-1.0, float(1 - errors.var(dtype=float) / variance)) if variance > 0 else 0.0
+    return max(-1.0, float(1 - error_variance / variance)) if variance > 0 else 0.0
 
 
 def policy_change(log_ratio: np.ndarray, clip: float) -> dict[str, float]:

@@ -1,4 +1,4 @@
-"""Study Zoo from Python: `train`, `load` and `compare`."""
+"""Study Zoo from Python: `train`, `load`, `compare` and `diagnose`."""
 
 import importlib
 from typing import TYPE_CHECKING, Any
@@ -9,17 +9,20 @@ if TYPE_CHECKING:
     from common.errors import RunError, UsageError
 
     from ._compare import Comparison, compare
+    from ._diagnose import Diagnosis, diagnose
     from ._train import train
 
-__all__ = ["Comparison", "Run", "RunError", "UsageError", "compare", "load", "train"]
+__all__ = ["Comparison", "Diagnosis", "Run", "RunError", "UsageError", "compare", "diagnose", "load", "train"]
 
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
     "Comparison": "zoo._compare",
+    "Diagnosis": "zoo._diagnose",
     "Run": "common._runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
     "compare": "zoo._compare",
+    "diagnose": "zoo._diagnose",
     "load": "common._runs.stored",
     "train": "zoo._train",
 }

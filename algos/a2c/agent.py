@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from common.diagnostics import explained_variance
 from common.env import Env, stack
 from common.networks import choose_device, to_tensor
 from common.normalizer import Normalizer
@@ -98,7 +99,7 @@ class Agent:
             "entropy": output.entropy.mean(),
         }
 
-    def learn(self, rollout: Rollout, first_hidden: np.ndarray) -> dict[str, Tensor]:
+    def learn(self, rollout: Rollout, first_hidden: np.ndarray) -> dict[str, Tensor | float]:
         config = self.config
         returns = n_step_returns(
             rollout.reward, rollout.next_value, rollout.terminated, rollout.truncated, config.gamma
@@ -109,4 +110,5 @@ class Agent:
         self.optimizer.zero_grad()
         (loss - config.entropy_weight * losses["entropy"]).backward()
         self.optimizer.step()
-        return losses
+        fit = explained_variance(losses["value_loss"].item(), self.return_normalizer(returns))
+        return {**losses, "explained_variance": fit}

@@ -143,5 +143,5 @@ class Agent:
         """For the log: how far the epochs have moved the policy, and how good the critic was before them."""
         log_ratio = self.policy(batch.state, batch.action)[0] - batch.old_log_prob
         returns = self.return_normalizer.undo(batch.value_target.cpu().numpy())
-        fit = explained_variance(batch.advantage.cpu().numpy(), returns)
+        fit = explained_variance(batch.advantage.var(correction=0).item(), returns)
         return policy_change(log_ratio.cpu().numpy(), self.config.clip) | {"explained_variance": fit}

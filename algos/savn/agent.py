@@ -6,6 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from common.diagnostics import explained_variance
 from common.env import Env, stack
 from common.networks import MLP, choose_device, to_tensor
 from common.normalizer import Normalizer
@@ -152,7 +153,7 @@ class Agent:
         log_probs, values, entropies = torch.cat(pieces).unbind(1)
         return log_probs, values, entropies
 
-    def learn(self, episodes: Episodes) -> dict[str, Tensor]:
+    def learn(self, episodes: Episodes) -> dict[str, Tensor | float]:
         """Descends L_nav(θ − α·∇L_int(θ; φ)) in both θ and φ, where L_nav is the actor-critic loss."""
         config = self.config
         returns = discounted_returns(episodes.reward, episodes.last_value, config.gamma)[episodes.playing]
@@ -163,4 +164,6 @@ class Agent:
         self.optimizer.zero_grad()
         (policy_loss + config.value_weight * value_loss - config.entropy_weight * entropy.mean()).backward()
         self.optimizer.step()
-        return {"policy_loss": policy_loss, "value_loss": value_loss, "entropy": entropy.mean()}
+        fit = explained_variance(value_loss.item(), self.return_normalizer(returns))
+        losses = {"policy_loss": policy_loss, "value_loss": value_loss}
+        return {**losses, "entropy": entropy.mean(), "explained_variance": fit}

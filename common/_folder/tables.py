@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .._storage.files import write_text
 from ..errors import UsageError
 
@@ -25,6 +27,11 @@ def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[st
     lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
     write_text(path, text.getvalue())
+
+
+def column(rows: Sequence[dict[str, float]], name: str) -> np.ndarray:
+    """The steps and the numbers of the rows that hold this name, as two rows of one array."""
+    return np.array([(row["step"], row[name]) for row in rows if name in row]).reshape(-1, 2).T
 
 
 def read_rows(path: Path) -> list[dict[str, float]]:

@@ -19,6 +19,7 @@ def write_results(
     metrics: list[dict[str, float]],
 ) -> None:
     from .._plots.curves import plot_metrics, plot_rewards, save_results
+    from .._plots.diagnostics import plot_diagnostics, without_diagnostics
     from .._plots.policy import plot_policy
 
     algo, env, path = run.config.label or run.summary["algo"], split_name(run.config.env)[1], folder.results
@@ -26,7 +27,8 @@ def write_results(
         smoothed = moving_average(rewards)
         save_results(rewards, smoothed, tag, path)
         _draw(plot_rewards, rewards, smoothed, tag, env, algo, True, path)
-    _draw(plot_metrics, metrics, algo, path)
+    _draw(plot_metrics, without_diagnostics(metrics), algo, path)
+    _draw(plot_diagnostics, metrics, f"{algo} on {env}", path)
     _draw(plot_policy, run._env, run.agent, f"{algo} on {env}", path)
 
 

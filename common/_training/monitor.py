@@ -19,6 +19,7 @@ _WINDOW = 1000  # The latest steps of the first environment that are kept.
 _WINDOW_NUMBERS = 2**20  # With large observations, fewer steps are kept.
 _GRADIENT_EVERY = 29  # A prime, so that it does not always meet the same minibatch of an epoch.
 _NEAR_BOUND = 0.9
+_TABLE_STEPS = 10_000  # The fewest steps between measurements without a network, where steps cost little.
 
 
 class Monitor:
@@ -32,6 +33,7 @@ class Monitor:
         self._norms: dict[str, list[float]] = {}
         self._updates: dict[str, int] = {}
         self._counted_all = True
+        self._measured_at = 0
         self._weights: list[Any] = []
         self._hooks = ExitStack()
         for name, part in vars(agent).items():
@@ -47,17 +49,24 @@ class Monitor:
         norms, self._norms = self._norms, {}
         return _finite({name: sum(values) / len(values) for name, values in norms.items()})
 
+    def is_due(self) -> bool:
+        """Whether enough work was done since the last measurement for another to cost little."""
+        return bool(self._weights) or self._env.tracker.tally.steps - self._measured_at >= _TABLE_STEPS
+
     def measure(self, player: Callable[[], Any] | None) -> dict[str, float]:
         """The costly numbers. `player` gives a second agent that holds the model."""
         if not self._recent:
             return {}
         states, actions, *outcomes = zip(*self._recent, strict=True)
         tally, space = self._env.tracker.tally, self._env.action_space
+        self._measured_at = tally.steps
         numbers: dict[str, Any] = {"reward_min": tally.reward_min, "reward_max": tally.reward_max}
         some = slice(None, None, len(states) // 64 + 1)
         if not isinstance(self._env.observation_space, gym.spaces.Discrete):
             vectors = np.array([joined(state) for state in states[some]], float)
             numbers["observation_scale"] = math.sqrt(np.square(vectors).mean(0).max())
+        if isinstance(space, gym.spaces.Box):  # An entropy means little without it.
+            numbers["action_size"] = space.shape[0]
         if isinstance(space, gym.spaces.Box) and space.is_bounded():
             played = np.concatenate([np.ravel(action) for action in actions[some]])
             numbers["actions_at_bounds"] = (abs(played) >= _NEAR_BOUND).mean()
@@ -78,6 +87,7 @@ class Monitor:
         return {
             "recent": [stack(column) for column in zip(*rows, strict=True)],
             "rewards": (tally.reward_min, tally.reward_max) if rows else None,
+            "measured_at": self._measured_at,
             "optimizers": (self._norms, self._updates, self._counted_all),
         }
 
@@ -92,6 +102,7 @@ class Monitor:
         tally.reward_min, tally.reward_max = state["rewards"] or (math.inf, -math.inf)
         self._norms, updates, self._counted_all = state["optimizers"]
         self._updates |= updates
+        self._measured_at = state["measured_at"]
 
     def close(self) -> None:
         self._hooks.close()

@@ -129,7 +129,7 @@ class Trainer:
         logged = self.progress._take_means()
         check_model(self.agent, self.tally.steps)
         measured = self.monitor.gradient_norms()
-        if measure and self.agent.MODEL:
+        if measure and self.agent.MODEL and (self.spent >= 1 or self.monitor.is_due()):
             measured |= self.monitor.measure(self._valuing_player if hasattr(self.agent, "value") else None)
         if means := logged | {name: number for name, number in measured.items() if name not in logged}:
             self.metrics.append({"step": self.tally.steps} | means)

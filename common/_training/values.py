@@ -26,19 +26,20 @@ def value_measures(
     for start, end in zip(starts, ends, strict=True):
         returns += seen_returns(rewards[start:end], terminated[end - 1], gamma)
 
-    if hasattr(agent, "reset"):  # Its values depend on the episode so far, so it sees the steps in order.
+    remembers = hasattr(agent, "reset")
+    if remembers:  # Its values depend on the episode so far, so it sees the steps in order.
         first = next((start for start in reversed(starts) if ends[-1] - start >= _SAMPLES), 0)
         steps = range(first, min(first + _SAMPLES, ends[-1]))
     else:
         steps = range(0, ends[-1], ends[-1] // _SAMPLES + 1)
     values = {}
     for t in sorted({*steps, *(t + 1 for t in steps if t + 1 not in ends)}):
-        if hasattr(agent, "reset") and t in starts:
+        if remembers and t in starts:
             agent.reset()
         if (value := agent.value(states[t])) is None:
             return {}
         values[t] = float(value)
-        if hasattr(agent, "reset"):
+        if remembers:
             agent.act(states[t])
 
     estimates, seen = np.array([(values[t], returns[t]) for t in steps]).T
@@ -50,8 +51,9 @@ def value_measures(
     numbers = {"value": estimates.mean(), "discounted_return": seen.mean()}
     if errors:
         numbers["td_error"] = sum(errors) / len(errors)
-    if seen.std() > 1e-3 * abs(seen.mean()):  # Returns that hardly vary leave nothing to explain.
-        numbers["explained_variance"] = explained_variance(seen - estimates, seen)
+    # Consecutive steps, or returns that hardly vary, leave nothing to explain.
+    if not remembers and seen.std() > 1e-3 * abs(seen.mean()):
+        numbers["explained_variance"] = explained_variance((seen - estimates).var(), seen)
     return numbers
 
 

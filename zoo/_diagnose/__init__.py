@@ -1,0 +1,51 @@
+"""`zoo.diagnose`: reads what a run recorded, and says what kept it from learning."""
+
+import os
+from pathlib import Path
+
+from common._runs.run import Run
+from common.errors import UsageError
+
+from . import curves, learning, task
+from .evidence import Evidence, Missing
+from .report import Diagnosis, Finding
+
+# Causes come before their symptoms: a learning rate that is too high also collapses the entropy.
+_RULES = (
+    learning.no_update,
+    task.no_reward,
+    task.scale,
+    learning.large_steps,
+    learning.impossible_values,
+    learning.diverged,
+    task.high_epsilon,
+    task.short_horizon,
+    learning.entropy_collapse,
+    learning.actions_at_bounds,
+    learning.poor_critic,
+    curves.learned_then_lost,
+    curves.still_rising,
+)
+
+
+def diagnose(run: Run | str | Path) -> Diagnosis:
+    """Examines a finished or running run, or its folder. It runs none of the run's code."""
+    if not isinstance(run, Run | str | os.PathLike):
+        raise UsageError(f"zoo.diagnose takes a run or its folder, not a {type(run).__name__}.")
+    evidence = Evidence.of_run(run) if isinstance(run, Run) else Evidence.of_folder(run)
+    findings: dict[str, Finding] = {}
+    unexamined = {}
+    for rule in _RULES:
+        try:
+            finding = rule(evidence)
+        except Missing as missing:
+            unexamined[rule.__name__] = str(missing)
+            continue
+        if finding and finding.name == "no_update":  # All else follows from that.
+            return Diagnosis(evidence.headline, [finding], {})
+        if finding:
+            findings.setdefault(finding.name, finding)
+    found = sorted(findings.values(), key=lambda finding: not finding.fault)
+    if not any(finding.fault for finding in found) and (finding := curves.unexplained(evidence)):
+        found.append(finding)
+    return Diagnosis(evidence.headline, found, unexamined)

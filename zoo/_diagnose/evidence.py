@@ -1,0 +1,175 @@
+"""What a run recorded, in the terms that the rules ask for."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+
+from common._folder.episodes import parse_episodes, read_episodes
+from common._folder.run_folder import RunFolder
+from common._folder.tables import EVALUATION_COLUMNS, column, read_rows
+from common._runs.run import Run
+from common._training.baseline import is_solved, no_better_than_random
+from common.errors import UsageError
+
+
+class Missing(Exception):
+    """A rule applies to this run, but lacks its numbers. The message says which."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    record: dict[str, Any]
+    summary: dict[str, Any]  # Empty unless the run is finished.
+    episodes: np.ndarray
+    evaluations: list[dict[str, float]]
+    metrics: list[dict[str, float]]
+    failure: str | None = None
+
+    @classmethod
+    def of_run(cls, run: Run) -> Self:
+        failure = RunFolder(run.path).read_failure() if run.path else None
+        return cls(run._record, run.summary, run._episodes, run._evaluations, run._metrics, failure)
+
+    @classmethod
+    def of_folder(cls, path: str | Path) -> Self:
+        folder = RunFolder(path)
+        record, summary = folder.read_record(), folder.read_summary() or {}
+        started = summary or folder.episodes.exists()
+        episodes = read_episodes(folder.episodes) if started else parse_episodes(b"", path)
+        evaluations, metrics = _rows(folder.evaluations, EVALUATION_COLUMNS), _rows(folder.metrics, ("step",))
+        return cls(record, summary, episodes, evaluations, metrics, folder.read_failure())
+
+    # The settings.
+
+    def setting(self, name: str, otherwise: float = math.nan) -> float:
+        """A number of the config. Where the run has none it is NaN, with which every comparison is false."""
+        value = self.record.get(name)
+        return value if type(value) in (int, float) else otherwise  # type: ignore[return-value]
+
+    def changes(self, **settings: Any) -> dict[str, Any]:
+        """Those of the settings that this run has, with another value. Numbers get two digits."""
+        found = {}
+        for name, value in settings.items():
+            if isinstance(value, bool | str):
+                fits = type(self.record.get(name)) is type(value)
+            else:
+                fits = value is not None and math.isfinite(value + self.setting(name))
+                value = float(f"{value:.2g}") if isinstance(value, float) else value
+            if fits and value != self.record[name]:
+                found[name] = value
+        return found
+
+    def longer(self, factor: int) -> dict[str, Any]:
+        """A budget that is so many times the run's."""
+        return self.changes(**{name: factor * self.setting(name) for name in ("steps", "episodes")})
+
+    @property
+    def has_network(self) -> bool:
+        return "hidden" in self.record or self.has("weight_scale")
+
+    @property
+    def horizon(self) -> float:
+        """1/(1 − γ), or the time limit where nothing is discounted."""
+        gamma = self.setting("gamma")
+        return self.setting("max_episode_steps") if gamma >= 1 else 1 / (1 - gamma)
+
+    # What was logged.
+
+    def has(self, name: str) -> bool:
+        return any(name in row for row in self.metrics)
+
+    def logged(self, name: str, start: float = 0.0, end: float = 1.0) -> np.ndarray:
+        """The numbers between two shares of the logged steps, or else the next one. Raises `Missing`."""
+        steps, numbers = column(self.metrics, name)
+        if not len(steps):
+            waiting = not self.summary and not self.metrics
+            raise Missing("nothing is logged yet" if waiting else f"metrics.csv has no {name}")
+        first = np.searchsorted(steps, start * steps[-1])
+        return numbers[first : max(first + 1, np.searchsorted(steps, end * steps[-1], "right"))]
+
+    def late(self, name: str) -> float:
+        """The median over the last quarter."""
+        return float(np.median(self.logged(name, 0.75)))
+
+    # How it went.
+
+    @property
+    def returns(self) -> np.ndarray:
+        return self.episodes[:, 2]
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self.episodes[:, 3]
+
+    @property
+    def steps(self) -> int:
+        ends = [*self.episodes[-1:, 1], *(row["step"] for row in self.metrics[-1:])]
+        return int(self.summary.get("steps", max(ends, default=0)))
+
+    @property
+    def spent(self) -> float:
+        """The share of the budget."""
+        steps, episodes = (self.setting(name, 0) or math.inf for name in ("steps", "episodes"))
+        return 1.0 if self.summary else min(1.0, max(self.steps / steps, len(self.episodes) / episodes))
+
+    @property
+    def score(self) -> float:
+        """That of the kept model, or the latest that is known, or NaN."""
+        if self.summary:
+            return self.summary["eval_mean"]
+        return self.evaluations[-1]["mean"] if self.evaluations else _mean(self.returns[-20:])
+
+    @property
+    def baseline(self) -> float:
+        """The score of random play, or else of the first training episodes."""
+        return self.summary.get("random_mean", _mean(self.returns[: max(3, len(self.returns) // 50)]))
+
+    @property
+    def solved(self) -> bool:
+        """Whether it reaches the threshold, or comes within a tenth of the optimum."""
+        optimum = self.setting("optimum")
+        return is_solved(self.score, self.record) or self.score >= optimum - abs(optimum) / 10
+
+    @property
+    def stuck(self) -> bool:
+        """Whether half of the budget or more is spent, and the score is hardly above the baseline."""
+        hardly = self.score <= self.baseline + abs(self.baseline) / 5
+        return not self.solved and self.spent >= 0.5 and (hardly or self.like_random)
+
+    @property
+    def like_random(self) -> bool:
+        return no_better_than_random(self.summary, self.record)
+
+    @property
+    def falls_short(self) -> bool:
+        """Whether it is stuck, or has ended below a score that is known to be within reach."""
+        has_target = any(self.record.get(key) is not None for key in ("threshold", "optimum"))
+        return self.stuck or (has_target and bool(self.summary) and not self.solved)
+
+    @property
+    def headline(self) -> str:
+        state = "finished" if self.summary else "failed" if self.failure else "unfinished"
+        text = f"{self.record['algo']} on {self.record['env']}, seed {self.record['seed']}: "
+        text += f"{state}, {self.steps:,} steps"
+        scores = {
+            "score" if self.summary else "latest score": self.score,
+            "random play": self.summary.get("random_mean", math.nan),
+            "threshold": self.setting("threshold"),
+            "optimum": self.setting("optimum"),
+        }
+        known = ", ".join(f"{name} {score:.4g}" for name, score in scores.items() if not math.isnan(score))
+        return f"{text}\n{known.capitalize()}".strip()
+
+
+def _mean(numbers: np.ndarray) -> float:
+    return float(numbers.mean()) if len(numbers) else math.nan
+
+
+def _rows(path: Path, needed: tuple[str, ...]) -> list[dict[str, float]]:
+    rows = read_rows(path) if path.exists() else []
+    if missing := [name for row in rows for name in needed if name not in row]:
+        raise UsageError(f"{path} is damaged: a row has no {missing[0]}.")
+    return rows

@@ -1,0 +1,94 @@
+"""Findings on how the settings suit the task: its rewards, its units, its length and its exploration."""
+
+import numpy as np
+
+from .evidence import Evidence, Missing
+from .report import Finding
+
+
+def no_reward(run: Evidence) -> Finding | None:
+    if "lr" not in run.record and not run.has_network:  # It does not learn from what it plays.
+        return None
+    count, limit = len(run.returns), run.setting("max_episode_steps")
+    if count < 3:
+        raise Missing("fewer than three episodes have ended")
+    each_step = run.returns / run.lengths
+    if each_step[0] < 0 and np.allclose(each_step, each_step[0], atol=0):
+        usual = run.lengths >= limit
+        what = f"paid {each_step[0]:.3g} at each step until the time limit of {limit:,}"
+    else:
+        usual, what = run.returns == 0, "had a return of 0"
+    unusual = count - usual.sum()
+    if unusual and (count < 20 or unusual > 1 + count / 1000 or not run.stuck):
+        return None
+    evidence = (
+        f"{usual.sum():,} of {count:,} training episodes {what}. Nothing shows which actions are better."
+    )
+    settings = run.longer(5)
+    if (run.lengths >= limit).mean() > 0.5:
+        settings |= run.changes(max_episode_steps=5 * limit)
+    if run.setting("epsilon_fraction") < 0.5:
+        settings |= run.changes(epsilon_fraction=0.5)
+    return Finding("no_reward", run.spent >= 0.5, evidence, settings, "A shaped reward helps too.")
+
+
+def scale(run: Evidence) -> Finding | None:
+    if not run.has_network:
+        return None
+    if run.has("reward_max"):
+        reward = max(run.logged("reward_max").max(), -run.logged("reward_min").min())
+    else:  # The mean reward of an episode shows rewards that are too large, but not those that are too small.
+        reward = abs(run.returns / run.lengths).max(initial=1)
+    # A critic whose loss is near 1 with such rewards learns standardised returns.
+    standardised = run.record.get(
+        "normalize_returns", run.has("value_loss") and 1e-3 < run.late("value_loss") < 10
+    )
+    if not standardised and (reward > 1000 or 0 < reward < 0.01):
+        evidence = f"The largest reward has a size of {reward:.3g}"
+        return _rescale(run, evidence, reward, "normalize_returns", "TransformReward")
+    if run.record.get("normalize_observations"):
+        return None
+    size = float(np.median(run.logged("observation_scale")))
+    if size > 50 or 0 < size < 0.01:
+        evidence = f"The largest coordinate of the observations has a typical size of {size:.3g}"
+        return _rescale(run, evidence, size, "normalize_observations", "TransformObservation")
+    return None
+
+
+def _rescale(run: Evidence, evidence: str, size: float, switch: str, wrapper: str) -> Finding:
+    settings = run.changes(**{switch: True})
+    remark = (
+        f"Divide them by about {size:.1g}: give --env a function that adds Gymnasium's {wrapper} wrapper."
+    )
+    evidence += ". A network's first weights and its learning rate suit numbers near 1."
+    return Finding("scale", not run.solved, evidence, settings, "" if settings else remark)
+
+
+def high_epsilon(run: Evidence) -> Finding | None:
+    if run.summary and run.has("epsilon"):
+        epsilon = run.logged("epsilon")[-1]
+    else:
+        epsilon = run.setting("epsilon_end", 0)
+    if epsilon <= 0.3:
+        return None
+    evidence = (
+        f"ε ends at {epsilon:.2g}, so {epsilon:.0%} of the last training actions are random. "
+        "The agent rarely sees the states that a good policy reaches."
+    )
+    settings = run.changes(epsilon_end=0.05) if run.setting("epsilon_end") > 0.3 else run.longer(3)
+    return Finding("high_epsilon", not run.solved, evidence, settings, "Let ε fall to 0.1 or less.")
+
+
+def short_horizon(run: Evidence) -> Finding | None:
+    gamma = run.setting("gamma", 1)
+    if gamma >= 1 or not len(run.lengths):
+        return None
+    length = float(np.percentile(run.lengths, 90))
+    very_short = run.horizon < 4.5 and length > 3 * run.horizon
+    if not (very_short or (run.horizon < 15 and length > 8 * run.horizon and run.falls_short)):
+        return None
+    evidence = (
+        f"With γ = {gamma:g} the agent looks about {run.horizon:.2g} steps ahead, and episodes last up to "
+        f"{length:,.0f} steps. A reward half that far away has a weight of {gamma ** (length / 2):.1g}."
+    )
+    return Finding("short_horizon", run.falls_short, evidence, run.changes(gamma=0.98))
