@@ -12,18 +12,21 @@ if TYPE_CHECKING:
 
     from ._check import check
     from ._compare import Comparison, compare
+    from ._diagnose import Diagnosis, diagnose
     from ._train import train
 
-__all__ = ["Comparison", "Run", "RunError", "UsageError", "check", "compare", "load", "train"]
+__all__ = ["Comparison", "Diagnosis", "Run", "RunError", "UsageError", "check", "compare", "diagnose", "load", "train"]
 
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
     "Comparison": "zoo._compare",
+    "Diagnosis": "zoo._diagnose",
     "Run": "common._runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
     "check": "zoo._check",
     "compare": "zoo._compare",
+    "diagnose": "zoo._diagnose",
     "load": "common._runs.stored",
     "train": "zoo._train",
 }

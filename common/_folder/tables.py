@@ -31,6 +31,11 @@ def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[st
     save_csv(path, text.getvalue())
 
 
+def column(rows: Sequence[dict[str, float]], name: str) -> np.ndarray:
+    """The steps and the numbers of the rows that hold this name, as two rows of one array."""
+    return np.array([(row["step"], row[name]) for row in rows if name in row]).reshape(-1, 2).T
+
+
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows of evaluations.csv or metrics.csv, each without its empty cells."""
     sheet = read_sheet(newest(path), lambda heading: key(heading) == "step")
