@@ -40,8 +40,6 @@ def examine(case: Case, out: Path) -> Outcome:
         print(line, flush=True)
         return Outcome(False, None)
     advice = findings[0].settings
-    if findings[0].name == "scale" and not advice:  # It advises the task's own units.
-        advice = {"env_args": {"name": case.settings["env_args"]["name"]}}
     after = trained(out.with_name(f"{out.name}-advised"), case.algo, case.settings | advice)
     print(f"{line}; with {advice}: {after:.4g}", flush=True)
     return Outcome(findings[0].name == case.finding, after > score)

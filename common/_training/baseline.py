@@ -35,11 +35,10 @@ def random_play(env: Env, seed: int, trained_steps: int, result: Evaluation) -> 
     with seeded_globals(seed, Stream.BASELINE):
         for episode in range(_MOST_EPISODES):
             try:
-                rewards = [reward for _, reward, _ in play(env, agent, advance(first_seed, episode))]
+                steps += sum(1 for _ in play(env, agent, advance(first_seed, episode))) - 1
             except Exception:  # The run itself is complete, and must not be lost to this.
                 return {}
-            returns.append(sum(rewards))
-            steps += len(rewards) - 1
+            returns.append(env.tracker.score)
             clear = result.mean - 2 * result.std > max(returns) + abs(max(returns)) / 2
             if steps >= (trained_steps / 200 if clear else max(trained_steps / 20, 100)):
                 break

@@ -27,7 +27,7 @@ def _evaluations(run: Evidence) -> list[Point]:
 def _training(run: Evidence, parts: int) -> list[Point]:
     """The training returns in so many parts of the steps, without the parts that have too few."""
     ends = np.linspace(0, run.steps, parts + 1)[1:]
-    groups = np.split(run.returns, np.searchsorted(run.episodes[:, 1], ends[:-1], "right"))
+    groups = np.split(run.returns, np.searchsorted(run.each_episode("step"), ends[:-1], "right"))
     return [
         Point(int(end), group.mean(), group.std(ddof=1) / math.sqrt(len(group)))
         for end, group in zip(ends, groups, strict=True)

@@ -7,12 +7,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from common._folder.episodes import parse_episodes, read_episodes
 from common._folder.run_folder import RunFolder
 from common._folder.tables import EVALUATION_COLUMNS, column, read_rows
 from common._runs.run import Run
 from common._training.baseline import is_solved, no_better_than_random
 from common.errors import UsageError
+
+from .._results.runs import by_column, episodes_in
 
 
 class Missing(Exception):
@@ -23,7 +24,7 @@ class Missing(Exception):
 class Evidence:
     record: dict[str, Any]
     summary: dict[str, Any]  # Empty unless the run is finished.
-    episodes: np.ndarray
+    episodes: dict[str, np.ndarray]  # The columns of episodes.csv. A user may have deleted some.
     evaluations: list[dict[str, float]]
     metrics: list[dict[str, float]]
     failure: str | None = None
@@ -31,14 +32,13 @@ class Evidence:
     @classmethod
     def of_run(cls, run: Run) -> Self:
         failure = RunFolder(run.path).read_failure() if run.path else None
-        return cls(run._record, run.summary, run._episodes, run._evaluations, run._metrics, failure)
+        return cls(run._record, run.summary, by_column(run._episodes), run._evaluations, run._metrics, failure)
 
     @classmethod
     def of_folder(cls, path: str | Path) -> Self:
         folder = RunFolder(path)
         record, summary = folder.read_record(), folder.read_summary() or {}
-        started = summary or folder.episodes.exists()
-        episodes = read_episodes(folder.episodes) if started else parse_episodes(b"", path)
+        episodes = episodes_in(folder, bool(summary))
         evaluations, metrics = _rows(folder.evaluations, EVALUATION_COLUMNS), _rows(folder.metrics, ("step",))
         return cls(record, summary, episodes, evaluations, metrics, folder.read_failure())
 
@@ -98,22 +98,27 @@ class Evidence:
 
     @property
     def returns(self) -> np.ndarray:
-        return self.episodes[:, 2]
+        return self.episodes["reward"]
 
     @property
     def lengths(self) -> np.ndarray:
-        return self.episodes[:, 3]
+        return self.each_episode("length")
+
+    def each_episode(self, name: str) -> np.ndarray:
+        if name not in self.episodes:
+            raise Missing(f"the run has not stored the {name} of its episodes")
+        return self.episodes[name]
 
     @property
     def steps(self) -> int:
-        ends = [*self.episodes[-1:, 1], *(row["step"] for row in self.metrics[-1:])]
+        ends = [*self.episodes.get("step", [])[-1:], *(row["step"] for row in self.metrics[-1:])]
         return int(self.summary.get("steps", max(ends, default=0)))
 
     @property
     def spent(self) -> float:
         """The share of the budget."""
         steps, episodes = (self.setting(name, 0) or math.inf for name in ("steps", "episodes"))
-        return 1.0 if self.summary else min(1.0, max(self.steps / steps, len(self.episodes) / episodes))
+        return 1.0 if self.summary else min(1.0, max(self.steps / steps, len(self.returns) / episodes))
 
     @property
     def score(self) -> float:

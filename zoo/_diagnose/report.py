@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from common._messages import flag
+from common._messages import command, flag
 
 TITLES = {
     "no_update": "No update was made",
@@ -66,4 +66,4 @@ def _indented(text: str) -> str:
 
 
 def _as_flag(name: str, value: Any) -> str:
-    return flag(name) if value is True else f"{flag(name)} {value}"
+    return command(flag(name), *([] if value is True else value if isinstance(value, list) else [value]))

@@ -45,23 +45,20 @@ def scale(run: Evidence) -> Finding | None:
     )
     if not standardised and (reward > 1000 or 0 < reward < 0.01):
         evidence = f"The largest reward has a size of {reward:.3g}"
-        return _rescale(run, evidence, reward, "normalize_returns", "TransformReward")
+        return _rescale(run, evidence, "normalize_returns", "NormalizeReward")
     if run.record.get("normalize_observations"):
         return None
     size = float(np.median(run.logged("observation_scale")))
     if size > 50 or 0 < size < 0.01:
         evidence = f"The largest coordinate of the observations has a typical size of {size:.3g}"
-        return _rescale(run, evidence, size, "normalize_observations", "TransformObservation")
+        return _rescale(run, evidence, "normalize_observations", "NormalizeObservation")
     return None
 
 
-def _rescale(run: Evidence, evidence: str, size: float, switch: str, wrapper: str) -> Finding:
-    settings = run.changes(**{switch: True})
-    remark = (
-        f"Divide them by about {size:.1g}: give --env a function that adds Gymnasium's {wrapper} wrapper."
-    )
+def _rescale(run: Evidence, evidence: str, switch: str, wrapper: str) -> Finding:
+    settings = run.changes(**{switch: True}) or {"wrapper": [*run.record.get("wrapper", []), wrapper]}
     evidence += ". A network's first weights and its learning rate suit numbers near 1."
-    return Finding("scale", not run.solved, evidence, settings, "" if settings else remark)
+    return Finding("scale", not run.solved, evidence, settings)
 
 
 def high_epsilon(run: Evidence) -> Finding | None:

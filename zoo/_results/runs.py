@@ -37,12 +37,12 @@ def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
         notes.append(f"{path} is unfinished.")
     table = folder.metrics if view.y else folder.evaluations
     rows = read_rows(table) if not view.draws_episodes and table.exists() else []
-    return _filled(trace, view, _episodes(folder, bool(trace.summary)), rows)
+    return _filled(trace, view, episodes_in(folder, bool(trace.summary)), rows)
 
 
 def read_run(run: Run, view: View) -> Trace:
     trace = _trace(str(run.path or repr(run)), run._record, run.summary)
-    return _filled(trace, view, _named(run._episodes), run._metrics if view.y else run._evaluations)
+    return _filled(trace, view, by_column(run._episodes), run._metrics if view.y else run._evaluations)
 
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
@@ -52,16 +52,16 @@ def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace
     )
 
 
-def _episodes(folder: RunFolder, finished: bool) -> Columns:
+def episodes_in(folder: RunFolder, finished: bool) -> Columns:
     if is_packed(folder):
         return unpack_episodes(folder)
     if finished and not folder.episodes.exists():
         raise UsageError(f"{folder.episodes} is missing.")
     begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))
-    return _named(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
+    return by_column(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
 
 
-def _named(episodes: np.ndarray) -> Columns:
+def by_column(episodes: np.ndarray) -> Columns:
     columns = zip(EPISODE_COLUMNS, episodes.T, strict=True)
     return {name: values for name, values in columns if not np.isnan(values).any()}
 
