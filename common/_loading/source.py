@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType, ModuleType
 
+from .f_strings import SameQuotes
+
 
 def digest(parts: Mapping[str, bytes]) -> str:
     return hashlib.sha256(repr(sorted(parts.items())).encode()).hexdigest()[:12]
@@ -26,7 +28,7 @@ def without_comments(source: bytes) -> bytes:
         body = getattr(node, "body", None)
         if isinstance(body, list):
             body[:] = [line for line in body if not isinstance(line, ast.Expr) or not _is_text(line.value)]
-    return ast.unparse(tree).encode()
+    return ast.unparse(SameQuotes().visit(tree)).encode()
 
 
 def _is_text(node: ast.expr) -> bool:
