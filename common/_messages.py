@@ -1,6 +1,7 @@
 """How errors, warnings and commands are put to the user."""
 
 import difflib
+import errno
 import os
 import shlex
 import subprocess
@@ -48,7 +49,15 @@ def exit_status(work: Callable[[], int | None]) -> int:
 
     warnings.formatwarning = one_line  # type: ignore[assignment]
     try:
-        return work() or 0
+        try:
+            return work() or 0
+        finally:
+            print(end="", flush=True)
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EINVAL) or not _reader_has_left():  # EINVAL: on Windows.
+            raise
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes again as it exits.
+        return 141  # As for any program that writes to a closed pipe.
     except (UsageError, RunError) as error:
         print(f"error: {error}", *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
         return 2 if isinstance(error, UsageError) else 1
@@ -57,3 +66,12 @@ def exit_status(work: Callable[[], int | None]) -> int:
         return 130
     finally:
         warnings.formatwarning = usual
+
+
+def _reader_has_left() -> bool:
+    """Tells `zoo list | head -1` from a broken pipe of the user's own, such as one to a simulator."""
+    try:
+        print(flush=True)
+    except OSError:
+        return True
+    return False
