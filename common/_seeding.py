@@ -40,8 +40,7 @@ def global_state() -> dict[str, Any]:
     state: dict[str, Any] = {"random": random.getstate(), "numpy": np.random.get_state()}
     if torch := sys.modules.get("torch"):
         state["torch"] = torch.get_rng_state().numpy()
-        if torch.cuda.is_initialized():
-            state["cuda"] = torch.cuda.get_rng_state().numpy()
+        state |= {name: getattr(torch, name).get_rng_state().numpy() for name in _accelerators(torch)}
     return state
 
 
@@ -50,8 +49,13 @@ def set_global_state(state: dict[str, Any]) -> None:
     np.random.set_state(state["numpy"])
     if (torch := sys.modules.get("torch")) and "torch" in state:
         torch.set_rng_state(torch.tensor(state["torch"]))
-        if "cuda" in state and torch.cuda.is_initialized():
-            torch.cuda.set_rng_state(torch.tensor(state["cuda"]))
+        for name in state.keys() & _accelerators(torch):
+            getattr(torch, name).set_rng_state(torch.tensor(state[name]))
+
+
+def _accelerators(torch: Any) -> list[str]:
+    """Each has a generator of its own, which `torch.manual_seed` seeds too."""
+    return ["cuda"] * torch.cuda.is_initialized() + ["mps"] * torch.mps.is_available()
 
 
 @contextmanager

@@ -60,11 +60,13 @@ def _call_kernel(lists: list[Any], lr: float, eps: float, divisor: Tensor | None
 
 @cache
 def _kernel_works(device: torch.device) -> bool:
-    """Another version of torch, or another kind of device, may lack the kernel or one of its arguments."""
+    """Another version of torch, or another kind of device, may lack the kernel or one of its arguments.
+
+    On MPS, some versions accept the divisor and ignore it, which would leave gradients unclipped.
+    """
+    lists = [[torch.ones((), device=device)] for _ in range(5)]
     try:
-        _call_kernel(
-            [[torch.ones((), device=device)] for _ in range(5)], 0.1, 0.1, torch.ones((), device=device)
-        )
+        _call_kernel(lists, 0.1, 0.1, torch.tensor(2.0, device=device))
     except (AttributeError, TypeError, RuntimeError):
         return False
-    return True
+    return abs(lists[2][0].item() - (0.9 * 1 + 0.1 * 1 / 2)) < 1e-3  # The gradient's running mean.

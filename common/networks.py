@@ -94,11 +94,18 @@ class Ensemble(nn.Module):
 
 
 def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:
-    """`network(x)` without gradients, from numpy to numpy. Several times faster for a small MLP."""
+    """`network(x)` in evaluation mode and without gradients, from numpy to numpy."""
     if type(network) is MLP and (output := numpy_forward(network, x)) is not None:
-        return output
-    with torch.no_grad():
-        return network(to_tensor(x, next(network.parameters()).device)).cpu().numpy()
+        return output  # Several times faster. Linear layers do the same in both modes.
+    modes = [(module, module.training) for module in network.modules()]
+    network.eval()
+    try:
+        with torch.no_grad():
+            return network(to_tensor(x, next(network.parameters()).device)).cpu().numpy()
+    finally:
+        for module, training in modes:  # `train` sets a module's children too, and they come after it.
+            if module.training != training:
+                module.train(training)
 
 
 def target_copy(network: _Module) -> _Module:
@@ -107,7 +114,13 @@ def target_copy(network: _Module) -> _Module:
 
 
 def update_target(target: nn.Module, network: nn.Module, tau: float = 1.0) -> None:
-    """θ′ ← θ′ + τ·(θ − θ′). With τ = 1 the target becomes a copy."""
-    with torch.no_grad():
-        for old, new in zip(target.parameters(), network.parameters(), strict=True):
-            old.lerp_(new, tau)
+    """θ′ ← θ′ + τ·(θ − θ′), for weights and buffers. With τ = 1 the target becomes a copy."""
+    olds: dict[str, Any] = target.state_dict(destination={}, keep_vars=True)
+    news: dict[str, Any] = network.state_dict(destination={}, keep_vars=True)
+    pairs = {id(old): (old, news[name]) for name, old in olds.items()}  # A tied weight moves once.
+    with torch.set_grad_enabled(False):
+        for old, new in pairs.values():
+            if type(old) is nn.Parameter:
+                old.lerp_(new, tau)
+            elif isinstance(old, Tensor) and not old.equal(new):  # A constant mask may hold infinities.
+                old.copy_(old.lerp(new, tau) if old.is_floating_point() and tau < 1 else new)

@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
-from common._seeding import Stream, advance, derive
+from common._seeding import Stream, advance, derive, global_state, set_global_state
 from common._shortcuts import _kernel_works, numpy_forward
 from common.networks import MLP, Ensemble, predict, target_copy, update_target
 from common.normalizer import Normalizer
@@ -25,13 +25,16 @@ def seeded():
     torch.manual_seed(0)
 
 
-@pytest.fixture(params=["as it is", "without the kernel", "with another kernel"])
+@pytest.fixture(params=["as it is", "without the kernel", "with another kernel", "as on MPS"])
 def any_torch(request, monkeypatch):
     """A later torch may remove a private name, or change its arguments."""
     if request.param == "without the kernel":
         monkeypatch.delattr(torch, "_fused_adam_")
     elif request.param == "with another kernel":
         monkeypatch.setattr(torch, "_fused_adam_", lambda weights: None)
+    elif request.param == "as on MPS":  # There, some versions ignore `grad_scale` without a word.
+        kernel = torch._fused_adam_
+        monkeypatch.setattr(torch, "_fused_adam_", lambda *lists, grad_scale, **rest: kernel(*lists, **rest))
     _kernel_works.cache_clear()
     assert _kernel_works(torch.device("cpu")) == (request.param == "as it is")
     yield
@@ -94,6 +97,40 @@ def test_update_target_moves_by_tau():
     network.weights[0].data.fill_(1), target.weights[0].data.fill_(5)
     update_target(target, network, 0.25)
     assert target(torch.ones(1, 1)).flatten().tolist() == approx((4 + network.biases[0]).flatten().tolist())
+
+
+@pytest.mark.parametrize(("tau", "moved"), [(0.25, 4), (1.0, 1)])
+def test_update_target_moves_each_tensor_of_the_state_once(tau, moved):
+    network = torch.nn.Sequential(torch.nn.Linear(1, 1), torch.nn.BatchNorm1d(1), torch.nn.Linear(1, 1))
+    network[2].weight = network[0].weight
+    target = target_copy(network)
+    for each, value in ((network, 1), (target, 5)):
+        for tensor in each.state_dict().values():
+            tensor.fill_(value)
+        each.register_buffer("mask", torch.tensor(-torch.inf))
+    update_target(target, network, tau)
+    state = {name: tensor.item() for name, tensor in target.state_dict().items()}
+    assert state == dict.fromkeys(state, moved) | {"1.num_batches_tracked": 1, "mask": -np.inf}
+
+
+def test_predict_acts_in_evaluation_mode_and_gives_each_module_its_mode_back():
+    network = torch.nn.Sequential(torch.nn.BatchNorm1d(50, eps=1e-12), torch.nn.Dropout(), torch.nn.Dropout())
+    network[2].eval()
+    x = np.ones((2, 50), np.float32)
+    assert predict(network, x) == approx(x)
+    with pytest.raises(RuntimeError):
+        predict(network, x[:, :3])
+    assert [module.training for module in network.modules()] == [True, True, True, False]
+    assert network[0].running_mean.tolist() == [0] * 50
+
+
+def test_the_generator_of_mps_is_stored_and_restored(monkeypatch):
+    generator = torch.Generator()
+    monkeypatch.setattr(torch.mps, "is_available", lambda: True)
+    monkeypatch.setattr(torch.mps, "_get_default_mps_generator", lambda: generator)
+    state, first = global_state(), torch.rand(3, generator=generator)
+    set_global_state(state)
+    assert torch.rand(3, generator=generator).equal(first)
 
 
 @pytest.mark.parametrize("space", [spaces.Discrete(3), spaces.Box(-1, 1, (2,))])
