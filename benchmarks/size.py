@@ -1,4 +1,4 @@
-"""Size: start-up, growth with ten times the steps, and the replay buffer."""
+"""Size: start-up, growth with ten times the steps, the replay buffer, and the memory of a resume."""
 
 import json
 import sys
@@ -47,6 +47,36 @@ def run(options: Namespace) -> None:
                 f"{algo}, 10× the steps: command {whole:.1f}×, training {training:.1f}×, memory {memory:.2f}×"
             )
     _replay()
+    resume_memory()
+
+
+_WIDE = """
+import gymnasium as gym, numpy as np
+
+class Wide(gym.Env):
+    observation_space, action_space = gym.spaces.Box(0, 1, (2000,)), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return np.ones(2000, np.float32), {}
+
+    def step(self, action):
+        return self.reset()[0], 0.0, False, False, {}
+"""
+
+
+def resume_memory() -> None:
+    """25,000 transitions of 16 kB each, in a buffer that is full and in one that is not."""
+    for capacity in (25_000, 100_000):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "wide.py").write_text(_WIDE)
+            both = ["--env", "wide.py:Wide", "--quiet", "--steps"]
+            flags = ["--buffer-size", capacity, "--learning-starts", 24_900, "--max-episode-steps", 50]
+            training = command([*ZOO, "train", "dqn", *flags, "--out", "run", *both, 25_000], folder)[1]
+            resuming = command([*ZOO, "resume", "run", *both, 25_100], folder)[1]
+        print(
+            f"400 MB in a replay buffer for {capacity:,}: peak memory {training:,.0f} MB in training, "
+            f"{resuming:,.0f} MB on resume ({resuming / training:.2f}×)"
+        )
 
 
 def _replay() -> None:

@@ -84,6 +84,10 @@ class Replay:
         self._rows[: len(state["rows"])] = state["rows"]
         self._added = state["added"]
 
+    def _preallocated(self) -> dict[str, np.ndarray]:
+        """A resume reads the stored rows straight into these, and needs no memory for a second copy."""
+        return {"rows": self._rows}
+
 
 def _allocate(capacity: int, width: int) -> np.ndarray:
     """The system hands out the memory only as it is filled, so a size that cannot fit is refused here."""

@@ -4,7 +4,7 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import numpy as np
 from .._loading.environment import split_name
 from .._messages import command
 from .._settings.layers import brought_up_to_date, read_json
-from .._storage.files import check_format
+from .._storage.files import check_format, is_leftover
 from .._training.agent import MODEL_FILE
 from ..errors import UsageError
 
@@ -35,12 +35,19 @@ class RunFolder:
         self.models = self.path / "models"
         self.model = self.models / MODEL_FILE
         self.checkpoint = self.models / "checkpoint.safetensors"
+        self.lock = self.models / ".lock"
+        self.code = self.path / "code"
 
     def read_record(self) -> dict[str, Any]:
         """What config.json holds, with the fields that were added since it was written."""
         if not self.path.is_dir():
             raise UsageError(f"There is no run folder {self.path}.")
         if not self.config.is_file():
+            if self.results.is_dir() and self.is_unused():
+                raise UsageError(
+                    f"{self.path} was stopped before its settings were stored. "
+                    "Repeat the command that began it: the folder can be used again."
+                )
             inside = next(self.path.rglob("config.json"), None)
             hint = f" Did you mean {command(inside.parent)}?" if inside else ""
             raise UsageError(f"{self.path} is not a run folder: it has no config.json.{hint}")
@@ -70,7 +77,19 @@ class RunFolder:
         return self.failure.read_text("utf-8", "replace") if self.failure.exists() else None
 
     def locked(self) -> AbstractContextManager[None]:
-        return exclusive(self.models / ".lock", f"Another process is training {self.path}.")
+        return exclusive(self.lock, f"Another process is training {self.path}.")
+
+    def is_unused(self) -> bool:
+        """Whether it holds no more than a run leaves that is killed before it has written config.json."""
+        frame = (self.results, self.models, self.lock, self.path / "config.json.partial")
+        return all(path in frame for path in self.path.rglob("*"))
+
+    def clear_leftovers(self) -> None:
+        """Deletes the half-written files of a killed process. Call it with the lock held."""
+        for folder in (self.path, self.results, self.models):
+            for path in filter(is_leftover, folder.glob("*")):
+                with suppress(OSError):
+                    path.unlink()
 
 
 @contextmanager
@@ -91,7 +110,7 @@ def exclusive(lock_file: Path, busy: str) -> Iterator[None]:
 
 def check_unused(out: Path) -> None:
     try:
-        used = out.exists() and (not out.is_dir() or any(out.iterdir()))
+        used = out.exists() and (not out.is_dir() or not RunFolder(out).is_unused())
     except OSError as error:
         raise UsageError(f"Cannot use {out}: {error.strerror}.") from None
     if used:
@@ -102,20 +121,18 @@ def check_unused(out: Path) -> None:
 
 
 def create(out: Path | None, env: str, algo: str, seed: int) -> RunFolder:
-    """A new folder that no other run has."""
+    """The folder `out`, or a new one that no other run has."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}{{}}-seed{seed}"
     parent = Path("outputs", env_folder_name(env), safe_name(algo))
     for number in count(1):
         folder = RunFolder(out or parent / name.format(f"-{number}" if number > 1 else ""))
         try:
-            folder.results.mkdir(parents=True)  # Of two processes that want one name, only one gets this far.
-            folder.models.mkdir()
+            # Of two processes that want one new name, only one gets past this. For `out`, the lock decides.
+            folder.results.mkdir(parents=True, exist_ok=out is not None)
             break
         except OSError as error:
             if not folder.results.is_dir():
                 raise UsageError(f"Cannot make the folder {folder.path}: {error.strerror}.") from None
-            if out:
-                check_unused(out)
     return folder
 
 

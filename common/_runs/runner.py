@@ -60,6 +60,7 @@ def start(
             text = to_json(record)
             folder = create(out, trainer.config.env, algorithm.name, config.seed)
             stack.enter_context(folder.locked())
+            check_unused(folder.path)  # Another process may have been quicker.
             try:
                 write_text(folder.config, text)
             except OSError as error:
@@ -74,10 +75,11 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         check_tensorboard()
     with ExitStack() as stack:
         stack.enter_context(folder.locked())
+        folder.clear_leftovers()
         summary = folder.read_summary()
         if summary and steps is None:
             return None
-        checkpoint = stored.load_checkpoint() if summary or folder.checkpoint.exists() else None
+        checkpoint = stored.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
         if checkpoint and checkpoint["unsupported"]:
             raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
         if steps is not None and steps != config.steps:
@@ -92,6 +94,8 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
             record |= {"steps": config.steps, "episodes": None}
         elif summary:
             return None
+        if checkpoint is None:
+            warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
         if record.get("processor") != processor() or record.get("versions") != versions():
             warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
         if stored.changed:  # Neither the old code's run nor the new one's: a comparison must set it apart.

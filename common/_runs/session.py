@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from .._folder.code import keep_code
 from .._folder.episodes import EpisodeLog
 from .._folder.run_folder import RunFolder, to_json
 from .._folder.tables import EVALUATION_COLUMNS, write_table
@@ -64,12 +65,16 @@ class Session:
             self.log = EpisodeLog(
                 folder.episodes if folder else None, checkpoint["episodes_size"] if checkpoint else 0
             )
+            if checkpoint:
+                checkpoint.clear()  # The caller would hold its memory for the whole run.
             try:
                 with closing(self.log), deferred_interrupts(at_once=True):
                     if folder and rewrite_record:
                         folder.summary.unlink(missing_ok=True)
                         folder.failure.unlink(missing_ok=True)
                         write_text(folder.config, to_json(self.record))
+                    if folder and not self.trainer.algorithm.bundled:
+                        keep_code(folder.code, self.trainer.algorithm.sources, self.trainer.tally.steps)
                     self._train()
                     return self._finish()
             except BaseException as error:

@@ -38,8 +38,8 @@ class StoredRun:
         warn(f"{self.folder.path} did not finish. This is the model of its last checkpoint.")
         return self.load_checkpoint()["model"]
 
-    def load_checkpoint(self) -> dict[str, Any]:
-        checkpoint = load_tree(self.folder.checkpoint)
+    def load_checkpoint(self, lazily: str | None = None) -> dict[str, Any]:
+        checkpoint = load_tree(self.folder.checkpoint, lazily)
         if not {"agent", "model", "run", "episodes_size"} <= set(checkpoint):
             raise UsageError(f"{self.folder.checkpoint} is damaged: it is not a checkpoint.")
         return checkpoint

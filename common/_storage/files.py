@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -12,15 +13,26 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from ..errors import UsageError
+from .arrays import StoredArray, open_arrays
 
 FORMAT = 1
 _INLINE_BYTES = 256  # Smaller arrays go into the tree itself: there may be a great many of them.
+# What a killed process leaves of a file: ours, and the one that safetensors writes first.
+_LEFTOVER = re.compile(r".+\.(json|csv|txt|npy|png|safetensors)\.partial|\.tmp[A-Za-z0-9]{6}")
+
+
+def is_leftover(path: Path) -> bool:
+    return bool(_LEFTOVER.fullmatch(path.name)) and path.is_file()
 
 
 def replace_file(path: Path, write: Callable[[Path], object]) -> None:
     partial = path.with_name(path.name + ".partial")
     try:
+        partial.touch()
+        mode = partial.stat().st_mode  # By the user's umask.
         write(partial)
+        if partial.stat().st_mode != mode:  # safetensors puts a private file in its place.
+            partial.chmod(mode)
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
@@ -63,7 +75,9 @@ def save_tree(path: Path, content: dict[str, Any]) -> None:
     replace_file(path, write)
 
 
-def load_tree(path: Path) -> dict[str, Any]:
+def load_tree(path: Path, lazily: str | None = None) -> dict[str, Any]:
+    """The large arrays of the snapshot named `lazily` stay in the file until `restore` reads them."""
+
     def put_back(node: dict[str, Any]) -> Any:
         if "__bytes__" in node:
             dtype, shape, data = node["__bytes__"]
@@ -73,19 +87,29 @@ def load_tree(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UsageError(f"{path} is missing.")
     try:
-        tensors = load_file(path)
+        tensors: dict[str, Any] = open_arrays(path) if lazily else load_file(path)
         if tensors.pop("checksum")[0] != _checksum(tensors):
             raise ValueError("its checksum is wrong")
-        stored = json.loads(tensors["tree"].tobytes(), object_hook=put_back)
+        stored = json.loads(_read(tensors["tree"]).tobytes(), object_hook=put_back)
         found, content = stored["format"], stored["content"]
     except (SafetensorError, OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise UsageError(f"{path} is damaged, or was not written by Study Zoo ({error!s:.100}).") from None
     check_format(found, path)
-    return content
+    return content | _read({key: content[key] for key in content.keys() - {lazily}}) if lazily else content
 
 
-def _checksum(tensors: dict[str, np.ndarray]) -> int:
+def _read(tree: Any) -> Any:
+    """The tree with all its arrays in memory."""
+    if isinstance(tree, dict):
+        return {key: _read(item) for key, item in tree.items()}
+    if isinstance(tree, list):
+        return [_read(item) for item in tree]
+    return tree.copy() if isinstance(tree, StoredArray) else tree
+
+
+def _checksum(tensors: dict[str, Any]) -> int:
     checksum = 0
-    for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name].data, checksum)
+    for _, array in sorted(tensors.items()):
+        for _, block in array.blocks() if isinstance(array, StoredArray) else [(None, array)]:
+            checksum = zlib.crc32(block.data, checksum)
     return checksum

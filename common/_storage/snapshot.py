@@ -16,6 +16,7 @@ import gymnasium as gym
 import numpy as np
 
 from ..config import RunConfig
+from .arrays import StoredArray
 from .history import RENAMED
 
 WHAT_CAN_BE_STORED = "Use arrays, tensors or plain containers, or add state_dict() and load_state_dict()."
@@ -82,8 +83,10 @@ def snapshot(value: Any, copy: bool = True) -> Any:
 
 def restore(tree: Any, current: Any = None) -> Any:
     """The value that the tree stands for. It goes into `current` where others may hold that object too."""
-    if isinstance(tree, np.ndarray):
+    if isinstance(tree, np.ndarray | StoredArray):
         if isinstance(current, np.ndarray) and (current.shape, current.dtype) == (tree.shape, tree.dtype):
+            if isinstance(tree, StoredArray):
+                return tree.read_into(current)
             current[...] = tree
             return current
         return tree.copy()
@@ -100,7 +103,7 @@ def restore(tree: Any, current: Any = None) -> Any:
         case "state_dict":
             if not hasattr(current, "load_state_dict"):
                 raise Mismatch("it holds an object that the agent's constructor does not make")
-            current.load_state_dict(restore(content))
+            current.load_state_dict(restore(content, _room_in(current, content)))
             return current
         case "dict":
             old = current if isinstance(current, dict) else {}
@@ -136,6 +139,14 @@ def restore(tree: Any, current: Any = None) -> Any:
     return _SEQUENCES[kind](_restore_each(content, current))
 
 
+def _room_in(owner: Any, state: Any) -> dict[str, np.ndarray]:
+    """Where the stored rows belong, in an object that names the arrays which it fills from the first row."""
+    if not hasattr(owner, "_preallocated"):
+        return {}
+    arrays = owner._preallocated()
+    return {key: arrays[key][: rows.shape[0]] for key, rows in state["dict"] if key in arrays}
+
+
 _RECORDS: dict[tuple[str, ...], Any] = {}
 
 
@@ -165,7 +176,7 @@ def _refill(current: Any, kind: type, items: Any) -> Any:
     return container
 
 
-def _restore_tensor(array: np.ndarray, current: Any) -> Any:
+def _restore_tensor(array: np.ndarray | StoredArray, current: Any) -> Any:
     import torch
 
     tensor = torch.from_numpy(array.copy())

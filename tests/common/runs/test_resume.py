@@ -1,5 +1,6 @@
 """Nothing is lost: interrupts, kills, full disks and crashes."""
 
+import os
 import resource
 import shutil
 import signal
@@ -7,13 +8,28 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import zoo
 from common._storage.files import load_tree
 from common.errors import ZooWarning
-from tests.helpers import ALGOS, ENVS, ZOO, as_flags, edit_json, outcome, quick, run_process, small, wait_for
+from common.replay import Replay
+from tests.helpers import (
+    ALGOS,
+    ENVS,
+    ZOO,
+    as_flags,
+    edit,
+    edit_json,
+    files_of,
+    outcome,
+    quick,
+    run_process,
+    small,
+    wait_for,
+)
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
@@ -52,7 +68,7 @@ def killed(tmp_path_factory):
     return folder
 
 
-@pytest.mark.filterwarnings("error:.*not exact")
+@pytest.mark.filterwarnings("error:.*not exact", "ignore:.*starts from step 0")
 @pytest.mark.parametrize("algo", ALGOS)
 def test_a_run_killed_in_mid_checkpoint_resumes_bit_for_bit(killed, cli, algo):
     quick(algo, out="whole", **SETTINGS | {"checkpoint_seconds": 60})
@@ -97,6 +113,96 @@ def test_a_signal_loses_nothing_and_two_processes_never_write_one_run(cli, refus
     Path("wait").unlink()
     assert cli("resume", "my run", "--env", env).status == cli(*words, "--out", "whole").status == 0
     assert outcome("my run") == outcome("whole")
+
+
+def test_resume_clears_the_files_that_a_kill_left_and_no_others(cli):
+    # The system kills it inside safetensors' own write, as the checkpoint passes this size.
+    script = """
+import resource, signal, zoo
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
+zoo.train("q_learning", steps=300, eval_episodes=1, out="run")
+"""
+    assert run_process(sys.executable, "-B", "-c", script).returncode == -signal.SIGXFSZ
+    assert len(list(Path("run/models").glob(".tmp*"))) == 1
+    for name in ("models/.tmp", "models/notes.tmp", "results/essay.partial", "results/summary.json.partial"):
+        Path("run", name).touch()
+    with pytest.warns(ZooWarning, match="no checkpoint, so it starts from step 0"):
+        assert cli("resume", "run").status == 0
+    left = {path.name for pattern in ("*tmp*", "*partial") for path in Path("run").rglob(pattern)}
+    assert left == {".tmp", "notes.tmp", "essay.partial"}
+
+
+def test_a_folder_is_free_again_after_a_kill_before_its_settings_were_stored(cli, refused):
+    script = "import os, zoo; os.fsync = lambda _: os._exit(9); zoo.train('sarsa', out='run')"
+    assert run_process(sys.executable, "-c", script).returncode == 9
+    assert "Repeat the command" in refused("resume", "run")
+    Path("run/results/mine.txt").touch()
+    assert "already holds something" in refused("train", "sarsa", "--out", "run")
+    Path("run/results/mine.txt").unlink()
+    assert outcome(quick("sarsa", out="run").path) == outcome(quick("sarsa", out="whole").path)
+
+
+@pytest.mark.parametrize("umask", [0o022, 0o007])
+def test_every_file_follows_the_umask(umask):
+    before = os.umask(umask)
+    try:
+        quick("sarsa", out="run")
+    finally:
+        os.umask(before)
+    modes = {path.name: path.stat().st_mode & 0o777 for path in files_of("run")}
+    assert modes == dict.fromkeys(modes, 0o666 & ~umask)
+
+
+@pytest.mark.parametrize("capacity", [400, 5000])
+def test_a_replay_buffer_is_read_in_blocks_straight_into_its_place(cli, monkeypatch, capacity):
+    settings = {"buffer_size": capacity, "keep": "best"}
+    quick("dqn", out="run", steps=450, **settings)
+    shutil.copytree("run", "at once")
+    assert cli("resume", "at once", "--steps", 900).status == 0
+
+    in_place, load_state_dict = [], Replay.load_state_dict
+
+    def noting(replay, state):
+        in_place.append(np.shares_memory(state["rows"], replay._rows))
+        load_state_dict(replay, state)
+
+    monkeypatch.setattr(Replay, "load_state_dict", noting)
+    monkeypatch.setattr("common._storage.arrays.BLOCK_BYTES", 200)
+    checkpoint = Path("run/models/checkpoint.safetensors")
+    good = checkpoint.read_bytes()
+    checkpoint.write_bytes(good[:-900] + bytes([good[-900] ^ 1]) + good[-899:])
+    assert "checksum is wrong" in cli("resume", "run", "--steps", 900).err
+    checkpoint.write_bytes(good)
+    assert cli("resume", "run", "--steps", 900).status == 0
+    assert in_place[0]
+    assert outcome("run") == outcome("at once")
+
+
+def test_a_run_keeps_each_version_of_the_users_code_as_text(cli):
+    def version():
+        return {f"{path.relative_to('mine')}.txt": path.read_bytes() for path in Path("mine").rglob("*.py")}
+
+    def resume(steps):
+        assert cli("resume", "run", "--algo", "mine", "--steps", steps).status == 0
+        return zoo.load("run", algo="mine").summary["steps"]
+
+    cli("new", "mine", "--from", "sarsa")
+    Path("mine/parts").mkdir()
+    Path("mine/parts/__init__.py").write_text("# Mine.\n")
+    quick("mine", "FrozenLake-v1", out="run")
+    first, step = version(), resume(600)
+    edit("mine/agent.py", "lr * error", "lr * error / 2")
+    with pytest.warns(ZooWarning, match="has changed"):
+        resume(900)
+    expected = {
+        Path("run/code", folder, name): text
+        for folder, files in (("from-step-0", first), (f"from-step-{step}", version()))
+        for name, text in files.items()
+    }
+    assert files_of("run/code") == expected
+    assert not (quick("sarsa", out="bundled").path / "code").exists()
 
 
 def test_a_crash_in_the_users_environment_keeps_its_traceback_and_the_checkpoint(cli):
