@@ -2,16 +2,24 @@
 
 import json
 import os
+import pickle
+import pickletools
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 
 import zoo
 from tests.helpers import ENVS, ZOO, alive, edit, files_of, outcome, started, wait_for
+from zoo._sweep import worker
+from zoo._sweep.plan import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 TINY = ["--set", "steps=200", "eval_episodes=2", "interim_episodes=1", "--quiet"]
@@ -109,33 +117,106 @@ def test_no_worker_outlives_the_sweep_and_the_same_command_goes_on(cli, number):
     assert outcome(finished()[0]) == alone(finished()[0], "q_learning", env=env[1])
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """A scheduler and two workers, which run in a folder of their own."""
-    home = tmp_path / "cluster"
+@pytest.mark.parametrize("file", ["models/checkpoint.safetensors", "config.json", "results/episodes.csv"])
+def test_a_damaged_run_starts_again_and_its_folder_is_kept(cli, file):
+    words = ["sweep", "q_learning", "--env", "FrozenLake-v1", "--seeds", 1, "--out", "out", *TINY]
+    cli(*words)
+    (path,) = finished()
+    whole = outcome(path)
+    (path / "results/summary.json").unlink()
+    os.truncate(path / file, 30)
+    with pytest.warns(UserWarning, match=f"{file}.*starts again.*seed1-old1"):
+        assert cli(*words).status == 0
+    assert outcome(path) == whole
+    assert (path.with_name(".seed1-old1") / file).stat().st_size == 30
+    assert [row.runs for row in zoo.compare(["out"]).rows] == [1]
+
+
+def test_paths_travel_as_text_and_a_windows_folder_keeps_its_name(cli):
+    cli("new", "mine", "--from", "q_learning")
+    shutil.copy(ENVS, "maze.py")
+    (job,) = plan(["mine"], range(1), {"env": "maze.py:Counting", "steps": 50}, {}, None)
+    job = replace(job, origin=job.origin | {"algo_folder": r"C:\Users\me\mine"})
+    result = worker.train(job, Path("run"), lambda share: None)
+    assert json.loads(Path("run/config.json").read_text())["algo"] == "mine"
+    words = [word for _, word, _ in pickletools.genops(pickle.dumps((job, result))) if isinstance(word, str)]
+    assert not [word for word in words if word.startswith("pathlib")]
+
+
+@contextmanager
+def dask_cluster(home, workers, *flags):
+    """A scheduler and its workers, which run in a folder of their own."""
     home.mkdir()
-    dask, loopback = (
-        [sys.executable, "-m", "dask"],
-        ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"],
-    )
+    dask = [sys.executable, "-m", "dask"]
+    loopback = ["--host", "127.0.0.1", "--dashboard-address", "127.0.0.1:0"]
     options = {"cwd": home, "stderr": subprocess.DEVNULL}
-    with started(*dask, "scheduler", *loopback, "--port", 0, "--scheduler-file", "address.json", **options):
+    with ExitStack() as stack:
+        scheduler = [*dask, "scheduler", *loopback, "--port", 0, "--scheduler-file", "address.json"]
+        stack.enter_context(started(*scheduler, **options))
         file = home / "address.json"
         wait_for(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
         address = json.loads(file.read_text())["address"]
-        worker = [
-            *dask,
-            "worker",
-            address,
-            *loopback,
-            "--nthreads",
-            1,
-            "--no-nanny",
-            "--local-directory",
-            home,
-        ]
-        with started(*worker, **options) as first, started(*worker, **options) as second:
-            yield address, {first.pid, second.pid}
+        words = [*dask, "worker", address, *loopback, "--nthreads", 1, "--local-directory", home, *flags]
+        yield address, {stack.enter_context(started(*words, **options)).pid for _ in range(workers)}
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with dask_cluster(tmp_path / "cluster", 2, "--no-nanny") as address_and_workers:
+        yield address_and_workers
+
+
+def busy_workers():
+    return {psutil.Process(pid).ppid() for pid in stepping(".") if alive(pid)}
+
+
+GREEDY = """
+import ctypes, os, time
+import gymnasium, numpy
+
+class Greedy(gymnasium.Wrapper):
+    def __init__(self, fault):
+        super().__init__(gymnasium.make("FrozenLake-v1"))
+        self.fault, self.calls = fault, 0
+
+    def step(self, action):
+        self.calls += 1
+        if self.calls == 150 and self.fault == "segfault":
+            ctypes.string_at(0)
+        if self.calls == 150 and self.fault == "exit":
+            os._exit(3)
+        if self.calls == 150 and self.fault == "memory":
+            self.hoard = numpy.ones(800_000_000, numpy.uint8)
+            time.sleep(30)
+        return super().step(action)
+"""
+
+
+def test_a_run_that_crashes_or_fills_its_dask_worker_fails_alone_with_its_cause(cli, tmp_path):
+    Path("greedy.py").write_text(GREEDY)
+    env = ["--env", "greedy.py:Greedy", "--vary", "env_args.fault=segfault,sound,memory,exit,fine"]
+    # As the docs start it, under a nanny.
+    with dask_cluster(tmp_path / "cluster", 1, "--memory-limit", "700MB") as (address, _):
+        words = ["--seeds", 1, "--scheduler", address, "--out", "out", *TINY]
+        result = cli("sweep", "q_learning", *env, *words, "--set", "eval_every=0")
+        errors = [line for line in result.err.splitlines() if line.startswith("error:")]
+        assert (result.status, len(errors), len(finished())) == (1, 3, 2), result.err
+        causes = {"segfault": "Segmentation fault", "memory": "memory limit of 700 MB", "exit": "status 3"}
+        for fault, cause in causes.items():
+            assert any(f"fault={fault}" in line and cause in line for line in errors)
+        assert result.out.count("q_learning (failed)") == 3
+        assert not list(Path("out").rglob("code"))  # The algorithm is a bundled one there too.
+
+        cli("new", "large", "--from", "q_learning")
+        with Path("large/agent.py").open("a") as file:
+            file.write(
+                "\nclass Agent(Agent):\n"
+                "    def __init__(self, *arguments):\n"
+                "        super().__init__(*arguments)\n"
+                "        self.room = np.zeros(150_000_000, np.uint8)\n"
+            )
+        with pytest.warns(UserWarning, match="comes without its checkpoint"):
+            assert cli("sweep", "large", *words, "--out", "large_out").status == 0
 
 
 def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster):
@@ -154,7 +235,7 @@ def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster)
     env = ["--env", "maze.py:Maze", "--env-args", f"folder={Path.cwd()}", "bonus=bonus.txt"]
     words = ["sweep", "mine", *env, "--seeds", 4, "--scheduler", address, "--out", "out", *TINY]
     with started(*ZOO, *words, stdout=subprocess.PIPE) as process:
-        wait_for(lambda: set(stepping(".")) == workers)
+        wait_for(lambda: busy_workers() == workers)
         os.kill(min(workers), signal.SIGKILL)
         Path("wait").unlink()
         process.communicate(timeout=120)
@@ -162,15 +243,17 @@ def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster)
     assert len(finished()) == 4
     for path in finished():
         assert outcome(path) == alone(path, "mine", env="maze.py:Maze")
+        assert (path / "code/from-step-0/agent.py.txt").read_bytes() == Path("mine/agent.py").read_bytes()
     run = zoo.load(finished()[0], algo="mine", env="maze.py:Maze")
     assert (run.summary["env"], run.config.env_args["bonus"]) == ("maze.py:Maze", "bonus.txt")
     assert [row.runs for row in zoo.compare(["out", "outputs"]).rows] == [4]
 
     # Ctrl-C frees the worker that is left: a later sweep would otherwise wait behind this one's endless run.
     Path("wait").touch()
-    Path(str(max(workers))).unlink()
+    for pid in stepping("."):
+        Path(str(pid)).unlink()
     with started(*ZOO, "sweep", "mine", *env, "--scheduler", address, "--set", "steps=1e9") as process:
-        wait_for(lambda: max(workers) in stepping("."))
+        wait_for(lambda: max(workers) in busy_workers())
         process.send_signal(signal.SIGINT)
         assert process.wait(timeout=60) == 130
     with started(

@@ -65,7 +65,7 @@ def run(
     jobs = plan(names, range(first, first + convert("seeds", Count, seeds)), settings, values, config)
 
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]
-    title = safe_name("-".join(dict.fromkeys(job.folder.name for job in jobs)), 40)
+    title = safe_name("-".join(dict.fromkeys(job.algo for job in jobs)), 40)
     folder = Path(out or f"outputs/sweeps/{title}-{request}").expanduser()
     failures = sweep(jobs, folder, count, scheduler, quiet)
     for path, error in failures.items():

@@ -30,9 +30,9 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
     failures: dict[Path, str] = {}
     with ExitStack() as stack:
         stack.enter_context(deferred_interrupts(at_once=True))
-        pool = ClusterPool(scheduler) if scheduler else LocalPool(min(workers, len(todo)))
-        stack.enter_context(pool)
-        _validate(pool, todo, out)
+        pool = ClusterPool(scheduler) if scheduler else LocalPool(min(workers, len(todo)), out)
+        stack.callback(pool.close)
+        _validate(pool, todo)
         try:
             stack.enter_context(exclusive(out / ".lock", f"Another sweep is writing to {out}."))
             bar = stack.enter_context(closing(progress_bar("sweep", len(todo), quiet)))
@@ -43,7 +43,7 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
                 bar.set_postfix_str(f"{done} of {len(todo)} runs{failed}", refresh=False)
                 bar.update(max(0, min(done + pool.under_way(), len(todo)) - bar.n))
 
-            for job, outcome in _outcomes(pool, worker.train, todo, out, show):
+            for job, outcome in _outcomes(pool, worker.train, todo, show):
                 done += 1
                 _receive(out / job.place, outcome)
                 if outcome.error:
@@ -57,33 +57,32 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
 def _tell_of_earlier_runs(jobs: list[Job], finished: int, out: Path) -> None:
     if finished:
         print(f"{finished} of {len(jobs)} runs are already finished.")
-    planned = {out / job.place.parent for job in jobs}
+    planned = {out / job.variant for job in jobs}
     for variant in sorted(planned):
         siblings = variant.parent.iterdir() if variant.parent.is_dir() and not variant.exists() else ()
         if any(other.name[:-8] == variant.name[:-8] and other not in planned for other in siblings):
             warn(f"The code or settings of {variant.parent.name} changed. It runs again, beside the old.")
 
 
-def _validate(pool: LocalPool | ClusterPool, jobs: list[Job], out: Path) -> None:
-    one_of_each = list({job.place.parent: job for job in jobs}.values())
-    for job, outcome in _outcomes(pool, worker.validate, one_of_each, out, lambda: None):
+def _validate(pool: LocalPool | ClusterPool, jobs: list[Job]) -> None:
+    one_of_each = list({job.variant: job for job in jobs}.values())
+    for job, outcome in _outcomes(pool, worker.validate, one_of_each, lambda: None):
         if outcome.refused:
             raise UsageError(outcome.error)
         if outcome.error:
-            raise RunError(f"{job.place.parent} cannot start:\n{outcome.error}")
+            raise RunError(f"{job.variant} cannot start:\n{outcome.error}")
 
 
 def _outcomes(
-    pool: LocalPool | ClusterPool, task: Callable, jobs: list[Job], out: Path, show: Callable[[], None]
+    pool: LocalPool | ClusterPool, task: worker.Task, jobs: list[Job], show: Callable[[], None]
 ) -> Iterator[tuple[Job, worker.Outcome]]:
-    shared = out if pool.shares_disk else None
-    pending = {pool.submit(task, job, shared, pool.report): job for job in jobs}
+    pending = {pool.submit(task, job): job for job in jobs}
     while pending:
         finished, _ = wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
         for future in finished:
             try:
                 outcome = future.result()
-            except Exception as error:  # The worker itself was lost.
+            except Exception as error:  # Its process or its worker was lost.
                 outcome = worker.Outcome(str(error) or repr(error))
             for note in outcome.notes:
                 warn(note)

@@ -1,21 +1,22 @@
 """Workers of a Dask cluster."""
 
 import uuid
-from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import partial
-from typing import Any
 
 from common._messages import warn
 from common.errors import UsageError
 from envs._errors import install_line
 
+from .plan import Job
+from .remote import run_on_worker
+from .worker import Task
+
 _CONNECT_SECONDS = 10
 
 
-class ClusterPool(Executor):
-    shares_disk = False
+class ClusterPool:
+    """Its runs train on their workers' disks, and their folders come back in the outcomes."""
 
     def __init__(self, address: str) -> None:
         try:
@@ -32,15 +33,14 @@ class ClusterPool(Executor):
             warn(f"The sweep waits for the scheduler's first worker: dask worker {address} --nthreads 1")
         self._executor = self._client.get_executor(pure=False)
         self._stop = f"zoo-stop-{uuid.uuid4()}"
-        self.report = partial(_report, self._stop)
 
     def under_way(self) -> float:
         return 0.0
 
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
-        return self._executor.submit(fn, *args)
+    def submit(self, task: Task, job: Job) -> Future:
+        return self._executor.submit(run_on_worker, task, job, self._stop)
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def close(self) -> None:
         """Frees the workers, which belong to the cluster and stay."""
         from distributed import Event
 
@@ -48,10 +48,3 @@ class ClusterPool(Executor):
             Event(self._stop, self._client).set()
             self._executor.shutdown(wait=False)
         self._client.close()
-
-
-def _report(stop: str, share: float) -> None:
-    from distributed import Event
-
-    if Event(stop).is_set():
-        raise KeyboardInterrupt

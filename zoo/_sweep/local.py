@@ -1,88 +1,56 @@
 """Workers on this computer."""
 
-import multiprocessing
-import os
-import signal
-import threading
 import time
-from collections.abc import Callable
-from concurrent.futures import Executor, Future, ProcessPoolExecutor, ThreadPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
-from itertools import count
-from typing import Any
+from concurrent import futures
+from pathlib import Path
+from queue import SimpleQueue
+
+from .plan import Job
+from .process import RunProcess
+from .worker import Outcome, Task
 
 _GRACE_SECONDS = 10  # For a run to reach a point at which it can be saved.
-_worker: dict[str, Any] = {}
 
 
-class LocalPool(Executor):
-    """Long-lived processes, each in a pool of its own: one that crashes takes only its own run with it."""
+class LocalPool:
+    """Its runs train in the sweep's own folder."""
 
-    shares_disk = True
-
-    def __init__(self, workers: int) -> None:
-        self._context = multiprocessing.get_context("spawn")
-        # Without locks, which a killed worker could take with it.
-        self._stop, self._shares = self._context.RawValue("b", 0), self._context.RawArray("d", workers)
-        self._threads, self._own, self._slots = ThreadPoolExecutor(workers), threading.local(), count()
-        self._pools: list[ProcessPoolExecutor] = []
-        self.report = _report
+    def __init__(self, workers: int, out: Path) -> None:
+        self._out, self._threads = out, futures.ThreadPoolExecutor(workers)
+        self._processes = [RunProcess() for _ in range(workers)]
+        self._idle: SimpleQueue[RunProcess] = SimpleQueue()
+        for process in self._processes:
+            self._idle.put(process)
+        self._submitted: list[futures.Future] = []
 
     def under_way(self) -> float:
         """How much of their runs the workers have done, in runs."""
-        return sum(self._shares)
+        return sum(process.share.value for process in self._processes)
 
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future:
-        return self._threads.submit(self._run, fn, *args)
+    def submit(self, task: Task, job: Job) -> futures.Future:
+        self._submitted.append(self._threads.submit(self._run, task, job))
+        return self._submitted[-1]
 
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
+    def close(self) -> None:
         """Lets runs under way save themselves, and leaves no process behind."""
-        self._stop.value = 1
+        deadline = time.monotonic() + _GRACE_SECONDS
+        for process in self._processes:
+            process.stop.value = 1
         self._threads.shutdown(wait=False, cancel_futures=True)
         try:
-            for pool in self._pools:
-                pool.shutdown(wait=False)
-            deadline = time.monotonic() + _GRACE_SECONDS
-            while multiprocessing.active_children() and time.monotonic() < deadline:
-                time.sleep(0.02)
+            if not futures.wait(filter(futures.Future.running, self._submitted), _GRACE_SECONDS).not_done:
+                for process in self._processes:
+                    process.end(max(0, deadline - time.monotonic()))
         finally:
-            for process in multiprocessing.active_children():
-                process.kill()
+            for process in self._processes:
+                process.end()
             self._threads.shutdown()
 
-    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        own = self._own
-        if not hasattr(own, "slot"):
-            own.slot, own.pool = next(self._slots), None
-        if own.pool is None:
-            own.pool = ProcessPoolExecutor(
-                1, self._context, _start_worker, (self._stop, self._shares, own.slot)
-            )
-            self._pools.append(own.pool)
-            # The process inherits this: Ctrl-C is the sweep's to handle.
-            if hasattr(signal, "pthread_sigmask"):
-                signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    def _run(self, task: Task, job: Job) -> Outcome:
+        process = self._idle.get()
         try:
-            return own.pool.submit(function, *arguments).result()
-        except BrokenProcessPool:
-            own.pool = None
-            raise RuntimeError("Its process was killed, or crashed.") from None
+            return process.call(task, job, self._out / job.place)
         finally:
-            self._shares[own.slot] = 0
-
-
-def _start_worker(stop: Any, shares: Any, slot: int) -> None:
-    _worker.update(stop=stop, shares=shares, slot=slot)
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    parent: Any = multiprocessing.parent_process()
-    parent.join()
-    os._exit(1)
-
-
-def _report(share: float) -> None:
-    _worker["shares"][_worker["slot"]] = min(share, 1)
-    if _worker["stop"].value:
-        raise KeyboardInterrupt
+            if process.stop.value:  # It may have started while the pool was closing.
+                process.end(1)
+            self._idle.put(process)

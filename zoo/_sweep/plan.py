@@ -6,7 +6,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 from typing import Any
 
 from common._folder.record import places
@@ -25,15 +24,23 @@ _ENV_ARGUMENT = ("env_args.", "env-args.")
 
 @dataclass(frozen=True)
 class Job:
-    """One run, with all that a worker on another computer needs."""
+    """One run, with all that a worker on another computer needs.
 
-    place: Path  # Within the sweep's folder. It changes with the settings and with the code.
-    folder: Path  # The algorithm's.
+    Paths are text: a `Path` cannot be unpickled on another kind of system.
+    """
+
+    variant: str  # The folder of its combination within the sweep's. It changes with the settings and code.
+    algo: str
     sources: dict[str, bytes]
     settings: dict[str, Any]
     env_code: dict[str, bytes]  # By relative path, the named file first.
     env_data: dict[str, tuple[str, bytes]]  # For each argument that names a file: its name and content.
     origin: dict[str, Any]  # What config.json would say of those files, had the run been made here.
+
+    @property
+    def place(self) -> str:
+        """Its own folder within the sweep's."""
+        return f"{self.variant}/seed{self.settings['seed']}"
 
 
 def plan(
@@ -51,12 +58,14 @@ def plan(
     count = len(names) * len(seeds) * math.prod(map(len, varied.values()))
     if count > MAX_RUNS:
         raise UsageError(f"That makes {count:,} runs. The limit is {MAX_RUNS:,}.")
-    variants: dict[tuple[Path, str], Job] = {}
+    variants: dict[tuple[str, str], Job] = {}
     for algorithm, values in product([find_algorithm(name) for name in names], product(*varied.values())):
         job = _variant(algorithm, fixed, dict(zip(varied, values, strict=True)), file)
-        variants.setdefault((job.place.parent, job.place.name[-8:]), job)  # 1e-3 and 0.001 are one.
+        variants.setdefault(
+            (job.variant.rpartition("/")[0], job.variant[-8:]), job
+        )  # 1e-3 and 0.001 are one.
     return [
-        dataclasses.replace(job, place=job.place / f"seed{seed}", settings=job.settings | {"seed": seed})
+        dataclasses.replace(job, settings=job.settings | {"seed": seed})
         for seed in seeds
         for job in variants.values()
     ]
@@ -82,8 +91,8 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
 
     code, data = code_files(config.env), data_files(config.env_args)
     return Job(
-        place=Path(env_folder_name(config.env), safe_name(algorithm.name), f"{shown}-{fingerprint}"),
-        folder=algorithm.folder,
+        variant=f"{env_folder_name(config.env)}/{safe_name(algorithm.name)}/{shown}-{fingerprint}",
+        algo=algorithm.name,
         sources=algorithm.sources,
         settings=settings,
         env_code={path.relative_to(code[0].parent).as_posix(): path.read_bytes() for path in code},

@@ -1,0 +1,97 @@
+"""What a Dask worker does with a run: lays out its files, watches its process and sends its folder back."""
+
+import dataclasses
+import functools
+import multiprocessing
+import tempfile
+import threading
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from common._folder.run_folder import RunFolder, to_json
+from common._loading.environment import split_name
+from common.errors import RunError
+
+from .plan import Job
+from .process import RunProcess
+from .worker import Outcome, Task
+
+_ONE_AT_A_TIME = threading.Lock()  # A worker with several threads still has one process for its runs.
+_COPIES_IN_TRANSIT = 5  # Sending a file takes a few times its size, and Dask pauses a worker that fills up.
+
+
+def run_on_worker(task: Task, job: Job, stop: str) -> Outcome:
+    """Dask would repeat a task that kills its worker, and fail the tasks that wait behind it too."""
+    from distributed import Event, get_worker
+
+    process, limit = _process(), get_worker().memory_manager.memory_limit or float("inf")
+    looks = count()
+
+    def watch() -> None:
+        if next(looks) % 5 == 0:  # Once a second: the scheduler answers all workers.
+            process.stop.value = Event(stop).is_set()
+        if _memory(process.pid) > limit:
+            raise RunError(
+                f"It passed its worker's memory limit of {limit / 1e6:,.0f} MB. "
+                "Lower buffer_size, or start the workers with a larger --memory-limit."
+            )
+
+    with _ONE_AT_A_TIME, tempfile.TemporaryDirectory() as scratch:
+        folder, process.stop.value = RunFolder(Path(scratch, "run")), 0
+        try:
+            outcome = process.call(task, _unpack(job, Path(scratch)), folder.path, watch=watch)
+            if outcome.error or _memory(process.pid) > limit / 2:  # The next run must not inherit either.
+                process.end()
+        except RunError as error:
+            outcome = Outcome(str(error))
+        if folder.checkpoint.exists() and folder.checkpoint.stat().st_size * _COPIES_IN_TRANSIT > limit:
+            folder.checkpoint.unlink()
+            outcome.notes.append(
+                f"{job.place} comes without its checkpoint, which is too large for its worker to send. "
+                "Only `zoo resume` needs it."
+            )
+        if folder.config.exists():
+            outcome.files = _pack(job, folder)
+    return outcome
+
+
+@functools.cache
+def _process() -> RunProcess:
+    multiprocessing.current_process().daemon = False  # Dask's workers are daemons, which may start none.
+    return RunProcess(daemon=True)
+
+
+def _memory(pid: int) -> int:
+    import psutil
+
+    with suppress(psutil.Error):
+        return psutil.Process(pid).memory_info().rss
+    return 0
+
+
+def _pack(job: Job, folder: RunFolder) -> dict[str, bytes]:
+    """The run's files, naming the caller's places where they named the worker's."""
+    folder.clear_leftovers()
+    folder.config.write_bytes(to_json(folder.read_record() | job.origin).encode())
+    if summary := folder.read_summary():
+        folder.summary.write_bytes(to_json(summary | {"env": job.origin["env"]}).encode())
+    files = [path for path in folder.path.rglob("*") if path.is_file()]
+    return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in files}
+
+
+def _unpack(job: Job, scratch: Path) -> Job:
+    """Lays out the environment's files, and gives a job whose settings name them."""
+
+    def write(path: Path, content: bytes) -> str:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content)
+        return str(path)
+
+    settings: dict[str, Any] = job.settings | {"env_args": dict(job.settings["env_args"])}
+    if code := [write(scratch / "code" / name, content) for name, content in job.env_code.items()]:
+        settings["env"] = f"{code[0]}:{split_name(settings['env'])[1]}"
+    for number, (key, (name, content)) in enumerate(job.env_data.items()):
+        settings["env_args"][key] = write(scratch / f"data{number}" / name, content)
+    return dataclasses.replace(job, settings=settings)
