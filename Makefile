@@ -18,7 +18,7 @@ refresh-notebooks: .venv/.dev-installed
 	$(BIN)/python notebooks/refresh.py
 
 test: .venv/.dev-installed
-	$(PYTEST) -n 2 --dist worksteal
+	$(PYTEST) -n 2 --dist worksteal -rfEs
 
 lint: .venv/.dev-installed
 	$(BIN)/ruff check .
@@ -29,14 +29,15 @@ lint: .venv/.dev-installed
 test-packaging: .venv/.dev-installed
 	$(PYTEST) -n 2 -m packaging
 
-test-robot: .venv/.robot-installed
-	$(PYTEST) -m robot
+test-robot: .venv/.dev-installed
+	@if $(BIN)/python check_python.py robot; then $(MAKE) .venv/.robot-installed && $(PYTEST) -m robot; \
+	else echo "The robot's tests are skipped."; fi
 
 test-notebooks: .venv/.dev-installed
 	$(PYTEST) -n 2 -m notebooks
 
 verify: .venv/.dev-installed
-	$(PYTEST) -n 2 -m verify -rP
+	$(PYTEST) -n 2 -m verify -rPs
 
 reference: .venv/.installed
 	$(BIN)/python -m benchmarks.reference
@@ -60,7 +61,7 @@ benchmark: .venv/.robot-installed
 	$(BIN)/python -m benchmarks
 
 .venv/.installed: requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Study Zoo needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(if $(wildcard $(BIN)/python),$(BIN)/python,$(PYTHON)) check_python.py
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(if $(TORCH_CPU),$(BIN)/python -m pip install $$(grep ^torch== requirements.txt) --index-url https://download.pytorch.org/whl/cpu)
 	$(BIN)/python -m pip install --quiet -r requirements.txt
@@ -71,6 +72,7 @@ benchmark: .venv/.robot-installed
 	touch $@
 
 .venv/.robot-installed: .venv/.dev-installed
+	@$(BIN)/python check_python.py robot
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e ".[robot]"
 	touch $@
 

@@ -130,6 +130,8 @@ PRESET_SCORES = [
 @pytest.mark.verify
 @pytest.mark.parametrize(("algo", "env", "least", "slack"), PRESET_SCORES)
 def test_other_environments_are_learned_with_no_flags(algo, env, least, slack):
+    if "LunarLander" in env:
+        pytest.importorskip("Box2D", reason="Box2D has no build for this Python or machine.")
     seeds = range(21, 24)
     scores = [score(algo, env=env, seed=seed) for seed in seeds]
     if least is None:  # On the same episodes.
