@@ -1,6 +1,8 @@
-"""Study Zoo from Python: `train`, `load` and `compare`."""
+"""Study Zoo from Python: `train`, `load`, `compare`, `check` and `diagnose`."""
 
 import importlib
+import importlib.util
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -8,18 +10,23 @@ if TYPE_CHECKING:
     from common._runs.stored import load
     from common.errors import RunError, UsageError
 
+    from ._check import check
     from ._compare import Comparison, compare
+    from ._diagnose import Diagnosis, diagnose
     from ._train import train
 
-__all__ = ["Comparison", "Run", "RunError", "UsageError", "compare", "load", "train"]
+__all__ = ["Comparison", "Diagnosis", "Run", "RunError", "UsageError", "check", "compare", "diagnose", "load", "train"]
 
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
     "Comparison": "zoo._compare",
+    "Diagnosis": "zoo._diagnose",
     "Run": "common._runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
+    "check": "zoo._check",
     "compare": "zoo._compare",
+    "diagnose": "zoo._diagnose",
     "load": "common._runs.stored",
     "train": "zoo._train",
 }
@@ -28,6 +35,17 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'zoo' has no attribute {name!r}")
+    for package in ("common", "envs"):
+        spec = importlib.util.find_spec(package)
+        if (
+            spec
+            and spec.origin
+            and Path(spec.origin).resolve().parents[1] != Path(__file__).resolve().parents[1]
+        ):
+            raise ImportError(
+                f"Your {spec.origin} has the name of one of the zoo's packages, and hides it. "
+                f"Rename your {package}, for example to my_{package}."
+            )
     return getattr(importlib.import_module(_HOMES[name]), name)
 
 

@@ -2,13 +2,17 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._loading.wrappers import layers
 from ..env import Env
 from ..env._observations import BadObservation
 from ..errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +34,13 @@ class Run:
         """The raw, undiscounted return of each training episode."""
         return self._episodes[:, 2]
 
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """What was logged, as in metrics.csv: `step`, and a column for each name. A gap is NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(self._metrics or {"step": []}).astype({"step": int})
+
     def act(self, observation: Any) -> Any:
         """An action of the environment's own space for one of its observations, without exploration."""
         return self._env.tracker.decode(self.agent.act(self._encode(observation)))
@@ -38,6 +49,10 @@ class Run:
         """The agent's estimate of the discounted return from there, or None where it has none."""
         value = self.agent.value(self._encode(observation)) if hasattr(self.agent, "value") else None
         return None if value is None else float(value)
+
+    def normalize(self, observation: Any) -> Any:
+        """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
+        return self._env.tracker.statistics.normalize(observation, list(layers(self._env.inner)))
 
     def reset(self) -> None:
         """Starts a new episode, for an agent with memory or goals."""
@@ -49,6 +64,8 @@ class Run:
         return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
 
     def _encode(self, observation: Any) -> Any:
+        if statistics := self._env.tracker.statistics:
+            observation = statistics.normalize(observation, self._env.added)
         try:
             return self._env.tracker.observations.encode(observation)
         except BadObservation as problem:

@@ -16,11 +16,13 @@ from .._seeding import Stream, seeded_globals
 from .._storage.files import load_tree, save_tree, write_text
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
+from .._training.baseline import random_play
 from .._training.evaluation import evaluate_agent
 from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
 from ..errors import RunError, UsageError
+from .report import warn_of_no_update
 from .results import write_results
 from .run import Run
 from .stored import full_command, naming_flags
@@ -62,9 +64,8 @@ class Session:
                     self.trainer.restore(checkpoint)
                 except Mismatch as mismatch:
                     raise UsageError(f"{folder.checkpoint} does not fit this agent ({mismatch}).") from None
-            self.log = EpisodeLog(
-                folder.episodes if folder else None, checkpoint["episodes_size"] if checkpoint else 0
-            )
+            size = checkpoint["episodes_size"] if checkpoint else 0
+            self.log = EpisodeLog(folder.episodes if folder else None, size, self.trainer.tally.episodes)
             if checkpoint:
                 checkpoint.clear()  # The caller would hold its memory for the whole run.
             try:
@@ -161,6 +162,10 @@ class Session:
         }
         summary |= results[0].measures
         summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
+        if trainer.agent.MODEL:  # An agent without a model learns nothing.
+            summary |= random_play(env, config.seed, trainer.tally.steps, results[0])
+        if trainer.monitor.updates == 0:
+            warn_of_no_update(self.record, trainer.tally.steps)
         agent = trainer.player.holding(kept)
         run = Run(
             folder.path if folder else None,
@@ -188,5 +193,7 @@ class Session:
                 write_text(folder.failure, f"{type(error).__name__}: {error}\n")
         if folder.checkpoint.exists() and not self._warned:
             resume_command = full_command("resume", folder.path, naming_flags(self.record))
-            error.add_note(f"The last checkpoint is good. To go on from it:\n{resume_command}")
+            mend = "Mend the cause first, or the error will come again. Then go on with"
+            advice = mend if isinstance(error, Exception) else "To go on from it"
+            error.add_note(f"The last checkpoint is good. {advice}:\n{resume_command}")
         return error

@@ -18,7 +18,7 @@ from .arrays import StoredArray, open_arrays
 FORMAT = 1
 _INLINE_BYTES = 256  # Smaller arrays go into the tree itself: there may be a great many of them.
 # What a killed process leaves of a file: ours, and the one that safetensors writes first.
-_LEFTOVER = re.compile(r".+\.(json|csv|txt|npy|png|safetensors)\.partial|\.tmp[A-Za-z0-9]{6}")
+_LEFTOVER = re.compile(r".+\.(json|csv|new|txt|npy|png|safetensors)\.partial|\.tmp[A-Za-z0-9]{6}")
 
 
 def is_leftover(path: Path) -> bool:

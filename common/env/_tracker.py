@@ -1,6 +1,7 @@
 """Follows the episodes of one environment: translates, checks and counts all that passes."""
 
 import math
+from collections import deque
 from dataclasses import dataclass, field
 from typing import Any, NoReturn
 
@@ -8,7 +9,6 @@ import gymnasium as gym
 import numpy as np
 
 from .._loading.algorithm import algorithm_of
-from .._loading.environment import own_time_limit
 from .._messages import warn
 from .._seeding import Stream, advance, derive
 from ..config import RunConfig
@@ -16,8 +16,9 @@ from ..errors import RunError
 from ._actions import BadAction
 from ._fit import adapt
 from ._observations import BadObservation
+from ._statistics import Statistics
 
-_DEFAULT_TIME_LIMIT = 1000
+DEFAULT_TIME_LIMIT = 1000
 
 
 @dataclass
@@ -27,6 +28,8 @@ class Tally:
     steps: int = 0
     resets: int = 0
     episodes: int = 0
+    reward_min: float = math.inf
+    reward_max: float = -math.inf
     # Episode, step, reward, length.
     finished: list[tuple[int, int, float, int]] = field(default_factory=list)
 
@@ -46,17 +49,24 @@ class Tracker:
         self.observations, self.actions = adapt(
             algorithm_of(config), raw, config.env, getattr(config, "bins", None), self._report_stray
         )
-        self.time_limit = config.max_episode_steps or own_time_limit(raw) or _DEFAULT_TIME_LIMIT
+        self.time_limit = DEFAULT_TIME_LIMIT
+        self.statistics = Statistics(raw)
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
         self.state: Any = None  # The latest observation, as the agent sees it.
+        self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
         self._first_seed = derive(config.seed, Stream.TRAINING)
-        self._strayed = False
+        self.reported: set[str] = set()  # The kinds of warning given. A run's environments share it.
         # The current episode, or else the last one.
         self._seed: int | None = None
         self._history: list[Any] = []
         self._return = 0.0
+
+    @property
+    def score(self) -> float:
+        """The return of the current episode, or else the last one, before any normalisation of rewards."""
+        return self._return if self.statistics.meter is None else self.statistics.meter.total
 
     def encode(self, observation: Any) -> Any:
         """The state that the agent sees for one of the environment's observations."""
@@ -94,7 +104,7 @@ class Tracker:
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
     ) -> tuple[Any, float, bool, bool, dict]:
         """Takes what the environment returned, and gives what the agent gets."""
-        self.state = self.encode(observation)
+        before, self.state = self.state, self.encode(observation)
         try:
             reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
         except (TypeError, ValueError):
@@ -103,15 +113,21 @@ class Tracker:
             self.fail(f"The environment gave {'a NaN' if math.isnan(reward) else 'an infinite'} reward")
         self._return += reward
         terminated, truncated = bool(terminated), bool(truncated) or len(self._history) >= self.time_limit
+        tally = self.tally
+        if not tally.reward_min <= reward <= tally.reward_max:
+            tally.reward_min, tally.reward_max = min(tally.reward_min, reward), max(tally.reward_max, reward)
+        if self.recent is not None:
+            self.recent.append((before, self._history[-1], reward, terminated, truncated))
         if terminated or truncated:
-            self.over, tally = True, self.tally
+            self.over = True
             tally.episodes += 1
-            tally.finished.append((tally.episodes, tally.steps, self._return, len(self._history)))
+            tally.finished.append((tally.episodes, tally.steps, self.score, len(self._history)))
         return self.state, reward, terminated, truncated, info
 
     def episode(self) -> dict[str, Any]:
         """For a checkpoint: enough to play the current episode again, and to know whether that worked."""
-        return {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+        episode = {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+        return episode | ({"statistics": self.statistics.at_reset} if self.statistics else {})
 
     def has_repeated(self, episode: dict[str, Any]) -> bool:
         """Whether the current episode has come to the same state and return as the stored one."""
@@ -123,6 +139,6 @@ class Tracker:
         raise RunError(f"{problem}, at step {self.tally.steps}{self.where}.") from None
 
     def _report_stray(self, problem: str) -> None:
-        if not self._strayed:
-            self._strayed = True
+        if "stray" not in self.reported:
+            self.reported.add("stray")
             warn(f"At step {self.tally.steps}{self.where} the environment gave {problem}. Widen its bounds.")

@@ -1,20 +1,17 @@
 """The zoo's own runs: in a folder, in memory, or among the reference results."""
 
-import io
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER
+from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER, read_episodes
 from common._folder.run_folder import RunFolder
+from common._folder.tables import read_rows
 from common._runs.run import Run
 from common.errors import UsageError
 
 from .reference import is_packed, unpack_episodes
-from .tables import read_table
 from .trace import Columns, Trace, View
 
 
@@ -38,17 +35,14 @@ def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
         notes.append(f"{path} failed: {reason:.200}")
     elif not trace.summary:
         notes.append(f"{path} is unfinished.")
-    evaluations = None
-    if view.metric == "eval" and folder.evaluations.exists():
-        evaluations = read_table(folder.evaluations, "mean").columns
-    return view.fill(trace, _episodes(folder, bool(trace.summary)), evaluations)
+    table = folder.metrics if view.y else folder.evaluations
+    rows = read_rows(table) if not view.draws_episodes and table.exists() else []
+    return _filled(trace, view, _episodes(folder, bool(trace.summary)), rows)
 
 
 def read_run(run: Run, view: View) -> Trace:
     trace = _trace(str(run.path or repr(run)), run._record, run.summary)
-    columns = {"step": "step", "reward": "mean", "seconds": "seconds"}
-    evaluations = {name: np.array([row[key] for row in run._evaluations]) for name, key in columns.items()}
-    return view.fill(trace, dict(zip(EPISODE_COLUMNS, run._episodes.T, strict=True)), evaluations)
+    return _filled(trace, view, _named(run._episodes), run._metrics if view.y else run._evaluations)
 
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
@@ -63,12 +57,24 @@ def _episodes(folder: RunFolder, finished: bool) -> Columns:
         return unpack_episodes(folder)
     if finished and not folder.episodes.exists():
         raise UsageError(f"{folder.episodes} is missing.")
-    data = folder.episodes.read_bytes() if folder.episodes.exists() else b""
-    if not finished:  # It may be in the middle of a line, or not have begun.
-        data = data[: data.rfind(b"\n") + 1] or EPISODE_HEADER
-    if data.startswith(EPISODE_HEADER) and data.endswith(b"\n"):
-        with suppress(ValueError):  # Several times faster than numpy, which counts with a thousand runs.
-            table = pd.read_csv(io.BytesIO(data), usecols=["step", "reward", "seconds"], dtype=float)
-            if np.isfinite(table.to_numpy()).all():
-                return {str(name): column.to_numpy() for name, column in table.items()}
-    return read_table(folder.episodes).columns  # Perhaps a spreadsheet saved it again.
+    begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))
+    return _named(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
+
+
+def _named(episodes: np.ndarray) -> Columns:
+    columns = zip(EPISODE_COLUMNS, episodes.T, strict=True)
+    return {name: values for name, values in columns if not np.isnan(values).any()}
+
+
+def _filled(trace: Trace, view: View, episodes: Columns, rows: list[dict[str, float]]) -> Trace:
+    """`rows` are those of metrics.csv for --y, and otherwise those of evaluations.csv."""
+    if view.y:
+        trace.scalars = [name for name in {name: 0 for row in rows for name in row} if name != "step"]
+    names = {"y": view.y or "mean", "step": "step", "seconds": "seconds"}
+    rows = [row for row in rows if names["y"] in row]
+    points = {
+        role: np.array([row[name] for row in rows], dtype=float)
+        for role, name in names.items()
+        if all(name in row for row in rows)
+    }
+    return view.fill(trace, episodes, points)

@@ -1,17 +1,18 @@
 """What a Dask worker does with a run: lays out its files, watches its process and sends its folder back."""
 
-import dataclasses
 import functools
 import multiprocessing
 import tempfile
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 from common._folder.run_folder import RunFolder, to_json
 from common._loading.environment import split_name
+from common.config._wrapper_spec import WrapperSpec
 from common.errors import RunError
 
 from .plan import Job
@@ -82,7 +83,7 @@ def _pack(job: Job, folder: RunFolder) -> dict[str, bytes]:
 
 
 def _unpack(job: Job, scratch: Path) -> Job:
-    """Lays out the environment's files, and gives a job whose settings name them."""
+    """Lays out the files of the environment and its wrappers, and gives a job that names them."""
 
     def write(path: Path, content: bytes) -> str:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -90,8 +91,14 @@ def _unpack(job: Job, scratch: Path) -> Job:
         return str(path)
 
     settings: dict[str, Any] = job.settings | {"env_args": dict(job.settings["env_args"])}
-    if code := [write(scratch / "code" / name, content) for name, content in job.env_code.items()]:
-        settings["env"] = f"{code[0]}:{split_name(settings['env'])[1]}"
+    moved = {}
+    for place, files in job.code.items():
+        moved[place], *_ = [write(scratch / name, content) for name, content in files.items()]
+    place, item = split_name(settings["env"])
+    if place in moved:
+        settings["env"] = f"{moved[place]}:{item}"
+    specs = map(WrapperSpec.read, settings["wrapper"])
+    settings["wrapper"] = [str(replace(spec, place=moved.get(spec.place, spec.place))) for spec in specs]
     for number, (key, (name, content)) in enumerate(job.env_data.items()):
         settings["env_args"][key] = write(scratch / f"data{number}" / name, content)
-    return dataclasses.replace(job, settings=settings)
+    return replace(job, settings=settings)

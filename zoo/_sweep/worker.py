@@ -47,7 +47,8 @@ def train(job: Job, out: Path, report: Report) -> Outcome:
         algorithm, display = _algorithm(job), Display(quiet=True, report=report)
         if RunFolder(out).checkpoint.exists():
             try:
-                resume(open_run(out, "resume", algorithm, env=job.settings["env"]), display)
+                env, wrapper = job.settings["env"], job.settings["wrapper"]
+                resume(open_run(out, "resume", algorithm, env=env, wrapper=wrapper), display)
                 return outcome
             except UsageError as error:
                 warn(f"{error} The run starts again, and its old folder is now {_set_aside(out)}.")

@@ -126,8 +126,8 @@ zoo.train("q_learning", steps=300, eval_episodes=1, out="run")
 """
     assert run_process(sys.executable, "-B", "-c", script).returncode == -signal.SIGXFSZ
     assert len(list(Path("run/models").glob(".tmp*"))) == 1
-    for name in ("models/.tmp", "models/notes.tmp", "results/essay.partial", "results/summary.json.partial"):
-        Path("run", name).touch()
+    for name in (".tmp", "notes.tmp", "essay.partial", "summary.json.partial", "episodes.csv.new.partial"):
+        Path("run/results", name).touch()
     with pytest.warns(ZooWarning, match="no checkpoint, so it starts from step 0"):
         assert cli("resume", "run").status == 0
     left = {path.name for pattern in ("*tmp*", "*partial") for path in Path("run").rglob(pattern)}
