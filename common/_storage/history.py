@@ -16,20 +16,20 @@ ADDED: dict[tuple[str, str], Any] = {
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
-    "a2c": ("d5b98b4677f9", "cbb5b95a9ed7"),
-    "double_q_learning": ("e9de6616fb5b", "755df23bee18"),
-    "dqn": ("9403003c3c53", "cbce10d133a5"),
-    "hierarchical_dqn": ("6fce81b19edd", "008f3f4c7163"),
-    "monte_carlo": ("52aa19464edb", "6132be90ad69"),
-    "policy_gradient": ("e77927a9512a", "37b97e209179"),
-    "ppo": ("bdaae5cda43c", "7d06c39810b9", "16eab3b22c58"),
-    "q_learning": ("93f9baf60cfe", "8e720e8e9c98"),
+    "a2c": ("d5b98b4677f9", "339b1be614f4"),
+    "double_q_learning": ("e9de6616fb5b", "af6edeadff07"),
+    "dqn": ("9403003c3c53", "12d7b7f6dfc9"),
+    "hierarchical_dqn": ("6fce81b19edd", "07c8ca155a27"),
+    "monte_carlo": ("52aa19464edb", "897397520a2f"),
+    "policy_gradient": ("e77927a9512a", "738838b5359c"),
+    "ppo": ("bdaae5cda43c", "7d06c39810b9", "b97558ae5e44"),
+    "q_learning": ("93f9baf60cfe", "439285081040"),
     "random_agent": ("00df9bfd875c", "f6908d969eae", "2e6ac59cc4ac"),
-    "sac": ("1a50608f4050", "ad1fc63522ee", "86dcf73926fa"),
-    "sarsa": ("48a59f9987d7", "b0ca5a0c834e"),
-    "savn": ("1a5d34b51ace", "087372c5c577"),
-    "td3": ("ecb5f96f0e58", "e07457221c3e"),
-    "value_iteration": ("a5698afe21dc", "1dcc3ea88c6a"),
+    "sac": ("1a50608f4050", "ad1fc63522ee", "b2f43e3bd36b"),
+    "sarsa": ("48a59f9987d7", "8c4d60a47b85"),
+    "savn": ("1a5d34b51ace", "f373211c1389"),
+    "td3": ("ecb5f96f0e58", "eabc55faaba1"),
+    "value_iteration": ("a5698afe21dc", "59bb3671682b"),
 }
 
 
