@@ -1,83 +1,75 @@
-"""How often `zoo diagnose` is right: python -m benchmarks.diagnosing development|held_out|defaults"""
+"""How often `zoo diagnose` is right: python -m benchmarks.diagnosing development|held_out"""
 
 import argparse
+import math
+import re
 import warnings
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 import zoo
 from common._folder.run_folder import RunFolder
-from common._loading.algorithm import bundled_names
 from common.errors import ZooWarning
+from zoo._diagnose.curves import Point
+from zoo._diagnose.report import Finding
 
 from .spoiled import DEVELOPMENT, HELD_OUT, Case
-
-SLOW = ("a2c", "savn")  # Their default runs get the first seed alone.
 
 
 class Outcome(NamedTuple):
     right: bool  # Whether the expected finding came first.
-    helped: bool | None  # Whether the first finding's advice raised the score. None without a finding.
+    helped: bool | None  # Whether its advice raised the score by two standard errors. None without a finding.
 
 
-def trained(out: Path, algo: str, settings: dict[str, Any]) -> float:
+def trained(out: Path, algo: str, settings: dict[str, Any]) -> Point:
     """The score in the task's own units, or −∞ if the run fails. A run that is there already is kept."""
     if not out.exists():
         with warnings.catch_warnings(action="ignore", category=ZooWarning), suppress(zoo.RunError):
             zoo.train(algo, out=out, quiet=True, **settings)
-    summary = RunFolder(out).read_summary() or {"eval_mean": -float("inf")}
-    return summary["eval_mean"] / settings.get("env_args", {}).get("rewards", 1)
+    folder = RunFolder(out)
+    if not (summary := folder.read_summary()):
+        return Point(0, -math.inf, 0)
+    unit = settings.get("env_args", {}).get("rewards", 1)
+    error = summary["eval_std"] / math.sqrt(folder.read_record()["eval_episodes"])
+    return Point(summary["steps"], summary["eval_mean"] / unit, error / unit)
+
+
+def advised(case: Case, finding: Finding) -> dict[str, Any]:
+    """The settings that the finding gives, or the units that a user's wrapper would give."""
+    if not (divisor := re.match(r"Divide them by (\S+)", finding.remark)):
+        return finding.settings
+    units = case.settings["env_args"]
+    return {"env_args": units | {key: units[key] / float(divisor[1]) for key in units.keys() - {"name"}}}
 
 
 def examine(case: Case, out: Path) -> Outcome:
-    score = trained(out, case.algo, case.settings)
+    before = trained(out, case.algo, case.settings)
     findings = zoo.diagnose(out).findings
     names = [each.name for each in findings]
-    line = f"{out.name:>2} {case.algo}, {case.finding}: found {names}, score {score:.4g}"
+    line = f"{out.name:>2} {case.algo}, {case.finding}: found {names}, score {before.mean:.4g}"
     if not findings:
         print(line, flush=True)
         return Outcome(False, None)
-    advice = findings[0].settings
+    advice = advised(case, findings[0])
     after = trained(out.with_name(f"{out.name}-advised"), case.algo, case.settings | advice)
-    print(f"{line}; with {advice}: {after:.4g}", flush=True)
-    return Outcome(findings[0].name == case.finding, after > score)
-
-
-def spoiled(cases: Sequence[Case], out: Path) -> list[Outcome]:
-    return [examine(case, out / str(number)) for number, case in enumerate(cases)]
-
-
-def default_faults(seeds: int, out: Path) -> tuple[int, list[str]]:
-    """How many default runs were examined, and the names of those that got a fault."""
-    runs = [(algo, seed) for algo in bundled_names() for seed in range(1, 2 if algo in SLOW else seeds + 1)]
-    faults = []
-    for algo, seed in runs:
-        folder = out / f"{algo}-{seed}"
-        trained(folder, algo, {"seed": seed})
-        diagnosis = zoo.diagnose(folder)
-        if diagnosis.findings:
-            print(diagnosis, end="\n\n", flush=True)
-        faults += [folder.name] * (not diagnosis.passed)
-    return len(runs), faults
+    helped = after.is_above(before, errors=2)
+    print(f"{line}; with {advice}: {after.mean:.4g}" + ", no help" * (not helped), flush=True)
+    return Outcome(names[0] == case.finding, helped)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.diagnosing")
-    parser.add_argument("which", choices=("development", "held_out", "defaults"))
-    parser.add_argument("--seeds", type=int, default=5, help="of each default run but the slow ones")
+    parser.add_argument("which", choices=("development", "held_out"))
     parser.add_argument("--out", type=Path, default=Path("outputs/diagnosing"), help="its runs are reused")
     options = parser.parse_args()
-    out = options.out / options.which
-    if options.which == "defaults":
-        count, faults = default_faults(options.seeds, out)
-        print(f"{len(faults)} of {count} default runs get a fault.", *faults)
-        return
-    outcomes = spoiled(HELD_OUT if options.which == "held_out" else DEVELOPMENT, out)
+    cases = HELD_OUT if options.which == "held_out" else DEVELOPMENT
+    with mock.patch("common._runs.results._draw"):  # Nobody looks at the pictures.
+        outcomes = [examine(case, options.out / options.which / str(n)) for n, case in enumerate(cases)]
     helped = [each.helped for each in outcomes if each.helped is not None]
     print(f"The right finding comes first for {sum(each.right for each in outcomes)} of {len(outcomes)}.")
-    print(f"The first finding's advice raises the score for {sum(helped)} of {len(helped)}.")
+    print(f"The first finding's advice helps for {sum(helped)} of {len(helped)}.")
 
 
 if __name__ == "__main__":

@@ -1,30 +1,24 @@
-"""What the logged diagnostics and the random-play baseline add to a default run's processor time."""
+"""Each default run: the share of its processor time that diagnostics take, and whether it gets a fault."""
 
+import sys
 import time
 from argparse import Namespace
 from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack
+from typing import Any
 from unittest import mock
 
 import zoo
 from common._loading.algorithm import find_algorithm
 from common._runs import session
-from common._training import trainer
 from common._training.monitor import Monitor
 
-from .measuring import ratios, spread
-from .shortcuts import seconds
+from .measuring import spread
 
 
-class NoMonitor:
-    updates = None
-
-    def __init__(self, *_):
-        self.close = self.is_due = self.gradient_norms = self.measure = lambda *_: {}
-
-
-def timed(function, totals, name):
-    def wrapper(*arguments):
+def timed(function: Callable[..., Any], totals: Counter, name: str) -> Callable[..., Any]:
+    def wrapper(*arguments: Any) -> Any:
         start = time.process_time()
         result = function(*arguments)
         totals[name] += time.process_time() - start
@@ -33,31 +27,34 @@ def timed(function, totals, name):
     return wrapper
 
 
+def logging_parts(algo: str) -> list[tuple[Any, str]]:
+    """The functions that only serve the log. None of them calls another."""
+    agent = find_algorithm(algo).agent_class
+    own = [(agent, "diagnostics"), (sys.modules[agent.__module__], "explained_variance")]
+    monitor = [(Monitor, name) for name in ("measure", "gradient_norms", "_before_step")]
+    return monitor + [part for part in own if hasattr(*part)][:1]
+
+
 def run(options: Namespace) -> None:
-    """Whole runs differ by more than the cost on a busy computer, so the parts are also timed directly."""
+    """Two whole runs differ by more than the cost, so the functions are timed inside one run."""
     for algo in options.algos:
-        zoo.train(algo, save=False, quiet=True, steps=2000, eval_episodes=1)  # Imports.
-        agent = find_algorithm(algo).agent_class
-        own = [(agent, "diagnostics")] * hasattr(agent, "diagnostics")
-        parts = [(Monitor, "measure"), (Monitor, "gradient_norms"), (Monitor, "_before_step"), *own]
-        with_it, without, logging, baseline = [], [], [], []
-        for _ in range(options.repeats or 5):
-            totals = Counter()
+        zoo.train(algo, save=False, quiet=True, steps=1200, eval_every=0, eval_episodes=1)  # Imports.
+        logging, baseline, faults = [], [], 0
+        for seed in range(1, 1 + (options.repeats or 5)):
+            totals: Counter = Counter()
             with ExitStack() as stack:
-                for owner, name in [*parts, (session, "random_play")]:
+                for owner, name in [*logging_parts(algo), (session, "random_play")]:
                     stack.enter_context(
                         mock.patch.object(owner, name, timed(getattr(owner, name), totals, name))
                     )
-                with_it.append(seconds(algo))
-            baseline.append(100 * totals.pop("random_play") / with_it[-1])
-            logging.append(100 * totals.total() / with_it[-1])
-            with ExitStack() as stack:
-                stack.enter_context(mock.patch.object(trainer, "Monitor", NoMonitor))
-                for owner, name in [*own, (session, "random_play")]:
-                    stack.enter_context(mock.patch.object(owner, name, lambda *_: {}))
-                without.append(seconds(algo))
+                start = time.process_time()
+                result = zoo.train(algo, seed=seed, save=False, quiet=True)
+                seconds = time.process_time() - start
+            baseline.append(100 * totals.pop("random_play", 0) / seconds)
+            logging.append(100 * totals.total() / seconds)
+            faults += not zoo.diagnose(result).passed
         print(
             f"{algo}: logging {spread(logging, '%')}, random play {spread(baseline, '%')}; "
-            f"whole runs with both against without {ratios(with_it, without)}",
+            f"{faults} of {len(logging)} runs get a fault",
             flush=True,
         )

@@ -60,8 +60,8 @@ def plot_diagnostics(rows: list[dict[str, float]], title: str, path: Path) -> No
                 axes.legend(drawn, curves, fontsize="small")
             if panel == "gradient norm" and np.ptp(np.log10(np.maximum(axes.dataLim.intervaly, 1e-12))) > 2:
                 axes.set_yscale("log")
-                axes.yaxis.set_major_formatter("{x:g}")
                 axes.minorticks_off()
+            axes.yaxis.set_major_formatter("{x:z.4g}")
             axes.set_title(panel, fontsize="medium", y=1)
             axes.set_xlim(0, 1.03 * rows[-1]["step"])
             axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))

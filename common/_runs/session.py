@@ -126,10 +126,13 @@ class Session:
             if checkpoint["unsupported"] and not self._warned:
                 self._warned = True
                 warn(f"This run cannot be resumed: {why_not_resumable(checkpoint)}")
-            write_table(self.folder.metrics, self.trainer.metrics, ["step"])
-            write_table(self.folder.evaluations, self.trainer.evaluations, EVALUATION_COLUMNS)
+            self._write_tables(self.folder)
             save_tree(self.folder.checkpoint, checkpoint)
         self._saved = time.monotonic()
+
+    def _write_tables(self, folder: RunFolder) -> None:
+        write_table(folder.metrics, self.trainer.metrics, ["step"])
+        write_table(folder.evaluations, self.trainer.evaluations, EVALUATION_COLUMNS)
 
     def _finish(self) -> Run:
         trainer, config, folder = self.trainer, self.config, self.folder
@@ -191,6 +194,7 @@ class Session:
         if isinstance(error, Exception):
             with suppress(OSError):
                 write_text(folder.failure, f"{type(error).__name__}: {error}\n")
+                self._write_tables(folder)  # `zoo diagnose` needs the rows since the last checkpoint.
         if folder.checkpoint.exists() and not self._warned:
             resume_command = full_command("resume", folder.path, naming_flags(self.record))
             mend = "Mend the cause first, or the error will come again. Then go on with"

@@ -11,7 +11,7 @@ from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
 from .evaluation import Evaluation, play
 
-_MOST_EPISODES = 100
+_FEW_EPISODES, _MOST_EPISODES = 5, 100
 
 
 class _RandomAgent:
@@ -26,7 +26,7 @@ class _RandomAgent:
 
 
 def random_play(env: Env, seed: int, trained_steps: int, result: Evaluation) -> dict[str, float]:
-    """Plays whole episodes for a 200th of the training's steps, or for a 20th while the result is close.
+    """Plays whole episodes for a 20th of the training's steps, or for a 200th if the result is far better.
 
     Gives the keys for summary.json, or none if the environment cannot take random actions.
     """
@@ -39,7 +39,8 @@ def random_play(env: Env, seed: int, trained_steps: int, result: Evaluation) -> 
             except Exception:  # The run itself is complete, and must not be lost to this.
                 return {}
             returns.append(env.tracker.score)
-            clear = result.mean - 2 * result.std > max(returns) + abs(max(returns)) / 2
+            best = max(returns)
+            clear = len(returns) >= _FEW_EPISODES and result.mean - 2 * result.std > best + abs(best) / 2
             if steps >= (trained_steps / 200 if clear else max(trained_steps / 20, 100)):
                 break
     return {

@@ -19,7 +19,7 @@ _WINDOW = 1000  # The latest steps of the first environment that are kept.
 _WINDOW_NUMBERS = 2**20  # With large observations, fewer steps are kept.
 _GRADIENT_EVERY = 29  # A prime, so that it does not always meet the same minibatch of an epoch.
 _NEAR_BOUND = 0.9
-_TABLE_STEPS = 10_000  # The fewest steps between measurements without a network, where steps cost little.
+_TABLE_STEPS = 2000  # The fewest steps between measurements without a network, where steps cost little.
 
 
 class Monitor:

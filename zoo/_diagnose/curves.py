@@ -85,7 +85,7 @@ def still_rising(run: Evidence) -> Finding | None:
 def unexplained(run: Evidence) -> Finding | None:
     """A run that has plainly failed must not pass because no rule knows why."""
     if run.failure:
-        return Finding("unexplained", True, f"It stopped with this error. {run.failure.strip()}", {})
+        return Finding("unexplained", True, "It stopped with the error above.", {})
     if not run.like_random:
         return None
     evidence = f"Its score of {run.score:.4g} is no better than random play, which scores {run.baseline:.4g}."

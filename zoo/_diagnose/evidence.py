@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from common._folder.run_folder import RunFolder
-from common._folder.tables import EVALUATION_COLUMNS, column, read_rows
+from common._folder.tables import column, read_rows
 from common._runs.run import Run
 from common._training.baseline import is_solved, no_better_than_random
 from common.errors import UsageError
@@ -32,14 +32,16 @@ class Evidence:
     @classmethod
     def of_run(cls, run: Run) -> Self:
         failure = RunFolder(run.path).read_failure() if run.path else None
-        return cls(run._record, run.summary, by_column(run._episodes), run._evaluations, run._metrics, failure)
+        return cls(
+            run._record, run.summary, by_column(run._episodes), run._evaluations, run._metrics, failure
+        )
 
     @classmethod
     def of_folder(cls, path: str | Path) -> Self:
         folder = RunFolder(path)
         record, summary = folder.read_record(), folder.read_summary() or {}
         episodes = episodes_in(folder, bool(summary))
-        evaluations, metrics = _rows(folder.evaluations, EVALUATION_COLUMNS), _rows(folder.metrics, ("step",))
+        evaluations, metrics = _rows(folder.evaluations, "mean", "std"), _rows(folder.metrics)
         return cls(record, summary, episodes, evaluations, metrics, folder.read_failure())
 
     # The settings.
@@ -86,7 +88,9 @@ class Evidence:
         steps, numbers = column(self.metrics, name)
         if not len(steps):
             waiting = not self.summary and not self.metrics
-            raise Missing("nothing is logged yet" if waiting else f"metrics.csv has no {name}")
+            raise Missing(
+                "metrics.csv is empty until the next checkpoint" if waiting else f"metrics.csv has no {name}"
+            )
         first = np.searchsorted(steps, start * steps[-1])
         return numbers[first : max(first + 1, np.searchsorted(steps, end * steps[-1], "right"))]
 
@@ -166,14 +170,14 @@ class Evidence:
             "optimum": self.setting("optimum"),
         }
         known = ", ".join(f"{name} {score:.4g}" for name, score in scores.items() if not math.isnan(score))
-        return f"{text}\n{known.capitalize()}".strip()
+        return "\n".join(filter(None, [text, known.capitalize(), (self.failure or "").strip()]))
 
 
 def _mean(numbers: np.ndarray) -> float:
     return float(numbers.mean()) if len(numbers) else math.nan
 
 
-def _rows(path: Path, needed: tuple[str, ...]) -> list[dict[str, float]]:
+def _rows(path: Path, *needed: str) -> list[dict[str, float]]:
     rows = read_rows(path) if path.exists() else []
     if missing := [name for row in rows for name in needed if name not in row]:
         raise UsageError(f"{path} is damaged: a row has no {missing[0]}.")

@@ -54,7 +54,7 @@ def large_steps(run: Evidence) -> Finding | None:
 
 def diverged(run: Evidence) -> Finding | None:
     if run.failure and re.search("The agent's .* (diverged|became)", run.failure):
-        return Finding("large_steps", True, f"The run stopped. {run.failure.strip()}", _smaller_steps(run))
+        return Finding("large_steps", True, "Its numbers grew until they overflowed.", _smaller_steps(run))
     return None
 
 
@@ -147,7 +147,7 @@ def poor_critic(run: Evidence) -> Finding | None:
     if best >= 0.05:
         return None
     evidence = (
-        f"In the best quarter of the run its explained variance was {best:.2f}. A perfect critic has 1, and "
+        f"In the best quarter of the run its explained variance was {best:z.2f}. A perfect critic has 1, and "
         "a constant has 0. The advantages are then mostly noise."
     )
     settings = run.changes(

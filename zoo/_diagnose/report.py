@@ -19,7 +19,7 @@ TITLES = {
     "poor_critic": "The critic explains nothing",
     "learned_then_lost": "The agent learned, and then lost it",
     "still_rising": "The score is still rising, so train longer",
-    "unexplained": "The run failed, and its numbers show no cause",
+    "unexplained": "The run failed, and no other fault explains why",
 }
 
 

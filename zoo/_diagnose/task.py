@@ -45,19 +45,26 @@ def scale(run: Evidence) -> Finding | None:
     )
     if not standardised and (reward > 1000 or 0 < reward < 0.01):
         evidence = f"The largest reward has a size of {reward:.3g}"
-        return _rescale(run, evidence, "normalize_returns", "NormalizeReward")
+        return _rescale(run, evidence, reward, "normalize_returns", "NormalizeReward")
     if run.record.get("normalize_observations"):
         return None
     size = float(np.median(run.logged("observation_scale")))
     if size > 50 or 0 < size < 0.01:
         evidence = f"The largest coordinate of the observations has a typical size of {size:.3g}"
-        return _rescale(run, evidence, "normalize_observations", "NormalizeObservation")
+        return _rescale(run, evidence, size, "normalize_observations", "NormalizeObservation")
     return None
 
 
-def _rescale(run: Evidence, evidence: str, switch: str, wrapper: str) -> Finding:
-    settings = run.changes(**{switch: True}) or {"wrapper": [*run.record.get("wrapper", []), wrapper]}
+def _rescale(run: Evidence, evidence: str, size: float, switch: str, wrapper: str) -> Finding:
     evidence += ". A network's first weights and its learning rate suit numbers near 1."
+    settings = run.changes(**{switch: True})
+    if not settings and "buffer_size" in run.record:
+        remark = (
+            f"Divide them by {size:.1g} in a wrapper of your own, and name it with --wrapper FILE.py:CLASS. "
+            f"{wrapper} suits a replay buffer badly, because its statistics change during training."
+        )
+        return Finding("scale", not run.solved, evidence, {}, remark)
+    settings = settings or {"wrapper": [*run.record.get("wrapper", []), wrapper]}
     return Finding("scale", not run.solved, evidence, settings)
 
 
@@ -72,8 +79,9 @@ def high_epsilon(run: Evidence) -> Finding | None:
         f"ε ends at {epsilon:.2g}, so {epsilon:.0%} of the last training actions are random. "
         "The agent rarely sees the states that a good policy reaches."
     )
-    settings = run.changes(epsilon_end=0.05) if run.setting("epsilon_end") > 0.3 else run.longer(3)
-    return Finding("high_epsilon", not run.solved, evidence, settings, "Let ε fall to 0.1 or less.")
+    if run.setting("epsilon_end") > 0.3:
+        return Finding("high_epsilon", not run.solved, evidence, run.changes(epsilon_end=0.05))
+    return Finding("high_epsilon", not run.solved, evidence, run.longer(3), "Let ε fall to 0.1 or less.")
 
 
 def short_horizon(run: Evidence) -> Finding | None:
