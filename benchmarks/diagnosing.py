@@ -20,7 +20,7 @@ from .spoiled import DEVELOPMENT, HELD_OUT, Case
 
 class Outcome(NamedTuple):
     right: bool  # Whether the expected finding came first.
-    helped: bool | None  # Whether its advice raised the score by two standard errors. None without a finding.
+    helped: bool | None  # Whether its advice raised the score by two standard errors. None if not tried.
 
 
 def trained(out: Path, algo: str, settings: dict[str, Any]) -> Point:
@@ -44,29 +44,32 @@ def advised(case: Case, finding: Finding) -> dict[str, Any]:
     return {"env_args": units | {key: units[key] / float(divisor[1]) for key in units.keys() - {"name"}}}
 
 
-def examine(case: Case, out: Path) -> Outcome:
+def examine(case: Case, out: Path, no_advice: list[str]) -> Outcome:
     before = trained(out, case.algo, case.settings)
     findings = zoo.diagnose(out).findings
     names = [each.name for each in findings]
     line = f"{out.name:>2} {case.algo}, {case.finding}: found {names}, score {before.mean:.4g}"
-    if not findings:
+    right = names[:1] == [case.finding]
+    if not findings or case.algo in no_advice:
         print(line, flush=True)
-        return Outcome(False, None)
+        return Outcome(right, None)
     advice = advised(case, findings[0])
     after = trained(out.with_name(f"{out.name}-advised"), case.algo, case.settings | advice)
     helped = after.is_above(before, errors=2)
     print(f"{line}; with {advice}: {after.mean:.4g}" + ", no help" * (not helped), flush=True)
-    return Outcome(names[0] == case.finding, helped)
+    return Outcome(right, helped)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.diagnosing")
     parser.add_argument("which", choices=("development", "held_out"))
     parser.add_argument("--out", type=Path, default=Path("outputs/diagnosing"), help="its runs are reused")
+    parser.add_argument("--no-advice", nargs="+", default=[], metavar="ALGO", help="do not train these again")
     options = parser.parse_args()
+    out = options.out / options.which
     cases = HELD_OUT if options.which == "held_out" else DEVELOPMENT
     with mock.patch("common._runs.results._draw"):  # Nobody looks at the pictures.
-        outcomes = [examine(case, options.out / options.which / str(n)) for n, case in enumerate(cases)]
+        outcomes = [examine(case, out / str(n), options.no_advice) for n, case in enumerate(cases)]
     helped = [each.helped for each in outcomes if each.helped is not None]
     print(f"The right finding comes first for {sum(each.right for each in outcomes)} of {len(outcomes)}.")
     print(f"The first finding's advice helps for {sum(helped)} of {len(helped)}.")
