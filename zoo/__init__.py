@@ -15,7 +15,18 @@ if TYPE_CHECKING:
     from ._diagnose import Diagnosis, diagnose
     from ._train import train
 
-__all__ = ["Comparison", "Diagnosis", "Run", "RunError", "UsageError", "check", "compare", "diagnose", "load", "train"]
+__all__ = [
+    "Comparison",
+    "Diagnosis",
+    "Run",
+    "RunError",
+    "UsageError",
+    "check",
+    "compare",
+    "diagnose",
+    "load",
+    "train",
+]
 
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {

@@ -69,6 +69,8 @@ class Check:
     skip: dict[str, str] = field(default_factory=dict)
     # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
     remembers: bool = False
+    # The setting that weighs an entropy bonus which is part of every value, as in SAC.
+    entropy_setting: str = ""
     # The family whose laws hold for this bundled algorithm and its copies.
     laws: str = ""
     # Laws that this folder breaks on purpose, each with the reason.

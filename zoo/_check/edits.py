@@ -59,8 +59,9 @@ def without(algorithm: Algorithm, edit: Edit) -> Algorithm:
 
 def function_at(lines: list[str], line: int) -> str:
     """The qualified name of the outermost function around a line."""
+    names: list[str] = []
     try:
-        nodes, names = ast.parse("\n".join(lines)).body, []
+        nodes = ast.parse("\n".join(lines)).body
     except SyntaxError:
         return ""
     while True:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,11 @@ from common.config import RunConfig
 from common.config._values import field_types
 from common.errors import RunError, UsageError
 
-from .answers import Crash, run_trials
+from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose
+from .answers.problems import HARDEST
 from .differences import Difference, blame, first_difference, never_ran
-from .edits import Edit, edits_of
+from .edits import Edit, edits_of, without
 from .laws import Broken, Law, scenarios_of
 from .parents import find_parent, likely_parent
 from .recording import Recording
@@ -36,6 +37,7 @@ class Examination:
         self.parent = find_parent(algorithm, like)
         self.edits = edits_of(algorithm, self.parent) if self.parent else []
         self.untested: list[str] = []
+        self._kept_laws = False
         self.runs: list[Recording] = []
         # The run that showed a fault, and a test of whether another version is free of that fault.
         self.fault: tuple[Recording, Callable[[Recording], bool]] | None = None
@@ -89,6 +91,7 @@ class Examination:
                 verdicts[law.name].append((law, run, None if law.name in breaks else law.apply(run)))
         for name, found in verdicts.items():
             self._show_law(name, found)
+        self._kept_laws = bool(names) and not self.fault
         if not names:
             self.page.explain("It has none.")
 
@@ -118,11 +121,20 @@ class Examination:
                 place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
                 self.page.add(f"{'':11}{place}: {frame.line}")
 
+    def _trials(self) -> Iterable[Trial]:
+        """After the laws, the simple problems serve only to find the cause of a failure."""
+        check = self.algorithm.check
+        if self._kept_laws and not (self.untested or check.breaks or check.skip):
+            hardest = list(run_trials(self.algorithm, self.seed, self.given, HARDEST))
+            if not any(trial.faults for trial in hardest):
+                return hardest
+        return run_trials(self.algorithm, self.seed, self.given)
+
     def _answers_are_right(self) -> bool:
         self.page.section("Exact answers")
         trials = []
         try:
-            for trial in run_trials(self.algorithm, self.seed, self.given):
+            for trial in self._trials():
                 trials.append(trial)
                 if trial.faults:
                     self.page.result("FAILED", trial.name, trial.problem.story, *trial.faults)
@@ -169,6 +181,8 @@ class Examination:
                 return found is None or found.progress > first.progress
 
             self.blamed = blame(run, self.edits, first.function, self.fault[1] if self.fault else later)
+            if self.fault and len(self.blamed) == 1 < len(self.edits):  # Show this edit's effect alone.
+                first = first_difference(run, run.of(without(self.algorithm, self.blamed[0]))) or first
             self.page.explain(first.text)
             self.page.add(
                 "  The cause is at:" if len(self.blamed) == 1 else "  The cause is among these edits:"

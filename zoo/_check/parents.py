@@ -64,7 +64,7 @@ def _version(name: str, sources: dict[str, str]) -> Algorithm:
 
 
 def _likeness(one: Algorithm, other: Algorithm) -> float:
-    lines = [
+    first, second = [
         b"\n".join(each.sources[name] for name in sorted(each.sources)).splitlines() for each in (one, other)
     ]
-    return difflib.SequenceMatcher(None, *lines, autojunk=False).ratio()
+    return difflib.SequenceMatcher(None, first, second, autojunk=False).ratio()

@@ -71,6 +71,7 @@ class Recording:
         self.error: Exception | None = None
         self.agent: Any = None
         self._on = False
+        self._restored: Moment | None = None
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
         probe = partial(Probe, self.table, scenario.continuous, self._note_step)
@@ -108,6 +109,7 @@ class Recording:
 
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
+        trainer.measures = False
         self._encode = trainer.env.tracker.encode
         torch: Any = sys.modules.get("torch")
         self.modules = {

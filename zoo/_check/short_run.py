@@ -35,6 +35,7 @@ def compare_with_reference(algorithm: Algorithm, parent: Algorithm, seed: int) -
             trainer = prepare(
                 algorithm, *resolve(algorithm, {"env": env, "seed": seed, "eval_every": 0}), stack
             )
+            trainer.measures = False
 
             def collect(finished: list[Any]) -> None:
                 episodes.extend(finished)

@@ -1,30 +1,32 @@
 """Trains an agent on problems with known answers, and names the likely cause of a wrong one."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
 
-from .causes import CAUSES, diagnose
-from .problems import ACTION, BOTH, BOUNDS, PROBLEMS
+from .problems import ACTION, BOTH, BOUNDS, PROBLEMS, Problem
 from .trial import Crash, Trial, run_trial
 
-__all__ = ["Crash", "run_trials"]
+__all__ = ["Crash", "Trial", "run_trials"]
 
 
 def run_trials(
-    algorithm: Algorithm, seed: int = 1, settings: dict[str, Any] | None = None
+    algorithm: Algorithm,
+    seed: int = 1,
+    settings: dict[str, Any] | None = None,
+    problems: Sequence[Problem] = PROBLEMS,
 ) -> Iterator[Trial]:
     names = [problem.name for problem in PROBLEMS]
     for name in algorithm.check.skip:
         if name not in names:
             raise UsageError(f"CHECK skips {name!r}, which is no check. {did_you_mean(name, names)}")
     discrete, continuous = (kind in algorithm.spaces.actions for kind in ("discrete", "continuous"))
-    plan = [(problem, not discrete) for problem in PROBLEMS if problem is not BOUNDS]
+    plan = [(problem, not discrete) for problem in problems if problem is not BOUNDS]
     if discrete and continuous:  # The values are learned alike, so only the choice needs a second look.
-        plan += [(ACTION, True), (BOTH, True)]
+        plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
     for problem, as_continuous in plan:
         yield run_trial(algorithm, problem, as_continuous, seed, settings or {})
     if continuous:

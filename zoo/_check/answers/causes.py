@@ -33,7 +33,7 @@ CAUSES = {
     ),
     "sign": Cause("A wrong sign in the reward, the error or the value's loss.", _UPDATE),
     "no learning": Cause("The value does not learn: no optimizer step, or no gradient reaches it.", _UPDATE),
-    "ending": Cause("It bootstraps through a true ending, where there is no future to add.", _TARGET),
+    "ending": Cause("It bootstraps from a terminal state, which has no future rewards.", _TARGET),
     "reward": Cause("The reward is scaled or discounted on its way into the target.", _TARGET),
     "state": Cause(
         "Rewards are credited to the wrong state: state and next_state are mixed up, or one is stale.",
@@ -67,13 +67,13 @@ CAUSES = {
         _POLICY,
     ),
     "time limit": Cause(
-        "A time limit is treated as an ending. Only `terminated` stops the bootstrapping. (A method that "
+        "A truncation is treated as a termination. Only `terminated` stops the bootstrapping. (A method that "
         "cannot bootstrap lists this check under `skip` in its CHECK.)",
         _TARGET,
     ),
     "episodes": Cause(
-        "Episodes are joined: s′ is the next episode's first state, or one copy's end counts for all.",
-        f"{_TARGET}, with each copy's own last state",
+        "Episodes are joined: s′ is the next episode's first state, or one environment's end counts for all.",
+        f"{_TARGET}, with each environment's own last state",
     ),
     "on-policy": Cause(
         "It learns the exploring policy's values, where its CHECK says off-policy.", "y = r + γ·max Q(s′, ·)"
@@ -90,6 +90,10 @@ CAUSES = {
         "It does not remember: the memory is not handed from step to step when it acts, explores or learns, "
         "or no gradient flows back through it.",
         "(π, V, hₜ) = model(sₜ, hₜ₋₁), with h cleared at an episode's start and nowhere else",
+    ),
+    "entropy": Cause(
+        "The entropy bonus is missing or has the wrong sign, or log π lacks the correction for the tanh.",
+        "V(s) = min Qᵢ(s, a) − α·log π(a|s), in the target and in the actor's loss",
     ),
     "diverged": Cause(
         "Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE
@@ -164,6 +168,8 @@ def _cause(trial: Trial, trials: dict[str, Trial]) -> str:
             return "episodes"
         case problems.MEMORY:
             return "memory"
+        case problems.ENTROPY:
+            return "entropy"
         case problems.WHOSE_VALUE:
             if abs(values[0] - problem.gamma) <= problem.tolerance:
                 return "off-policy"

@@ -1,5 +1,6 @@
 """Tiny problems with known answers. Each adds one difficulty to those before it."""
 
+import math
 from collections import Counter, deque
 from dataclasses import dataclass, field
 from typing import Any
@@ -40,48 +41,50 @@ def _either(*outcomes: tuple[float, int | None]) -> tuple[Outcomes, Outcomes]:
     return list(outcomes), list(outcomes)
 
 
-def _pays(first: float, second: float) -> tuple[Outcomes, Outcomes]:
+def _ends(first: float, second: float) -> tuple[Outcomes, Outcomes]:
     return [(first, END)], [(second, END)]
 
 
-CONSTANT = Problem("constant reward", "One step pays 1.", 0.9, {0: _pays(1, 1)}, values={0: 1}, effort=0.7)
+CONSTANT = Problem(
+    "constant reward", "One step gives the reward 1.", 0.9, {0: _ends(1, 1)}, values={0: 1}, effort=0.7
+)
 OBSERVATION = Problem(
     "reward by observation",
-    "One step pays 1 in state 0 and −1 in state 1.",
+    "One step gives the reward 1 in state 0 and −1 in state 1.",
     0.9,
-    {0: _pays(1, 1), 1: _pays(-1, -1)},
+    {0: _ends(1, 1), 1: _ends(-1, -1)},
     starts=(0, 1),
     values={0: 1, 1: -1},
     effort=0.7,
 )
 LATER = Problem(
     "later reward",
-    "Three steps pay 1, 0 and 2, with γ = 0.5.",
+    "Three steps give the rewards 1, 0 and 2, with γ = 0.5.",
     0.5,
-    {0: _either((1, 1)), 1: _either((0, 2)), 2: _pays(2, 2)},
+    {0: _either((1, 1)), 1: _either((0, 2)), 2: _ends(2, 2)},
     values={0: 1.5, 1: 1, 2: 2},
 )
 CHANCE = Problem(
     "chance",
-    "A coin leads from state 0 to state 1, which pays 1, or to state 2, which pays −1.",
+    "A coin leads from state 0 to state 1, with the reward 1, or to state 2, with the reward −1.",
     0.9,
-    {0: _either((0, 1), (0, 2)), 1: _pays(1, 1), 2: _pays(-1, -1)},
+    {0: _either((0, 1), (0, 2)), 1: _ends(1, 1), 2: _ends(-1, -1)},
     values={0: 0, 1: 1, 2: -1},
     tolerance=0.3,
 )
 ACTION = Problem(
     "reward by action",
-    "Action 0 pays 0.2 and action 1 pays 1.",
+    "Action 0 gives the reward 0.2, and action 1 gives 1.",
     0.9,
-    {0: _pays(0.2, 1)},
+    {0: _ends(0.2, 1)},
     best={0: 1},
     effort=0.7,
 )
 BOTH = Problem(
     "reward by both",
-    "In each of four states, one action pays 1 and the other 0.2.",
+    "In each of four states, one action gives the reward 1 and the other 0.2.",
     0.9,
-    {0: _pays(1, 0.2), 1: _pays(0.2, 1), 2: _pays(0.2, 1), 3: _pays(1, 0.2)},
+    {0: _ends(1, 0.2), 1: _ends(0.2, 1), 2: _ends(0.2, 1), 3: _ends(1, 0.2)},
     starts=(0, 1, 2, 3),
     best={0: 0, 1: 1, 2: 1, 3: 0},
 )
@@ -89,23 +92,23 @@ PATIENCE = Problem(
     "now or later",
     "With γ = 0.5, state 0 offers 0.2 now or 2 a step later; state 1 offers 1.2 now or 2 two steps later.",
     0.5,
-    {0: ([(0.2, END)], [(0, 3)]), 1: ([(1.2, END)], [(0, 2)]), 2: _either((0, 3)), 3: _pays(2, 2)},
+    {0: ([(0.2, END)], [(0, 3)]), 1: ([(1.2, END)], [(0, 2)]), 2: _either((0, 3)), 3: _ends(2, 2)},
     starts=(0, 1),
     best={0: 1, 1: 0},
     effort=1.5,
 )
 ENDING = Problem(
     "true ending",
-    "Five steps pay 1 each, and then the task is over. γ = 0.9.",
+    "The episode terminates after five steps, each with the reward 1. γ = 0.9.",
     0.9,
     {state: _either((1, state + 1 if state < 4 else END)) for state in range(5)},
     values={0: 1 + 0.9 + 0.9**2 + 0.9**3 + 0.9**4, 4: 1},
     tolerance=0.4,
-    time_limit=5,  # The limit falls on the last step too, and must not hide the ending.
+    time_limit=5,  # The limit falls on the last step too, and must not hide the termination.
 )
 TIME_LIMIT = Problem(
     "time limit",
-    "Every step pays 1 for ever, but episodes are cut after five. γ = 0.9.",
+    "Every step gives the reward 1. Episodes never terminate, and are truncated after five steps. γ = 0.9.",
     0.9,
     {0: _either((1, 0))},
     values={0: 10},
@@ -115,9 +118,9 @@ TIME_LIMIT = Problem(
 )
 UNEVEN = Problem(
     "uneven episodes",
-    "Episodes end after one or two steps, or are cut after three, so copies end at different times. γ = 0.5.",
+    "Episodes terminate after one or two steps, or are truncated after three. γ = 0.5.",
     0.5,
-    {0: _pays(-1, -1), 1: _either((-1, 2)), 2: _pays(-2, -2), 3: _either((-2, 4)), 4: _either((1, 4))},
+    {0: _ends(-1, -1), 1: _either((-1, 2)), 2: _ends(-2, -2), 3: _either((-2, 4)), 4: _either((1, 4))},
     starts=(0, 1, 3),
     values={0: -1, 1: -2, 2: -2, 3: -1, 4: 2},
     tolerance=0.25,
@@ -125,34 +128,42 @@ UNEVEN = Problem(
 )
 WHOSE_VALUE = Problem(
     "on- or off-policy",
-    "State 0 leads to state 1, where action 1 pays 1 and action 0 pays −1. γ = 0.9.",
+    "State 0 leads to state 1, where action 1 gives the reward 1 and action 0 gives −1. γ = 0.9.",
     0.9,
-    {0: _either((0, 1)), 1: _pays(-1, 1)},
+    {0: _either((0, 1)), 1: _ends(-1, 1)},
     tolerance=0.22,
     effort=1.5,
 )
 MEMORY = Problem(
     "memory",
-    "A cue, 0 or 1, is shown at the start. Two steps later all looks alike, and only that action pays 1.",
+    "A cue, 0 or 1, is shown only at the start. Two steps later, the action with that number is rewarded.",
     0.9,
     {
         0: _either((0, 2)),
         1: _either((0, 3)),
         2: _either((0, 4)),
         3: _either((0, 5)),
-        4: _pays(1, 0),
-        5: _pays(0, 1),
+        4: _ends(1, 0),
+        5: _ends(0, 1),
     },
     starts=(0, 1),
     best={4: 0, 5: 1},
     effort=1.5,
     looks_like={3: 2, 5: 4},
 )
+ENTROPY = Problem(
+    "entropy bonus",
+    "Three steps give no reward. With α = 1, each later step is worth the highest entropy, log 2. γ = 0.9.",
+    0.9,
+    {0: _either((0, 1)), 1: _either((0, 2)), 2: _ends(0, 0)},
+    values={0: (0.9 + 0.9**2) * math.log(2), 1: 0.9 * math.log(2), 2: 0},
+    tolerance=0.2,
+)
 BOUNDS = Problem(
     "lopsided bounds",
     "Actions lie between (0, −0.8) and (5, 0.8), and the best one is (1, −0.5).",
     0.9,
-    {0: _pays(0, 0)},
+    {0: _ends(0, 0)},
     tolerance=0.3,  # As a share of half the range.
     effort=2,
 )
@@ -170,8 +181,10 @@ PROBLEMS = (
     UNEVEN,
     WHOSE_VALUE,
     MEMORY,
+    ENTROPY,
     BOUNDS,
 )
+HARDEST = (BOTH, PATIENCE, UNEVEN, MEMORY, BOUNDS)  # Enough for a folder that keeps all its family's laws.
 REACH = 0.5
 BEST_ACTION = np.array([1.0, -0.5])
 HALF_RANGE = np.array([2.5, 0.8])
@@ -179,7 +192,7 @@ HALF_RANGE = np.array([2.5, 0.8])
 
 @dataclass
 class Behaviour:
-    """What the agent did while it trained, over all copies."""
+    """What the agent did while it trained, over all parallel environments."""
 
     tries: Counter[tuple[int, int]] = field(default_factory=Counter)
     # Those that ended episodes.

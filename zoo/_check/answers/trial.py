@@ -25,6 +25,7 @@ from .problems import (
     BEST_ACTION,
     BOUNDS,
     CONSTANT,
+    ENTROPY,
     HALF_RANGE,
     MEMORY,
     REACH,
@@ -73,6 +74,8 @@ def run_trial(
         trial.skipped = check.skip[problem.name]
     elif problem is MEMORY and not check.remembers:
         trial.skipped = "it has no memory"
+    elif problem is ENTROPY and not check.entropy_setting:
+        trial.skipped = "its values have no entropy bonus"
     elif (
         not discounts
         and check.learns != "nothing"
@@ -88,6 +91,8 @@ def run_trial(
         | checked(algorithm, given)
         | ({"gamma": problem.gamma} if discounts else {})
     )
+    if problem is ENTROPY:
+        settings |= checked(algorithm, {check.entropy_setting: 1.0})
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
     settings["steps"] = math.ceil((settings["steps"] or _STEPS) * problem.effort)
     config, factory = resolve(
@@ -95,6 +100,7 @@ def run_trial(
     )
     with ExitStack() as stack, np.errstate(all="ignore"):
         trainer = prepare(algorithm, config, factory, stack)
+        trainer.measures = False
         watch = GradientWatch(trainer.agent) if problem is CONSTANT or problem is BOUNDS else None
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))
         try:
@@ -144,8 +150,9 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
     elif not trial.values:
         trial.skipped = "the agent has no value estimate"
     else:
-        on_policy = learns == "on-policy"
-        whose = {0: trial.exploring_value if on_policy else problem.gamma}
+        whose = {0: trial.exploring_value if learns == "on-policy" else problem.gamma}
+        if getattr(trainer.config, "n_step", 1) > 1:  # Its later rewards are those of the exploring policy.
+            whose = {0: float(np.clip(trial.values[0], *sorted((trial.exploring_value, whose[0]))))}
         for state, exact in (whose if problem is WHOSE_VALUE else problem.values).items():
             if not abs(trial.values[state] - exact) <= problem.tolerance:
                 trial.faults.append(

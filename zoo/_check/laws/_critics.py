@@ -125,7 +125,7 @@ def expect_actor_climbs(run: Recording) -> None:
 
 @law("replay")
 def replays(run: Recording) -> None:
-    """Updates begin at `learning_starts`, come as often as the settings say, and draw on all kinds of steps."""
+    """Updates begin at `learning_starts`, come as often as the settings say, and use all kinds of steps."""
     calls = critic_updates(run, critics(run)[0])
     expect_updates_as_set(run, calls)
     expect_all_kinds_replayed(

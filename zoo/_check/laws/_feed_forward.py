@@ -52,7 +52,8 @@ def rows_of(run: Recording, call: Call, rollout: list[Step]) -> list[Step]:
 
 def expect_critic_target(run: Recording, targets: list[dict[Step, float]]) -> None:
     """Only each round's first update counts, since a clipped value loss may hold later ones back."""
-    critic, rows = network(run, 1), []
+    critic = network(run, 1)
+    rows: list[tuple] = []
     for _, group in groupby(updates(run, critic), lambda call: call.clock):
         call = next(group)
         steps = rows_of(run, call, run.steps)

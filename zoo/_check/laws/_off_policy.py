@@ -69,7 +69,7 @@ def expect_all_kinds_replayed(run: Recording, learned: set[Step]) -> None:
 
 
 def best_value(run: Recording, moment: Moment, name: str, inputs: np.ndarray) -> np.ndarray:
-    """V(s′) as DQN and Double DQN have it, in a row each. With a switch `double`, only the one that is set."""
+    """V(s′) as DQN and Double DQN have it, in a row each. A switch `double` selects one of them."""
     valuing, choosing = (output(run, moment, each, inputs).numpy() for each in (target_of(run, name), name))
     plain, double = valuing.max(1), valuing[np.arange(len(inputs)), choosing.argmax(1)]
     switch = getattr(run.config, "double", None)
@@ -82,7 +82,7 @@ def expect_q_learning(
     actions: Callable[[Call, list[Step]], Sequence[int]],
     targets: Callable[[Call, list[Step]], np.ndarray],
 ) -> None:
-    """For a network with an output for each action. The functions say what each row's action and target are."""
+    """For a network with an output for each action. The functions give each row's action and target."""
     steps, estimates, moves, wanted = [], [], [], []
     calls = updates(run, name)
     batches = [steps_of(run, call, call.inputs[0][:, :STATE_SIZE]) for call in calls]
@@ -106,7 +106,7 @@ def expect_q_learning(
 
 @law("replay")
 def replays(run: Recording) -> None:
-    """Updates begin at `learning_starts`, come as often as the settings say, and draw on all kinds of steps."""
+    """Updates begin at `learning_starts`, come as often as the settings say, and use all kinds of steps."""
     calls = updates(run, network(run, 0))
     expect_updates_as_set(run, calls)
     batches = [steps_of(run, call, call.inputs[0][:, :STATE_SIZE]) for call in calls]

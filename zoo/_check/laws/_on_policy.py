@@ -58,8 +58,8 @@ def expect_policy_gradient(batches: Sequence[Samples]) -> None:
             row = (abs(found - expected) * misfit).argmax()
             ratio = f" and the ratio {batch.ratios[row]:.3f}" if np.isfinite(batch.clip) else ""
             example = (
-                f"An action with the advantage {shifted[row]:.3f}{ratio} should be reinforced with the weight "
-                f"{expected[row] + 0:.3f}, and gets {found[row] + 0:.3f}."
+                f"An action with the advantage {shifted[row]:.3f}{ratio} should be reinforced with the "
+                f"weight {expected[row] + 0:.3f}, and gets {found[row] + 0:.3f}."
             )
     if wrong:
         raise Broken(f"{example} {how_often(wrong, steps)}")
@@ -84,13 +84,13 @@ def expect_drawn_from_policy(log_probs: Any, entropies: Any) -> None:
     gaps = numbers(log_probs) + numbers(entropies)
     if abs(gaps.mean()) > 4.5 * gaps.std() / len(gaps) ** 0.5:
         raise Broken(
-            f"The played actions have a mean −log π of {-numbers(log_probs).mean():.2f}. Drawn from the policy, "
-            f"they would have its entropy, {numbers(entropies).mean():.2f}."
+            f"The played actions have a mean −log π of {-numbers(log_probs).mean():.2f}. Drawn from the "
+            f"policy, they would have its entropy, {numbers(entropies).mean():.2f}."
         )
 
 
 def expect_weighted(run: Recording, setting: str, name: str, place: int, sign: int = 0) -> None:
-    """The setting scales the gradient at one output of a network. `sign` is that gradient's, if it is fixed."""
+    """The setting scales the gradient at one output of a network. `sign` is its sign, if that is fixed."""
     weight = getattr(run.config, setting)
     once, twice = (
         _first_update(each, name) for each in (run, run.again(**{setting: 2 * weight, "steps": 1}))
@@ -103,9 +103,8 @@ def expect_weighted(run: Recording, setting: str, name: str, place: int, sign: i
     if (sign * small < 0).any():
         raise Broken("The loss falls when the entropy falls, so the bonus is a penalty.")
     if not np.allclose(large, 2 * small, rtol=0.01, atol=1e-7):
-        raise Broken(
-            f"Doubling {setting} changes that term's gradient by a factor of {abs(large).sum() / abs(small).sum():.2f}."
-        )
+        factor = abs(large).sum() / abs(small).sum()
+        raise Broken(f"Doubling {setting} changes that term's gradient by a factor of {factor:.2f}.")
 
 
 def _first_update(run: Recording, name: str) -> Call:

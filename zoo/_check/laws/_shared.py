@@ -29,8 +29,8 @@ def expect_towards(what: str, steps: Sequence[Step], estimates: Any, targets: An
         row = rows[abs(errors[best, rows]).argmax()]
         move = "raises it" if moves[row] > 0 else "lowers it" if moves[row] < 0 else "leaves it as it is"
         raise Broken(
-            f"{what} is {estimates[row]:.3f} and its target is {targets[best, row]:.3f}, but the update {move}. "
-            + how_often([steps[row] for row in rows], steps)
+            f"{what} is {estimates[row]:.3f} and its target is {targets[best, row]:.3f}, but the update "
+            f"{move}. {how_often([steps[row] for row in rows], steps)}"
         )
 
 

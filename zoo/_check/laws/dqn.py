@@ -25,7 +25,7 @@ def target(run: Recording) -> None:
         rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
         discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
         values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
-        return rewards + discounts * values
+        return np.array(rewards) + discounts * values
 
     expect_q_learning(run, name, lambda _, steps: [step.action for step in steps], targets)
 

@@ -76,7 +76,7 @@ def meta_target(run: Recording) -> None:
         rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
         discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
         values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
-        return rewards + discounts * values
+        return np.array(rewards) + discounts * values
 
     expect_q_learning(run, name, goals, targets)
 
@@ -105,8 +105,8 @@ def explores(run: Recording) -> None:
 
 @law("greedy policy")
 def acts_greedily(run: Recording) -> None:
-    """`act` takes the best action for its goal. It chooses the best goal at the start, and again when the goal
-    is reached or given up. `value` is the best goal's value."""
+    """`act` takes the best action for its goal. It chooses the best goal at the start, and again when the
+    goal is reached or given up. `value` is the best goal's value."""
     controller, meta = network(run, 0), network(run, 1)
     for first in [step for step in run.steps if not step.previous]:
         agent, goal, left = run.agent_at(run.first), 0, 0

@@ -73,16 +73,13 @@ def normalisation(run: Recording) -> None:
     """Observations and returns are standardised if their switches are on, and only then."""
     call, sample = updates(run, network(run, 1))[-1], states_of(run.steps[:6])
     mean = call.inputs[0].mean().item()  # The probe's states have the mean 1.
-    if (abs(mean) < 0.5) != run.config.normalize_observations:
-        raise Broken(
-            f"normalize_observations is {run.config.normalize_observations}, and the inputs' mean is {mean:.2f}."
-        )
+    if (abs(mean) < 0.5) != (switch := run.config.normalize_observations):
+        raise Broken(f"normalize_observations is {switch}, and the inputs' mean is {mean:.2f}.")
     outputs = output(run, call.moment, call.network, normalizer(run, call)(sample))
     as_is = np.allclose(units(run, call.moment, list(sample), outputs)([0, 1]), [0, 1], atol=1e-3)
     if as_is == run.config.normalize_returns:
-        raise Broken(
-            f"normalize_returns is {as_is}, and the critic learns {'raw' if as_is else 'standardised'} returns."
-        )
+        kind = "raw" if as_is else "standardised"
+        raise Broken(f"normalize_returns is {as_is}, and the critic learns {kind} returns.")
 
 
 _BASE = BASE | {"steps": 192, "n_envs": 3, "rollout_steps": 16, "epochs": 3, "batch_size": 24}

@@ -108,7 +108,7 @@ def target(run: Recording) -> None:
 
 @law("actor")
 def actor(run: Recording) -> None:
-    """The actor's update raises Q(s, a) − α·log π(a|s), with the gradient flowing through the drawn action."""
+    """The actor's update raises Q(s, a) − α·log π(a|s), and its gradient flows through the action."""
     noises(run)
     expect_actor_climbs(run)
     for call, judges in actor_updates(run):
@@ -149,7 +149,8 @@ def temperature_moves(run: Recording) -> None:
         last = temperature(short, short.last)
         if (last - first) * gap <= 0:
             raise Broken(
-                f"The entropy is {entropy:.2f} and its target is {entropy + gap:.2f}, but α goes from {first:.4f} to {last:.4f}."
+                f"The entropy is {entropy:.2f} and its target is {entropy + gap:.2f}, "
+                f"but α goes from {first:.4f} to {last:.4f}."
             )
 
 

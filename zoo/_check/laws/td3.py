@@ -43,8 +43,8 @@ def action_of(run: Recording, outputs: Tensor) -> Tensor:
 
 @law("target")
 def target(run: Recording) -> None:
-    """Each critic moves towards r + γ·min Q′ᵢ(s′, ã), or towards r if the episode terminated. So the target is
-    no higher than either target critic. No gradient reaches it."""
+    """Each critic moves towards r + γ·min Q′ᵢ(s′, ã), or towards r if the episode terminated. So the target
+    is no higher than either target critic. No gradient reaches it."""
     expect_critic_target(run, lambda *_: 0)
     count = len(q_values(run, run.last, critics(run), states_of(run.steps[:3]), np.zeros((3, 2), np.float32)))
     if (count > 1) != getattr(run.config, "twin_critics", count > 1):
@@ -53,7 +53,7 @@ def target(run: Recording) -> None:
 
 @law("next action")
 def next_action(run: Recording) -> None:
-    """ã is the target actor's action in s′. Target smoothing adds clipped noise, and keeps ã within [−1, 1]."""
+    """ã is the target actor's action in s′. Smoothing adds clipped noise, and keeps ã within [−1, 1]."""
     config, actor, noises = run.config, target_of(run, network(run, 0)), []
     for call in critic_updates(run, critics(run)[0]):
         steps = steps_of(run, call, arguments(call)[0])
@@ -118,7 +118,7 @@ def explores(run: Recording) -> None:
 
 @law("policy")
 def policy(run: Recording) -> None:
-    """`act` gives the actor's action. `value` gives the first, the mean or the lowest critic's value of it."""
+    """`act` gives the actor's action. `value` gives its value to the first, mean or lowest critic."""
     expect_policy(run, lambda outputs: action_of(run, outputs))
 
 
