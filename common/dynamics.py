@@ -1,13 +1,16 @@
 """An environment's exact model as arrays, for planning."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
 
 from .env import Env
+from .env._survey import survey_masks
 from .errors import UsageError
+from .masks import Mask
 
 _MOST_PAIRS = 200_000  # Beyond this, finding the optimum would delay the start of a run.
 
@@ -22,6 +25,7 @@ class Dynamics:
     next_state: np.ndarray
     reward: np.ndarray
     terminated: np.ndarray
+    mask: Mask = None  # The legal actions, with a row for each state.
 
     def expect(self, values: np.ndarray) -> np.ndarray:
         """Σ p(outcome | s, a)·value(outcome), as a table over states and actions."""
@@ -30,24 +34,49 @@ class Dynamics:
 
 
 def read_dynamics(env: Env) -> Dynamics:
-    """From `P[observation][action]`, a list of (probability, next observation, reward, terminated)."""
+    """From `P[observation][action]`, a list of (probability, next observation, reward, terminated).
+
+    Call it after a reset, which shows whether the environment has action masks. If it has, `P` may leave out
+    the illegal actions.
+    """
+    has_masks = env.tracker.masks.used
     shape = (int(env.observation_space.n), int(env.action_space.n))
     raw: Any = env.raw.unwrapped
     try:
         first_action = int(raw.action_space.start)
-        return _arrays(raw.P, shape, env.tracker.observations.encode, first_action)
+        dynamics = _arrays(raw.P, shape, env.tracker.observations.encode, first_action, has_masks)
     except Exception as error:
         raise UsageError(
             f"P[state][action] must list (probability, next state, reward, terminated) for every state and "
             f"action, with probabilities that sum to 1 ({error!r:.120})."
         ) from None
+    return replace(dynamics, mask=_legal_actions(env, dynamics)) if has_masks else dynamics
 
 
-def _arrays(model: Any, shape: tuple[int, int], index: Any, first_action: int) -> Dynamics:
+def _legal_actions(env: Env, dynamics: Dynamics) -> np.ndarray:
+    """Those that the model lists and the environment's masks allow."""
+    legal = dynamics.expect(np.ones(len(dynamics.pair))) > 0
+    goes_on = ~dynamics.terminated & (dynamics.probability > 0)
+    successors = defaultdict(list)
+    for pair, state in zip(
+        dynamics.pair[goes_on].tolist(), dynamics.next_state[goes_on].tolist(), strict=True
+    ):
+        successors[divmod(pair, dynamics.shape[1])].append(state)
+    legal &= survey_masks(env, lambda state, action: successors[state, action])
+    return legal | ~legal.any(
+        axis=1, keepdims=True
+    )  # A terminal state may have none. Its max must be finite.
+
+
+def _arrays(
+    model: Any, shape: tuple[int, int], index: Any, first_action: int, gaps: bool = False
+) -> Dynamics:
+    """With `gaps`, a state's dict may lack some actions."""
     rows = [
         (index(state) * shape[1] + action, probability, index(next_state), reward, terminated)
         for state in (model if isinstance(model, dict) else range(shape[0]))
         for action in range(shape[1])
+        if not (gaps and isinstance(model[state], dict) and first_action + action not in model[state])
         for probability, next_state, reward, terminated in model[state][first_action + action]
     ]
     pair, probability, next_state, reward, terminated = np.array(rows, dtype=float).T.copy()
@@ -62,6 +91,9 @@ def _best_return(env: Env) -> float | None:
     raw: Any = env.raw
     while isinstance(raw, (OrderEnforcing, PassiveEnvChecker, TimeLimit)):
         raw = raw.env  # Any other wrapper may change the rewards, and offers no model of that.
+    # In the zoo's and Gymnasium's own models, no illegal action is better than the legal ones. In others it may be.
+    if env.tracker.masks.used and not type(raw).__module__.startswith(("envs.", "gymnasium.")):
+        return None
     try:
         starts = np.asarray(raw.initial_state_distrib)
         shape = (len(starts), int(raw.action_space.n))

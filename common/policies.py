@@ -9,6 +9,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from .masks import Mask, masked
 from .networks import MLP, predict
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
@@ -20,28 +21,33 @@ def gaussian_log_prob(noise: Tensor, log_std: Tensor) -> Tensor:
 
 
 def sample_categorical(probs: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """One action for each row of probabilities."""
-    return (probs.cumsum(-1)[..., :-1] <= rng.random((*probs.shape[:-1], 1))).sum(-1)
+    """One action for each row of probabilities. One whose probability is 0 is never drawn."""
+    sums = probs.cumsum(-1)
+    # Rounding can leave the total below the draw. The last action that adds to the total then takes the rest.
+    return np.minimum((sums <= rng.random((*probs.shape[:-1], 1))).sum(-1), sums.argmax(-1))
 
 
 class _Categorical(nn.Module):
-    """π(a|s) = softmax(network(s))[a]"""
+    """π(a|s) = softmax(network(s))[a], over the legal actions."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
         super().__init__()
         self.network = MLP(inputs, hidden, n_actions, "tanh", output_gain=0.01)
 
-    def forward(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
-        log_probs = self.network(states).log_softmax(-1)
+    def forward(self, states: Tensor, actions: Tensor, mask: Tensor | Mask = None) -> tuple[Tensor, Tensor]:
+        log_probs = masked(self.network(states), mask).log_softmax(-1)
         return log_probs.gather(-1, actions[:, None])[:, 0], -(log_probs.exp() * log_probs).sum(-1)
 
-    def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
-        logits = predict(self.network, states)
+    def sample(self, states: np.ndarray, rng: np.random.Generator, mask: Mask = None) -> Any:
+        logits = masked(predict(self.network, states), mask)
         # The Gumbel-max way to draw from a softmax.
         return (logits + rng.gumbel(size=logits.shape)).argmax(-1)
 
-    def most_likely(self, states: np.ndarray) -> Any:
-        return predict(self.network, states).argmax(-1)
+    def most_likely(self, states: np.ndarray, mask: Mask = None) -> Any:
+        return masked(predict(self.network, states), mask).argmax(-1)
+
+    def probabilities(self, states: np.ndarray, mask: Mask = None) -> np.ndarray | None:
+        return torch.from_numpy(masked(predict(self.network, states), mask)).softmax(-1).numpy()
 
 
 class _Gaussian(nn.Module):
@@ -53,19 +59,22 @@ class _Gaussian(nn.Module):
         self.log_std = nn.Parameter(torch.full(space.shape, math.log(initial_std)))
         self._bound = space.high
 
-    def forward(self, states: Tensor, actions: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, states: Tensor, actions: Tensor, mask: Tensor | Mask = None) -> tuple[Tensor, Tensor]:
         noise = (actions - self.network(states)) / self.log_std.exp()
         entropy = (self.log_std + 0.5 + _LOG_SQRT_2PI).sum()
         return gaussian_log_prob(noise, self.log_std), entropy.expand(len(states))
 
-    def sample(self, states: np.ndarray, rng: np.random.Generator) -> Any:
+    def sample(self, states: np.ndarray, rng: np.random.Generator, mask: Mask = None) -> Any:
         """Not clipped: the environment clips what it plays, and the gradient needs the draw itself."""
         mean = predict(self.network, states)
         std = np.exp(self.log_std.detach().cpu().numpy())
         return mean + std * rng.standard_normal(mean.shape, np.float32)
 
-    def most_likely(self, states: np.ndarray) -> Any:
+    def most_likely(self, states: np.ndarray, mask: Mask = None) -> Any:
         return predict(self.network, states).clip(-self._bound, self._bound)
+
+    def probabilities(self, states: np.ndarray, mask: Mask = None) -> np.ndarray | None:
+        return None
 
 
 def make_policy(
@@ -75,6 +84,8 @@ def make_policy(
 
     `policy(states, actions)` gives log π(a|s) and the entropy, each of shape (B,), with gradients.
     `policy.sample(states, rng)` and `policy.most_likely(states)` choose actions, from numpy to numpy.
+    `policy.probabilities(states)` gives π(·|s), or None for continuous actions.
+    Each takes the legal actions as a last argument, `mask`.
     """
     if isinstance(action_space, spaces.Discrete):
         return _Categorical(inputs, hidden, int(action_space.n))

@@ -9,6 +9,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
+from .masks import Mask, masked
 from .networks import to_tensor
 
 Params = Mapping[str, Tensor]  # By the names of `named_parameters`. Those left out are the model's own.
@@ -62,6 +63,7 @@ class ActorCritic(nn.Module):
         previous_prob: Tensor,
         params: Params | None = None,
         starts: Tensor | None = None,
+        mask: Tensor | None = None,
     ) -> Output:
         """All but `hidden`, the state before the first step, have the axes (step, batch, …)."""
         weights: dict[str, Tensor] = dict(self.named_parameters())
@@ -96,7 +98,7 @@ class ActorCritic(nn.Module):
         else:
             hidden = x[..., :0]
 
-        policy = linear("policy", x)
+        policy = masked(linear("policy", x), mask)
         log_prob = policy.log_softmax(-1)
         prob = log_prob.exp()
         return Output(policy, linear("value", x)[..., 0], hidden, prob, log_prob, -(prob * log_prob).sum(-1))
@@ -117,11 +119,13 @@ def model_forward(
     params: Params | None = None,
     batch_opt: bool = False,
     starts: np.ndarray | Tensor | None = None,
+    mask: Tensor | Mask = None,
 ) -> Output:
     """Runs the model on one step of a batch or, with `batch_opt`, on a stored sequence of steps.
 
     `params` stand in for the model's own weights. One with a further first axis gives each of the batch its
-    own. Where `starts` is true, an episode begins and the LSTM's state is cleared. No argument is changed.
+    own. Where `starts` is true, an episode begins and the LSTM's state is cleared. An action that `mask`
+    forbids gets the probability 0. No argument is changed.
     """
     own = model.policy.weight
 
@@ -133,16 +137,20 @@ def model_forward(
         return tensor(array if batch_opt else array[None])
 
     parts = {name: sequence(part) for name, part in observation.items()}
-    output = model(
-        parts, tensor(hidden), sequence(previous_prob), params, None if starts is None else sequence(starts)
-    )
+    starts = None if starts is None else sequence(starts)
+    legal = {} if mask is None else {"mask": sequence(mask)}  # A subclass's `forward` may take no mask.
+    output = model(parts, tensor(hidden), sequence(previous_prob), params, starts, **legal)
     return output if batch_opt else Output(*(each[0] for each in output))
 
 
 def predict_step(
-    model: ActorCritic, observation: Mapping[str, np.ndarray], memory: Memory, params: Params | None = None
+    model: ActorCritic,
+    observation: Mapping[str, np.ndarray],
+    memory: Memory,
+    params: Params | None = None,
+    mask: Mask = None,
 ) -> tuple[np.ndarray, Memory]:
     """One step without gradients, from numpy to numpy. Gives the values, and the memory after the step."""
     with torch.inference_mode():
-        output = model_forward(model, observation, memory.hidden, memory.prob, params)
+        output = model_forward(model, observation, memory.hidden, memory.prob, params, mask=mask)
     return output.value.cpu().numpy(), Memory(output.hidden.cpu().numpy(), output.prob.cpu().numpy())

@@ -9,17 +9,23 @@ from gymnasium import spaces
 from torch import Tensor
 
 from .errors import UsageError
+from .masks import Mask
 
 
-class Batch(NamedTuple):
-    """Transitions, one a row. `reward`, `terminated`, `span` and a discrete `action` have shape (B,)."""
-
+class _Columns(NamedTuple):
     state: Tensor
     action: Tensor
     reward: Tensor
     next_state: Tensor
     terminated: Tensor
     span: Tensor  # How many environment steps lie between `state` and `next_state`.
+
+
+class Batch(_Columns):
+    """Transitions, one a row. `reward`, `terminated`, `span` and a discrete `action` have shape (B,)."""
+
+    # The legal actions in `next_state`. It is outside the tuple, so a batch always unpacks into six.
+    next_mask: Tensor | None = None
 
 
 class Replay:
@@ -33,6 +39,7 @@ class Replay:
         # A row: state, next state, action, then reward, terminated and span.
         self._state_size, width = int(state_size), 2 * int(state_size) + action_size + 3
         self._rows = _allocate(capacity, width)
+        self._illegal: np.ndarray | None = None  # In each next state. Made when the first mask comes.
         self._device = device
         self._added = 0
 
@@ -47,12 +54,18 @@ class Replay:
         next_state: np.ndarray,
         terminated: bool,
         span: int = 1,
+        next_mask: Mask = None,
     ) -> None:
-        row, size = self._rows[self._added % len(self._rows)], self._state_size
+        place = self._added % len(self._rows)
+        row, size = self._rows[place], self._state_size
         row[:size] = state
         row[size : 2 * size] = next_state
         row[2 * size : -3] = action
         row[-3], row[-2], row[-1] = reward, terminated, span
+        if self._illegal is None and next_mask is not None:
+            self._illegal = np.zeros((len(self._rows), len(next_mask)), bool)
+        if self._illegal is not None:
+            self._illegal[place] = False if next_mask is None else np.logical_not(next_mask)
         self._added += 1
 
     def add_each(self, *columns: np.ndarray) -> None:
@@ -62,7 +75,8 @@ class Replay:
 
     def sample(self, batch_size: int, rng: np.random.Generator) -> Batch:
         """Drawn uniformly, with replacement."""
-        rows, size = self._rows.take(rng.integers(len(self), size=batch_size), axis=0), self._state_size
+        places = rng.integers(len(self), size=batch_size)
+        rows, size = self._rows.take(places, axis=0), self._state_size
         action = rows[:, 2 * size].astype(np.int64) if self._discrete else rows[:, 2 * size : -3]
         columns = (
             rows[:, :size],
@@ -73,16 +87,23 @@ class Replay:
             rows[:, -1],
         )
         tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
-        return Batch(
+        batch = Batch(
             *(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors))
         )
+        if self._illegal is not None:
+            batch.next_mask = torch.from_numpy(~self._illegal[places]).to(self._device)
+        return batch
 
     def state_dict(self) -> dict[str, Any]:
-        return {"rows": self._rows[: len(self)], "added": self._added}
+        masks = {} if self._illegal is None else {"illegal": self._illegal[: len(self)]}
+        return {"rows": self._rows[: len(self)], "added": self._added} | masks
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._rows[: len(state["rows"])] = state["rows"]
-        self._added = state["added"]
+        self._added, self._illegal = state["added"], None
+        if "illegal" in state:
+            self._illegal = np.zeros((len(self._rows), state["illegal"].shape[1]), bool)
+            self._illegal[: len(self)] = state["illegal"]
 
 
 def _allocate(capacity: int, width: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from common.diagnostics import explained_variance
 from common.env import Env, stack
+from common.masks import Mask
 from common.networks import choose_device, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -29,6 +30,7 @@ class Rollout(NamedTuple):
     next_value: np.ndarray  # Only where a return is cut short.
     terminated: np.ndarray
     truncated: np.ndarray
+    mask: Mask = None
 
 
 def n_step_returns(
@@ -65,19 +67,22 @@ class Agent:
     def reset(self) -> None:
         self.memory = self.model.no_memory(1)  # Of the episode that `act` plays.
 
-    def act(self, state: State) -> int:
-        _, self.memory = predict_step(self.model, stack([state]), self.memory)
+    def act(self, state: State, mask: Mask = None) -> int:
+        _, self.memory = predict_step(self.model, stack([state]), self.memory, mask=stack([mask]))
         return int(self.memory.prob.argmax())
 
     def value(self, state: State) -> float:
         return float(self.values(stack([state]), self.memory)[0])
 
+    def action_probabilities(self, state: State, mask: Mask = None) -> np.ndarray:
+        return predict_step(self.model, stack([state]), self.memory, mask=stack([mask]))[1].prob[0]
+
     def values(self, states: State, memories: Memory) -> np.ndarray:
         """V(s) in the rewards' own units. It leaves the memories as they are."""
         return self.return_normalizer.undo(predict_step(self.model, states, memories)[0])
 
-    def explore(self, states: State) -> np.ndarray:
-        _, self.memories = predict_step(self.model, states, self.memories)
+    def explore(self, states: State, masks: Mask = None) -> np.ndarray:
+        _, self.memories = predict_step(self.model, states, self.memories, mask=masks)
         return sample_categorical(self.memories.prob, self.rng)
 
     def forget(self, done: np.ndarray) -> None:
@@ -88,9 +93,8 @@ class Agent:
         """Runs the rollout through the model once more, this time with gradients."""
         done = rollout.terminated | rollout.truncated
         starts = np.concatenate([np.zeros_like(done[:1]), done[:-1]])
-        output = model_forward(
-            self.model, rollout.state, first_hidden, rollout.previous_prob, batch_opt=True, starts=starts
-        )
+        inputs = rollout.state, first_hidden, rollout.previous_prob
+        output = model_forward(self.model, *inputs, batch_opt=True, starts=starts, mask=rollout.mask)
         log_prob = output.log_prob.gather(2, to_tensor(rollout.action[..., None], self.device))[..., 0]
         advantage = to_tensor(self.return_normalizer(returns), self.device) - output.value
         return {

@@ -3,6 +3,7 @@
 import numpy as np
 
 from common.env import Env
+from common.masks import Mask, masked, random_action
 
 from .config import Config
 
@@ -12,10 +13,11 @@ def td_target(reward: float, next_value: float, terminated: bool, gamma: float) 
     return reward if terminated else reward + gamma * next_value
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """Any action with probability ε, else one of the best. Ties are broken at random."""
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator, mask: Mask = None) -> int:
+    """Any legal action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
-        return int(rng.integers(len(values)))
+        return random_action(len(values), mask, rng)
+    values = masked(values, mask)
     (best,) = (values == values[values.argmax()]).nonzero()
     return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
 
@@ -35,21 +37,31 @@ class Agent:
     def values(self, state: int) -> np.ndarray:
         return (self.q[0, state] + self.q[1, state]) / 2
 
-    def act(self, state: int) -> int:
-        return int(self.values(state).argmax())
+    def act(self, state: int, mask: Mask = None) -> int:
+        return int(masked(self.values(state), mask).argmax())
 
-    def value(self, state: int) -> float:
-        return float(self.values(state).max())
+    def value(self, state: int, mask: Mask = None) -> float:
+        return float(masked(self.values(state), mask).max())
 
-    def explore(self, state: int, epsilon: float) -> int:
-        return epsilon_greedy(self.values(state), epsilon, self.rng)
+    def action_values(self, state: int) -> np.ndarray:
+        return self.values(state)
+
+    def explore(self, state: int, epsilon: float, mask: Mask = None) -> int:
+        return epsilon_greedy(self.values(state), epsilon, self.rng, mask)
 
     def learn(
-        self, state: int, action: int, reward: float, next_state: int, terminated: bool, lr: float
+        self,
+        state: int,
+        action: int,
+        reward: float,
+        next_state: int,
+        terminated: bool,
+        lr: float,
+        next_mask: Mask = None,
     ) -> float:
         """Q₁(s, a) ← Q₁(s, a) + α·(y − Q₁(s, a)), where a coin says which is Q₁. Equation 6.10."""
         q, other = self.q if self.rng.random() < 0.5 else self.q[::-1]
-        next_value = value_of_best(q[next_state], other[next_state])
+        next_value = value_of_best(masked(q[next_state], next_mask), other[next_state])
         error = td_target(reward, next_value, terminated, self.config.gamma) - q[state, action]
         q[state, action] += lr * error
         return error

@@ -2,12 +2,14 @@
 
 from collections import deque
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from common.env import Env
+from common.masks import Mask, masked, random_action
 from common.networks import MLP, choose_device, predict, target_copy, update_target
 from common.optim import Adam
 from common.replay import Batch, Replay
@@ -39,10 +41,24 @@ def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
     return value + advantages - advantages.mean(-1, keepdim=True)
 
 
-class DuelingNetwork(nn.Module):
+class TwoStreams(nn.Module):
+    """Shared layers, then a stream for V(s) and one for the advantages, each with its own last hidden layer."""
+
     def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
         super().__init__()
-        self.body = MLP(inputs, hidden, 1 + n_actions)
+        sizes = (inputs, *hidden[:-1])
+        self.shared = nn.Sequential(*(nn.Sequential(nn.Linear(*pair), nn.ReLU()) for pair in pairwise(sizes)))
+        self.value, self.advantages = MLP(sizes[-1], hidden[-1:], 1), MLP(sizes[-1], hidden[-1:], n_actions)
+
+    def forward(self, state: Tensor) -> Tensor:
+        features = self.shared(state)
+        return torch.cat([self.value(features), self.advantages(features)], dim=-1)
+
+
+class DuelingNetwork(nn.Module):
+    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int, streams: bool = True) -> None:
+        super().__init__()
+        self.body = TwoStreams(inputs, hidden, n_actions) if streams else MLP(inputs, hidden, 1 + n_actions)
 
     def forward(self, state: Tensor) -> Tensor:
         outputs = self.body(state)
@@ -56,23 +72,27 @@ class Agent:
         self.config, self.rng = config, rng
         device = choose_device(config)
         state_size, self.n_actions = env.observation_space.shape[0], int(env.action_space.n)
-        network_class = DuelingNetwork if config.dueling else MLP
-        self.network = network_class(state_size, config.hidden, self.n_actions).to(device)
+        sizes = state_size, config.hidden, self.n_actions
+        network = DuelingNetwork(*sizes, config.dueling_streams) if config.dueling else MLP(*sizes)
+        self.network = network.to(device)
         self.target = target_copy(self.network)
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
         self.replay = Replay(config.buffer_size, state_size, env.action_space, device)
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
 
-    def act(self, state: np.ndarray) -> int:
-        return int(predict(self.network, state).argmax())
+    def act(self, state: np.ndarray, mask: Mask = None) -> int:
+        return int(masked(predict(self.network, state), mask).argmax())
 
-    def value(self, state: np.ndarray) -> float:
-        return float(predict(self.network, state).max())
+    def value(self, state: np.ndarray, mask: Mask = None) -> float:
+        return float(masked(predict(self.network, state), mask).max())
 
-    def explore(self, state: np.ndarray, epsilon: float) -> int:
+    def action_values(self, state: np.ndarray) -> np.ndarray:
+        return predict(self.network, state)
+
+    def explore(self, state: np.ndarray, epsilon: float, mask: Mask = None) -> int:
         if self.rng.random() < epsilon:
-            return int(self.rng.integers(self.n_actions))
-        return self.act(state)
+            return random_action(self.n_actions, mask, self.rng)
+        return self.act(state, mask)
 
     def remember(
         self,
@@ -82,6 +102,7 @@ class Agent:
         next_state: np.ndarray,
         terminated: bool,
         done: bool,
+        next_mask: Mask = None,
     ) -> None:
         """Stores each step once its n rewards are known, or its episode is over."""
         self.recent.append((state, action, reward))
@@ -89,13 +110,13 @@ class Agent:
             rewards = [reward for _, _, reward in self.recent]
             first_state, first_action, _ = self.recent.popleft()
             total = n_step_reward(rewards, self.config.gamma)
-            self.replay.add(first_state, first_action, total, next_state, terminated, span=len(rewards))
+            self.replay.add(first_state, first_action, total, next_state, terminated, len(rewards), next_mask)
 
     def loss(self, batch: Batch) -> Tensor:
         with torch.no_grad():
             next_q = self.target(batch.next_state)
             choosing_q = self.network(batch.next_state) if self.config.double else next_q
-            next_value = value_of_best(choosing_q, next_q)
+            next_value = value_of_best(masked(choosing_q, batch.next_mask), next_q)
             target = td_target(batch.reward, next_value, batch.terminated, self.config.gamma**batch.span)
         q = self.network(batch.state).gather(1, batch.action[:, None])[:, 0]
         return nn.functional.huber_loss(q, target, delta=self.config.huber_delta)

@@ -28,6 +28,7 @@ class Config(RunConfig):
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
     double: bool = True  # Double DQN: the network picks the next action, the target network rates it
     dueling: bool = False  # a head that learns the state's value and each action's advantage apart
+    dueling_streams: bool = True  # that head has a hidden layer for each of the two; off: they share it
     n_step: Count = 3  # rewards that are summed before bootstrapping
 
 

@@ -20,10 +20,10 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     done = False
     while not done:
         epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
-        action = agent.explore(state, epsilon)
+        action = agent.explore(state, epsilon, env.mask)
         next_state, reward, terminated, truncated, _ = env.step(action)
         done = terminated or truncated
-        agent.remember(state, action, reward, next_state, terminated, done)
+        agent.remember(state, action, reward, next_state, terminated, done, env.mask)
         state = next_state
 
         ready = progress.steps >= config.learning_starts and len(agent.replay) > 0

@@ -6,6 +6,7 @@ from gymnasium.spaces import Discrete
 from torch import Tensor, nn
 
 from common.env import Env
+from common.masks import Mask, masked, random_action
 from common.networks import MLP, choose_device, predict, target_copy, update_target
 from common.optim import Adam
 from common.replay import Batch, Replay
@@ -29,7 +30,7 @@ def intrinsic_reward(reached: bool, reward: float, reward_share: float) -> float
 def q_loss(network: nn.Module, target: nn.Module, batch: Batch, gamma: float) -> Tensor:
     """Double DQN's loss. Both levels use it: to the meta-controller, a goal is an action that takes long."""
     with torch.no_grad():
-        next_action = network(batch.next_state).argmax(1, keepdim=True)
+        next_action = masked(network(batch.next_state), batch.next_mask).argmax(1, keepdim=True)
         next_value = target(batch.next_state).gather(1, next_action)[:, 0]
         y = td_target(batch.reward, next_value, batch.terminated, gamma, batch.span)
     q = network(batch.state).gather(1, batch.action[:, None])[:, 0]
@@ -63,11 +64,11 @@ class Agent:
     def reset(self) -> None:
         self.goal, self.steps_left = 0, 0  # What `act` is pursuing.
 
-    def act(self, state: np.ndarray) -> int:
+    def act(self, state: np.ndarray, mask: Mask = None) -> int:
         if self.steps_left == 0 or self.reached(state, self.goal):
             self.goal, self.steps_left = int(predict(self.meta, state).argmax()), self.config.goal_steps
         self.steps_left -= 1
-        return int(predict(self.controller, self.with_goal(state, self.goal)).argmax())
+        return int(masked(predict(self.controller, self.with_goal(state, self.goal)), mask).argmax())
 
     def value(self, state: np.ndarray) -> float:
         return float(predict(self.meta, state).max())
@@ -81,10 +82,10 @@ class Agent:
             return int(self.rng.integers(self.n_goals))
         return int(predict(self.meta, state).argmax())
 
-    def explore(self, state: np.ndarray, goal: int, epsilon: float) -> int:
+    def explore(self, state: np.ndarray, goal: int, epsilon: float, mask: Mask = None) -> int:
         if self.rng.random() < epsilon:
-            return int(self.rng.integers(self.n_actions))
-        return int(predict(self.controller, self.with_goal(state, goal)).argmax())
+            return random_action(self.n_actions, mask, self.rng)
+        return int(masked(predict(self.controller, self.with_goal(state, goal)), mask).argmax())
 
     def remember(
         self,
@@ -94,13 +95,13 @@ class Agent:
         reward: float,
         next_state: np.ndarray,
         terminated: bool,
+        next_mask: Mask = None,
     ) -> bool:
         """Stores a step for the controller, whose own episode ends at the goal. Says whether it did."""
         reached = self.reached(next_state, goal)
         pay = intrinsic_reward(reached, reward, self.config.reward_share)
-        self.controller_replay.add(
-            self.with_goal(state, goal), action, pay, self.with_goal(next_state, goal), terminated or reached
-        )
+        seen, next_seen = self.with_goal(state, goal), self.with_goal(next_state, goal)
+        self.controller_replay.add(seen, action, pay, next_seen, terminated or reached, next_mask=next_mask)
         return reached
 
     def learn(self) -> dict[str, Tensor]:

@@ -26,9 +26,9 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         goal = agent.explore_goal(state, meta_epsilon)
         first_state, goal_return, span, reached = state, 0.0, 0, False
         while not (done or reached or span == config.goal_steps):
-            action = agent.explore(state, goal, epsilon)
+            action = agent.explore(state, goal, epsilon, env.mask)
             next_state, reward, terminated, truncated, _ = env.step(action)
-            reached = agent.remember(state, goal, action, reward, next_state, terminated)
+            reached = agent.remember(state, goal, action, reward, next_state, terminated, env.mask)
             goal_return += config.gamma**span * reward
             state, done, span = next_state, terminated or truncated, span + 1
 

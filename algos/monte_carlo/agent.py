@@ -3,6 +3,7 @@
 import numpy as np
 
 from common.env import Env
+from common.masks import Mask, masked, random_action
 
 from .config import Config
 
@@ -16,12 +17,19 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
     return returns[::-1]
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """Any action with probability ε, else one of the best. Ties are broken at random."""
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator, mask: Mask = None) -> int:
+    """Any legal action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
-        return int(rng.integers(len(values)))
+        return random_action(len(values), mask, rng)
+    values = masked(values, mask)
     (best,) = (values == values[values.argmax()]).nonzero()
     return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
+
+
+def epsilon_greedy_value(values: np.ndarray, epsilon: float, mask: Mask = None) -> float:
+    """V(s) = Σ π(a|s)·Q(s, a) = (1 − ε)·max Q(s, ·) + ε·mean Q(s, ·), where π is the ε-greedy policy."""
+    legal = values if mask is None else values[mask]
+    return float((1 - epsilon) * legal.max() + epsilon * legal.mean())
 
 
 class Agent:
@@ -32,14 +40,17 @@ class Agent:
         self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
         self.counts = np.zeros(self.q.shape, dtype=int)
 
-    def act(self, state: int) -> int:
-        return int(self.q[state].argmax())
+    def act(self, state: int, mask: Mask = None) -> int:
+        return int(masked(self.q[state], mask).argmax())
 
-    def value(self, state: int) -> float:
-        return float(self.q[state].max())
+    def value(self, state: int, mask: Mask = None) -> float:
+        return float(masked(self.q[state], mask).max())
 
-    def explore(self, state: int, epsilon: float) -> int:
-        return epsilon_greedy(self.q[state], epsilon, self.rng)
+    def action_values(self, state: int) -> np.ndarray:
+        return self.q[state]
+
+    def explore(self, state: int, epsilon: float, mask: Mask = None) -> int:
+        return epsilon_greedy(self.q[state], epsilon, self.rng, mask)
 
     def learn(self, visits: list[tuple[int, int]], returns: list[float]) -> float:
         """Averages in the return that followed each pair's first visit. Gives the mean size of the errors."""

@@ -10,7 +10,7 @@ if __name__ == "__main__":  # Read the flags, load this folder as a package of i
 from common.env import Env
 from common.progress import Progress
 
-from .agent import Agent, discounted_returns
+from .agent import Agent, discounted_returns, epsilon_greedy_value
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
@@ -20,12 +20,12 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     state, _ = env.reset()
     done = False
     while not done:
-        action = agent.explore(state, epsilon)
+        action = agent.explore(state, epsilon, env.mask)
         next_state, reward, terminated, truncated, _ = env.step(action)
         visits.append((state, action))
         rewards.append(reward)
         state, done = next_state, terminated or truncated
-    # If the episode was truncated, the table estimates the rest of its return.
-    last_value = 0.0 if terminated else agent.value(state)
+    # If the episode was truncated, the table estimates what the same policy would have got from there.
+    last_value = 0.0 if terminated else epsilon_greedy_value(agent.q[state], epsilon, env.mask)
     error = agent.learn(visits, discounted_returns(rewards, config.gamma, last_value))
     progress.log(error=error, epsilon=epsilon)

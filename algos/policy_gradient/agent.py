@@ -6,6 +6,7 @@ import numpy as np
 from torch import Tensor
 
 from common.env import Env
+from common.masks import Mask
 from common.networks import MLP, choose_device, predict
 from common.optim import Adam
 from common.policies import make_policy
@@ -52,16 +53,21 @@ class Agent:
         self.policy_optimizer = Adam(self.policy.parameters(), config.lr)
         self.baseline_optimizer = Adam(self.baseline.parameters(), config.baseline_lr)
 
-    def act(self, state: np.ndarray) -> Any:
-        return self.policy.most_likely(state)
+    def act(self, state: np.ndarray, mask: Mask = None) -> Any:
+        return self.policy.most_likely(state, mask)
 
     def value(self, state: np.ndarray) -> float | None:
         return float(predict(self.baseline, state)[0]) if self.config.baseline else None
 
-    def explore(self, state: np.ndarray) -> Any:
-        return self.policy.sample(state, self.rng)
+    def action_probabilities(self, state: np.ndarray, mask: Mask = None) -> np.ndarray | None:
+        return self.policy.probabilities(state, mask)
 
-    def learn(self, states: Tensor, actions: Tensor, returns: Tensor) -> dict[str, Tensor]:
+    def explore(self, state: np.ndarray, mask: Mask = None) -> Any:
+        return self.policy.sample(state, self.rng, mask)
+
+    def learn(
+        self, states: Tensor, actions: Tensor, returns: Tensor, masks: Mask = None
+    ) -> dict[str, Tensor]:
         log = {}
         advantages = returns
         if self.config.baseline:
@@ -72,7 +78,7 @@ class Agent:
             log["baseline_loss"].backward()
             self.baseline_optimizer.step()
 
-        log_probs, entropy = self.policy(states, actions)
+        log_probs, entropy = self.policy(states, actions, masks)
         log |= {"policy_loss": policy_loss(log_probs, advantages), "entropy": entropy.mean()}
         self.policy_optimizer.zero_grad()
         (log["policy_loss"] - self.config.entropy_weight * log["entropy"]).backward()

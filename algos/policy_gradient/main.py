@@ -7,7 +7,7 @@ if __name__ == "__main__":  # Read the flags, load this folder as a package of i
         raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
     launch(__file__)
 
-from common.env import Env
+from common.env import Env, stack
 from common.networks import to_tensor
 from common.progress import Progress
 
@@ -18,11 +18,12 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     config = agent.config
     decay = progress.linear(1, 1 - config.lr_decay)
     agent.policy_optimizer.lr, agent.baseline_optimizer.lr = decay * config.lr, decay * config.baseline_lr
-    states, actions, rewards = [], [], []
+    states, masks, actions, rewards = [], [], [], []
     state, _ = env.reset()
     done = False
     while not done:
-        action = agent.explore(state)
+        masks.append(env.mask)
+        action = agent.explore(state, env.mask)
         next_state, reward, terminated, truncated, _ = env.step(action)
         states.append(state)
         actions.append(action)
@@ -35,4 +36,4 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         last_value = continued_return(rewards, config.gamma) if estimate is None else estimate
     returns = discounted_returns(rewards, config.gamma, last_value)
     tensors = [to_tensor(column, agent.device) for column in (states, actions, returns)]
-    progress.log(**agent.learn(*tensors), lr=agent.policy_optimizer.lr)
+    progress.log(**agent.learn(*tensors, masks=stack(masks)), lr=agent.policy_optimizer.lr)

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from common.diagnostics import explained_variance, policy_change
 from common.env import Env
+from common.masks import Mask
 from common.networks import MLP, choose_device, predict, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -27,6 +28,7 @@ class Rollout(NamedTuple):
     next_state: np.ndarray
     terminated: np.ndarray
     truncated: np.ndarray
+    mask: Mask = None
 
 
 class Batch(NamedTuple):
@@ -37,6 +39,7 @@ class Batch(NamedTuple):
     old_log_prob: Tensor
     advantage: Tensor
     value_target: Tensor
+    mask: Tensor | None = None
 
 
 def td_target(reward: np.ndarray, next_value: np.ndarray, terminated: np.ndarray, gamma: float) -> np.ndarray:
@@ -81,15 +84,18 @@ class Agent:
         self.state_normalizer = Normalizer((state_size,), clip=10)
         self.return_normalizer = Normalizer()
 
-    def act(self, state: np.ndarray) -> Any:
-        return self.policy.most_likely(self.state_normalizer(state))
+    def act(self, state: np.ndarray, mask: Mask = None) -> Any:
+        return self.policy.most_likely(self.state_normalizer(state), mask)
 
     def value(self, state: np.ndarray) -> Any:
         """V(s) in the rewards' own units, for one state or an array of them."""
         return self.return_normalizer.undo(predict(self.critic, self.state_normalizer(state))[..., 0])
 
-    def explore(self, states: np.ndarray) -> np.ndarray:
-        return self.policy.sample(self.state_normalizer(states), self.rng)
+    def action_probabilities(self, state: np.ndarray, mask: Mask = None) -> np.ndarray | None:
+        return self.policy.probabilities(self.state_normalizer(state), mask)
+
+    def explore(self, states: np.ndarray, masks: Mask = None) -> np.ndarray:
+        return self.policy.sample(self.state_normalizer(states), self.rng, masks)
 
     def prepare(self, rollout: Rollout) -> Batch:
         """Works out, once, what stays fixed during the epochs."""
@@ -103,24 +109,22 @@ class Agent:
         advantage = gae(td_errors, rollout.terminated | rollout.truncated, config.gamma, config.gae_lambda)
         returns = (value + advantage).ravel()
 
-        # The statistics move before the updates, so that the networks end each round fitted to them.
-        if config.normalize_observations:
-            self.state_normalizer.update(state)
-        if config.normalize_returns:
+        if config.normalize_returns:  # Before the updates, so that the critic ends each round fitted to it.
             self.return_normalizer.update(returns)
         columns = (self.state_normalizer(state), action, advantage.ravel(), self.return_normalizer(returns))
         states, actions, advantages, value_targets = (to_tensor(column, self.device) for column in columns)
+        masks = None if rollout.mask is None else to_tensor(rollout.mask, self.device).flatten(0, 1)
         with torch.no_grad():
-            old_log_probs, _ = self.policy(states, actions)
-        return Batch(states, actions, old_log_probs, advantages, value_targets)
+            old_log_probs, _ = self.policy(states, actions, masks)
+        return Batch(states, actions, old_log_probs, advantages, value_targets, masks)
 
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
         order = to_tensor(self.rng.permutation(len(batch.state)), self.device)
         for rows in order.split(self.config.batch_size):
-            yield Batch(*(column.index_select(0, rows) for column in batch))
+            yield Batch._make(None if column is None else column.index_select(0, rows) for column in batch)
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        log_prob, entropy = self.policy(batch.state, batch.action)
+        log_prob, entropy = self.policy(batch.state, batch.action, batch.mask)
         ratio = (log_prob - batch.old_log_prob).exp()
         return {
             "policy_loss": clipped_loss(ratio, standardize(batch.advantage), self.config.clip),
@@ -138,10 +142,15 @@ class Agent:
         self.optimizer.step()
         return losses
 
+    def update_state_normalizer(self, rollout: Rollout) -> None:
+        """Comes after the epochs. The statistics are part of the policy, and π_old is the one that played."""
+        if self.config.normalize_observations:
+            self.state_normalizer.update(np.concatenate(rollout.state))
+
     @torch.no_grad()
     def diagnostics(self, batch: Batch) -> dict[str, float]:
         """For the log: how far the epochs have moved the policy, and how good the critic was before them."""
-        log_ratio = self.policy(batch.state, batch.action)[0] - batch.old_log_prob
+        log_ratio = self.policy(batch.state, batch.action, batch.mask)[0] - batch.old_log_prob
         returns = self.return_normalizer.undo(batch.value_target.cpu().numpy())
         fit = explained_variance(batch.advantage.var(correction=0).item(), returns)
         return policy_change(log_ratio.cpu().numpy(), self.config.clip) | {"explained_variance": fit}

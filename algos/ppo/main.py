@@ -7,9 +7,7 @@ if __name__ == "__main__":  # Read the flags, load this folder as a package of i
         raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
     launch(__file__)
 
-import numpy as np
-
-from common.env import Copies
+from common.env import Copies, stack
 from common.progress import Progress
 
 from .agent import Agent, Rollout
@@ -20,13 +18,15 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     steps = []
     for _ in range(config.rollout_steps):
-        states = envs.states
-        actions = agent.explore(states)
+        states, masks = envs.states, envs.masks
+        actions = agent.explore(states, masks)
         next_states, rewards, terminated, truncated = envs.step(actions)
-        steps.append((states, actions, rewards, next_states, terminated, truncated))
+        steps.append((states, actions, rewards, next_states, terminated, truncated, masks))
 
-    batch = agent.prepare(Rollout(*map(np.array, zip(*steps, strict=True))))
+    rollout = Rollout(*map(stack, zip(*steps, strict=True)))
+    batch = agent.prepare(rollout)
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn(minibatch))
+    agent.update_state_normalizer(rollout)
     progress.log(**agent.diagnostics(minibatch), lr=agent.optimizer.lr)

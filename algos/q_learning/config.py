@@ -33,8 +33,15 @@ PRESETS = {
         "lr_decay": 0.0,
     },
     "zoo/Racetrack-v0": {"gamma": 1.0, "lr": 0.5, "epsilon_start": 0.1, "eval_episodes": 200},
-    "FrozenLake-v1": {"lr": 0.1, "lr_decay": 0.95, "epsilon_end": 0.2, "eval_episodes": 1000},
-    "Taxi-v4": {"steps": 150_000, "lr": 0.8, "lr_decay": 0.0, "epsilon_start": 0.1, "eval_episodes": 500},
+    "FrozenLake-v1": {"lr": 0.1, "lr_decay": 0.95, "epsilon_end": 0.2},
+    "Taxi-v4": {
+        "steps": 150_000,
+        "lr": 0.8,
+        "lr_decay": 0.0,
+        "epsilon_start": 0.1,
+        "eval_episodes": 500,
+        "action_masks": False,
+    },
 }
 
 CHECK = Check(

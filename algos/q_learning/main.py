@@ -20,9 +20,9 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     state, _ = env.reset()
     done = False
     while not done:
-        action = agent.explore(state, epsilon)
+        action = agent.explore(state, epsilon, env.mask)
         next_state, reward, terminated, truncated, _ = env.step(action)
-        error = agent.learn(state, action, reward, next_state, terminated, lr)
+        error = agent.learn(state, action, reward, next_state, terminated, lr, env.mask)
         progress.log(td_error=abs(error))
         state, done = next_state, terminated or truncated
     progress.log(epsilon=epsilon, lr=lr)

@@ -17,5 +17,5 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     state, _ = env.reset()
     done = False
     while not done:
-        state, _, terminated, truncated, _ = env.step(agent.act(state))
+        state, _, terminated, truncated, _ = env.step(agent.act(state, env.mask))
         done = terminated or truncated

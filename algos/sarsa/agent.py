@@ -3,6 +3,7 @@
 import numpy as np
 
 from common.env import Env
+from common.masks import Mask, masked, random_action
 
 from .config import Config
 
@@ -12,10 +13,11 @@ def td_target(reward: float, next_value: float, terminated: bool, gamma: float) 
     return reward if terminated else reward + gamma * next_value
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
-    """Any action with probability ε, else one of the best. Ties are broken at random."""
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator, mask: Mask = None) -> int:
+    """Any legal action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
-        return int(rng.integers(len(values)))
+        return random_action(len(values), mask, rng)
+    values = masked(values, mask)
     (best,) = (values == values[values.argmax()]).nonzero()
     return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
 
@@ -27,14 +29,17 @@ class Agent:
         self.config, self.rng = config, rng
         self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
 
-    def act(self, state: int) -> int:
-        return int(self.q[state].argmax())
+    def act(self, state: int, mask: Mask = None) -> int:
+        return int(masked(self.q[state], mask).argmax())
 
-    def value(self, state: int) -> float:
-        return float(self.q[state].max())
+    def value(self, state: int, mask: Mask = None) -> float:
+        return float(masked(self.q[state], mask).max())
 
-    def explore(self, state: int, epsilon: float) -> int:
-        return epsilon_greedy(self.q[state], epsilon, self.rng)
+    def action_values(self, state: int) -> np.ndarray:
+        return self.q[state]
+
+    def explore(self, state: int, epsilon: float, mask: Mask = None) -> int:
+        return epsilon_greedy(self.q[state], epsilon, self.rng, mask)
 
     def learn(
         self,

@@ -18,11 +18,11 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
-    action = agent.explore(state, epsilon)
+    action = agent.explore(state, epsilon, env.mask)
     done = False
     while not done:
         next_state, reward, terminated, truncated, _ = env.step(action)
-        next_action = agent.explore(next_state, epsilon)
+        next_action = agent.explore(next_state, epsilon, env.mask)
         error = agent.learn(state, action, reward, next_state, next_action, terminated, lr)
         progress.log(td_error=abs(error))
         state, action, done = next_state, next_action, terminated or truncated

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from common.diagnostics import explained_variance
 from common.env import Env, stack
+from common.masks import Mask
 from common.networks import MLP, choose_device, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -28,6 +29,7 @@ class Episodes(NamedTuple):
     reward: np.ndarray
     last_value: np.ndarray  # V(s′) at the step that a time limit made the last, else 0.
     playing: np.ndarray  # False in the padding.
+    mask: Mask = None
 
 
 def discounted_returns(reward: np.ndarray, last_value: np.ndarray, gamma: float) -> np.ndarray:
@@ -69,7 +71,9 @@ class Player:
         self.params: Params = {}  # Empty until the first inner step.
         self.memory = agent.model.no_memory(episodes)
         self.steps_left = agent.config.inner_steps
-        self.recent: list[tuple[State, np.ndarray, np.ndarray]] = []  # The inputs since the last inner step.
+        self.recent: list[
+            tuple[State, Mask, np.ndarray, np.ndarray]
+        ] = []  # Inputs since the last inner step.
 
     def values(self, states: State) -> np.ndarray:
         """V(s) in the rewards' own units. It changes nothing."""
@@ -77,11 +81,11 @@ class Player:
             predict_step(self.agent.model, states, self.memory, self.params)[0]
         )
 
-    def step(self, states: State) -> np.ndarray:
+    def step(self, states: State, masks: Mask = None) -> np.ndarray:
         """The probabilities of the actions."""
         if self.steps_left:
-            self.recent.append((states, *self.memory))
-        _, self.memory = predict_step(self.agent.model, states, self.memory, self.params)
+            self.recent.append((states, masks, *self.memory))
+        _, self.memory = predict_step(self.agent.model, states, self.memory, self.params, masks)
         if len(self.recent) == self.agent.config.inner_every:
             self.adapt()
         return self.memory.prob
@@ -89,10 +93,12 @@ class Player:
     @torch.enable_grad()
     def adapt(self) -> None:
         agent = self.agent
-        states, hiddens, previous_probs = map(stack, zip(*self.recent, strict=True))
+        states, masks, hiddens, last_probs = map(stack, zip(*self.recent, strict=True))
         params = self.params or own_weights(agent.model, self.episodes)
         params = {name: weights.detach().requires_grad_() for name, weights in params.items()}
-        output = model_forward(agent.model, states, hiddens[0], previous_probs, params, batch_opt=True)
+        output = model_forward(
+            agent.model, states, hiddens[0], last_probs, params, batch_opt=True, mask=masks
+        )
         loss = interaction_loss(agent.loss_network, output)
         self.params = inner_step(params, loss, agent.config.inner_lr, create_graph=False)
         self.recent, self.steps_left = [], self.steps_left - 1
@@ -115,12 +121,17 @@ class Agent:
     def reset(self) -> None:
         self.player: Player | None = None  # Of the episode that `act` plays.
 
-    def act(self, state: State) -> int:
+    def act(self, state: State, mask: Mask = None) -> int:
         self.player = self.player or Player(self, 1)
-        return int(self.player.step(stack([state])).argmax())
+        return int(self.player.step(stack([state]), stack([mask])).argmax())
 
     def value(self, state: State) -> float:
         return float((self.player or Player(self, 1)).values(stack([state]))[0])
+
+    def action_probabilities(self, state: State, mask: Mask = None) -> np.ndarray:
+        player = self.player or Player(self, 1)
+        _, memory = predict_step(self.model, stack([state]), player.memory, player.params, stack([mask]))
+        return memory.prob[0]
 
     def replay(self, episodes: Episodes) -> tuple[Tensor, Tensor, Tensor]:
         """Plays the stored steps again, inner steps and all, this time with gradients through everything.
@@ -135,8 +146,9 @@ class Agent:
         for start in range(0, length, k):
             steps = np.s_[start : start + k, rows]
             states = {name: part[steps] for name, part in episodes.state.items()}
+            masks = None if episodes.mask is None else episodes.mask[steps]
             output = model_forward(
-                self.model, states, hidden, episodes.previous_prob[steps], params, batch_opt=True
+                self.model, states, hidden, episodes.previous_prob[steps], params, batch_opt=True, mask=masks
             )
             log_prob = output.log_prob.gather(2, to_tensor(episodes.action[steps][..., None], self.device))
             columns = torch.stack([log_prob[..., 0], output.value, output.entropy], dim=2)

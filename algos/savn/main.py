@@ -21,12 +21,12 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     player, playing, steps = Player(agent, len(envs)), np.ones(len(envs), bool), []
     while playing.any():  # An environment whose episode is over waits for the others.
-        states, previous_probs = envs.states, player.memory.prob
-        actions = sample_categorical(player.step(states), agent.rng)
+        states, masks, previous_probs = envs.states, envs.masks, player.memory.prob
+        actions = sample_categorical(player.step(states, masks), agent.rng)
         next_states, rewards, terminated, truncated = envs.step(actions, playing)
         cut_short = truncated & ~terminated
         last_values = cut_short * player.values(next_states) if cut_short.any() else np.zeros_like(rewards)
-        steps.append((states, previous_probs, actions, rewards, last_values, playing))
+        steps.append((states, previous_probs, actions, rewards, last_values, playing, masks))
         playing = playing & ~(terminated | truncated)
 
     episodes = Episodes(*map(stack, zip(*steps, strict=True)))

@@ -22,8 +22,7 @@ PRESETS = {
     # Every step costs something here, so the values are finite without a discount.
     "zoo/CliffWalking-v0": {"gamma": 1.0},
     "zoo/Racetrack-v0": {"gamma": 1.0, "eval_episodes": 200},
-    "FrozenLake-v1": {"eval_episodes": 1000},
-    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500},
+    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500, "action_masks": False},
 }
 
 CHECK = Check(laws="planning", settings={"steps": 100})

@@ -14,11 +14,11 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    state, _ = env.reset()
     if progress.steps == 0:
         sweeps, change = agent.plan(env)
         progress.log(sweeps=sweeps, last_change=change)
-    state, _ = env.reset()
     done = False
     while not done:
-        state, _, terminated, truncated, _ = env.step(agent.act(state))
+        state, _, terminated, truncated, _ = env.step(agent.act(state, env.mask))
         done = terminated or truncated

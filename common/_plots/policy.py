@@ -18,6 +18,8 @@ from envs._drawing import COLOURS, Cell
 from .._seeding import Stream, advance, derive, seeded_globals
 from .._training.evaluation import play
 from ..env import Env
+from ..env._masks import call_with_mask
+from ..masks import Mask
 from .figures import new_figure, save_figure, style
 
 _PLAYS, _PATHS = 100, 6
@@ -67,6 +69,8 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     if grid is None or not isinstance(env.observation_space, Discrete) or not hasattr(agent, "value"):
         return
     height, width = len(grid.layout), len(grid.layout[0])
+    masks: dict[int, Mask] = {}
+    paths = _play_paths(env, agent, masks) if not grid.arrows or env.tracker.masks.used else []
     if grid.arrows:
         paths = []
         layers = np.array_split(np.arange(env.observation_space.n), len(grid.layers))
@@ -76,13 +80,10 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
         ]
         legend = "value of the state"
     else:
-        with seeded_globals(0, Stream.FINAL):
-            seeds = [advance(derive(0, Stream.FINAL), number) for number in range(_PLAYS)]
-            paths = [[state for state, _, _ in play(env, agent, seed)] for seed in seeds]
         groups = [[state for states in paths for state in states[:-1]]]
         legend = f"mean value of the states met in {_PLAYS} episodes"
 
-    maps = [_value_map(grid, agent, states) for states in groups]
+    maps = [_value_map(grid, agent, states, masks) for states in groups]
     scale = Normalize(np.nanmin(maps), np.nanmax(maps))
     with style():
         side = min(0.6, 6.5 / height, 8 / width)
@@ -97,11 +98,22 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
             for state in states if grid.arrows else ():
                 row, column = grid.cell(state)
                 colour = "white" if scale(values[row, column]) > 0.6 else "black"
-                arrow = grid.arrows[int(agent.act(state))]
+                arrow = grid.arrows[int(call_with_mask(agent.act, state, masks.get(state)))]
                 axes.text(column, row, arrow, ha="center", va="center", color=colour, fontsize=24 * side)
             _draw_paths(axes, grid, paths[:_PATHS])
         figure.colorbar(image, ax=list(panels), label=legend, location="bottom", shrink=0.7, aspect=35)
     save_figure(figure, path, "policy.png")
+
+
+def _play_paths(env: Env, agent: Any, masks: dict[int, Mask]) -> list[list[int]]:
+    """The states of each episode. It notes the mask of each state in `masks`."""
+    paths: list[list[int]] = [[] for _ in range(_PLAYS)]
+    with seeded_globals(0, Stream.FINAL):
+        for number, path in enumerate(paths):
+            for state, _, _ in play(env, agent, advance(derive(0, Stream.FINAL), number)):
+                path.append(state)
+                masks.setdefault(state, env.mask)
+    return paths
 
 
 def _mark(grid: _Grid, state: int) -> str:
@@ -109,10 +121,10 @@ def _mark(grid: _Grid, state: int) -> str:
     return grid.layout[row][column]
 
 
-def _value_map(grid: _Grid, agent: Any, states: list[int]) -> np.ndarray:
+def _value_map(grid: _Grid, agent: Any, states: list[int], masks: dict[int, Mask]) -> np.ndarray:
     by_cell = defaultdict(list)
     for state in states:
-        by_cell[grid.cell(state)].append(agent.value(state))
+        by_cell[grid.cell(state)].append(call_with_mask(agent.value, state, masks.get(state)))
     values = np.full((len(grid.layout), len(grid.layout[0])), np.nan)
     for cell, found in by_cell.items():
         values[cell] = np.mean(found)

@@ -4,6 +4,7 @@ from typing import Any
 
 from .._messages import command, warn
 from .._training.baseline import no_better_than_random
+from .._training.evaluation import standard_error
 from .run import Run
 
 
@@ -37,6 +38,8 @@ def warn_of_no_update(record: dict[str, Any], steps: int) -> None:
 
 def score_text(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:
     text = f"Score: {mean:.4g} ± {std:.3g} over {episodes:,} episodes"
+    if (error := standard_error(std, episodes)) is not None:
+        text += f", standard error {error:.2g}"
     if "success_rate" in measures:
         text += f", {measures['success_rate']:.0%} successes"
     if "spl" in measures:

@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._loading.wrappers import layers
+from .._messages import warn
 from ..env import Env
+from ..env._masks import BadMask, as_mask, call_with_mask, takes_mask
 from ..env._observations import BadObservation
 from ..errors import UsageError
+from ..masks import Mask, masked
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,14 +44,34 @@ class Run:
 
         return pd.DataFrame(self._metrics or {"step": []}).astype({"step": int})
 
-    def act(self, observation: Any) -> Any:
-        """An action of the environment's own space for one of its observations, without exploration."""
-        return self._env.tracker.decode(self.agent.act(self._encode(observation)))
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """An action of the environment's own space for one of its observations, without exploration.
 
-    def value(self, observation: Any) -> float | None:
+        `mask` is the environment's action mask. One that is a part of the observation need not be given.
+        """
+        return self._env.tracker.decode(call_with_mask(self.agent.act, *self._inputs(observation, mask)))
+
+    def value(self, observation: Any, mask: Any = None) -> float | None:
         """The agent's estimate of the discounted return from there, or None where it has none."""
-        value = self.agent.value(self._encode(observation)) if hasattr(self.agent, "value") else None
+        if not hasattr(self.agent, "value"):
+            return None
+        value = call_with_mask(self.agent.value, *self._inputs(observation, mask))
         return None if value is None else float(value)
+
+    def action_values(self, observation: Any, mask: Any = None) -> np.ndarray | None:
+        """Q(s, a) for each action, with −∞ for an illegal one. None where the agent has no such values."""
+        if not hasattr(self.agent, "action_values"):
+            return None
+        state, legal = self._inputs(observation, mask)
+        values = call_with_mask(self.agent.action_values, state, legal)
+        return None if values is None else masked(np.array(values, float), legal)
+
+    def action_probabilities(self, observation: Any, mask: Any = None) -> np.ndarray | None:
+        """π(a|s) for each action, with 0 for an illegal one. None where the agent has no such policy."""
+        if not hasattr(self.agent, "action_probabilities"):
+            return None
+        probabilities = call_with_mask(self.agent.action_probabilities, *self._inputs(observation, mask))
+        return None if probabilities is None else np.array(probabilities, float)
 
     def normalize(self, observation: Any) -> Any:
         """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
@@ -62,6 +85,26 @@ class Run:
     def __repr__(self) -> str:
         score = f"score {self.summary['eval_mean']:.4g}" if self.summary else "unfinished"
         return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
+
+    def _inputs(self, observation: Any, mask: Any) -> tuple[Any, Mask]:
+        """The state and the mask, as the agent sees them."""
+        state, tracker = self._encode(observation), self._env.tracker
+        if mask is None and (mask := tracker.masks.part_of(observation)) is None:
+            if self._record.get("masks_used") and "no mask given" not in tracker.reported:
+                tracker.reported.add("no mask given")
+                warn("This run was trained with action masks. Without `mask=`, every action counts as legal.")
+            return state, None
+        if tracker.actions.kind != "discrete":
+            raise UsageError(f"A mask needs discrete actions, and those of {self.config.env} are continuous.")
+        if not takes_mask(self.agent.act):
+            raise UsageError(f"The Agent.act of {self._record['algo']} has no `mask` argument.")
+        try:
+            legal = as_mask(mask, self._env.raw.action_space)
+        except BadMask as problem:
+            raise UsageError(f"That is {problem}.") from None
+        if not legal.any():
+            raise UsageError("That mask leaves no legal action.")
+        return state, legal
 
     def _encode(self, observation: Any) -> Any:
         if statistics := self._env.tracker.statistics:

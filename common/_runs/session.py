@@ -16,7 +16,7 @@ from .._storage.files import load_tree, save_tree, write_text
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
 from .._training.baseline import random_play
-from .._training.evaluation import evaluate_agent
+from .._training.evaluation import evaluate_agent, standard_error
 from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
@@ -152,6 +152,7 @@ class Session:
             "episodes": trainer.tally.episodes,
             "eval_mean": results[0].mean,
             "eval_std": results[0].std,
+            "eval_stderr": standard_error(results[0].std, config.eval_episodes),
             "last_eval_mean": results[-1].mean,
             "train_seconds": round(trainer.seconds, 4),
         }

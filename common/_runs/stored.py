@@ -15,6 +15,7 @@ from .._messages import command, warn
 from .._seeding import Stream
 from .._settings.layers import checked, own_wrappers, split_factory
 from .._storage.files import load_tree
+from .._storage.history import masks_in_effect
 from .._training.agent import new_agent, set_model
 from ..config import RunConfig
 from ..config._values import field_types
@@ -80,6 +81,7 @@ def open_run(
     named = split_name(overrides.get("env", record["env"]))[1]
     same_env = named == split_name(record["env"])[1] or factory or record.get("env_factory")
     if same_env:
+        settings |= masks_in_effect(record)
         for key, place in record["env_files"].items():  # Named relative to the folder that training ran in.
             if not Path(str(settings["env_args"].get(key))).is_file():
                 settings["env_args"][key] = place
@@ -87,7 +89,7 @@ def open_run(
     elif verb == "resume":
         raise UsageError(f"{folder.path} was trained on {record['env']}, and can only go on with that.")
     else:
-        settings |= {"env_args": {}, "max_episode_steps": None}
+        settings |= {"env_args": {}, "max_episode_steps": None, "action_masks": True}
     config = algorithm.config_class(**settings | overrides)
     if "device" not in overrides:
         config = replace(config, device=_present_device(config))

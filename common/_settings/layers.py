@@ -14,7 +14,7 @@ from .._loading.algorithm import Algorithm
 from .._loading.environment import EnvFactory, chooses_code, env_name
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
-from .._storage.history import added_fields, standing_for
+from .._storage.history import added_fields, masks_in_effect, standing_for
 from ..config import RunConfig
 from ..config._values import bare_type, convert, field_types
 from ..config._wrapper_spec import WrapperSpec
@@ -27,7 +27,7 @@ MAX_CONFIG_BYTES = 1_000_000
 RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
-    "env_preset", "wrapper_places",
+    "env_preset", "wrapper_places", "masks_used",
 )  # fmt: skip
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
@@ -99,7 +99,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 def brought_up_to_date(record: dict[str, Any]) -> dict[str, Any]:
     """A run's config.json, as today's code would have written it for the same run."""
-    added = added_fields(None if record.get("algo_folder") else record.get("algo"))
+    added = added_fields(None if record.get("algo_folder") else record.get("algo"), record)
     missing = {name: value for name, value in added.items() if name not in record}
     return record | missing | {"code_hash": standing_for(record.get("code_hash", ""))}
 
@@ -133,6 +133,8 @@ def _read_settings(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
     if "format" in content:
         check_format(content["format"], path)
         content = brought_up_to_date(content)
+        if given.get("env", content.get("env")) == content.get("env"):
+            content |= masks_in_effect(content)
     env, code, words = content.get("env"), [], []
     if isinstance(env, str) and (chosen := chooses_code(env, content.get("env_args"))) and "env" not in given:
         code, words = [chosen], ["--env", env]

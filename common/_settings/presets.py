@@ -10,6 +10,8 @@ from .._loading.environment import EnvFactory, build, split_name
 from .._loading.time_limit import wrap_with_limit
 
 _KINDS = {"discrete", "continuous"}
+# For every algorithm. One episode's return here is mostly luck, so 20 episodes cannot tell two agents apart.
+_EVAL_EPISODES = {"FrozenLake-v1": 1000, "FrozenLake8x8-v1": 1000, "Blackjack-v1": 10_000}
 
 
 def preset_name(algorithm: Algorithm, name: str, env: gym.Env) -> str | None:
@@ -19,15 +21,22 @@ def preset_name(algorithm: Algorithm, name: str, env: gym.Env) -> str | None:
     return next((key for key in (name, inside and inside.id, kind) if key in algorithm.presets), None)
 
 
+def _evaluation(name: str) -> dict[str, Any]:
+    return {"eval_episodes": _EVAL_EPISODES[name]} if name in _EVAL_EPISODES else {}
+
+
 def preset_for(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
     """It makes the environment only where the name does not settle the choice."""
     presets, name = algorithm.presets, chosen["env"]
     if name in presets or not (presets.keys() & _KINDS or (presets and split_name(name)[0])):
-        return presets.get(name, {})
+        return _evaluation(name) | presets.get(name, {})
     wrappers: Sequence[str] = chosen.get("wrapper", ())
     with build(name, chosen["env_args"], factory) as inner:
         key = preset_name(
             algorithm, name, wrap_with_limit(inner, wrappers, chosen.get("max_episode_steps"))[0]
         )
+        inside = inner.unwrapped.spec.id if inner.unwrapped.spec else name
     # A factory has given the environment inside its arguments already.
-    return {k: value for k, value in presets.get(key or "", {}).items() if k != "env_args" or key in _KINDS}
+    return _evaluation(inside) | {
+        k: value for k, value in presets.get(key or "", {}).items() if k != "env_args" or key in _KINDS
+    }

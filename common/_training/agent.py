@@ -34,7 +34,12 @@ _STATISTICS_PART = "env.statistics"
 
 
 class Agent(Protocol):
-    """Made as `Agent(config, env, rng)`. It may also have `value(state)`, and `reset()` for a new episode."""
+    """Made as `Agent(config, env, rng)`.
+
+    It may also have `value`, `action_values` and `action_probabilities`. Each of these, and `act`, gets the
+    legal actions if it has an argument `mask`. An optional `reset()` is called before each episode that the
+    zoo plays with `act`. The zoo never calls it on the agent that trains: those episodes are the loop's own.
+    """
 
     MODEL: ClassVar[tuple[str, ...]]  # The attributes that `act` and `value` depend on.
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
+from ..env._masks import sample_legal
+from ..masks import Mask
 from .evaluation import Evaluation, play
 
 _MOST_EPISODES = 100
@@ -21,8 +23,8 @@ class _RandomAgent:
         self._space = deepcopy(env.action_space)
         self._space.seed(seed)
 
-    def act(self, state: Any) -> Any:
-        return self._space.sample()
+    def act(self, state: Any, mask: Mask = None) -> Any:
+        return sample_legal(self._space, mask)
 
 
 def random_play(env: Env, seed: int, trained_steps: int, result: Evaluation) -> dict[str, float]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
+from ..env._masks import call_with_mask
 from .agent import Agent, statistics_of
 
 _REPORTED = ("is_success", "spl", "stages")
@@ -30,6 +31,11 @@ class Evaluation:
         return float(self.rewards.std())
 
 
+def standard_error(std: float, episodes: int) -> float | None:
+    """Of a mean over that many episodes, from their `Evaluation.std`. One episode gives no estimate."""
+    return std / (episodes - 1) ** 0.5 if episodes > 1 else None
+
+
 def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]:
     """One episode. Yields the state, reward and info after the reset and after each step."""
     if hasattr(agent, "reset"):
@@ -39,7 +45,7 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
         yield state, 0.0, info
         done = False
         while not done:
-            state, reward, terminated, truncated, info = env.step(agent.act(state))
+            state, reward, terminated, truncated, info = env.step(call_with_mask(agent.act, state, env.mask))
             done = terminated or truncated
             yield state, reward, info
     env.tracker.tally.finished.clear()

@@ -18,6 +18,7 @@ from .values import value_measures
 _WINDOW = 1000  # The latest steps of the first environment that are kept.
 _WINDOW_NUMBERS = 2**20  # With large observations, fewer steps are kept.
 _GRADIENT_EVERY = 29  # A prime, so that it does not always meet the same minibatch of an epoch.
+_COLUMNS = 6  # Of a step: state, action, reward, terminated, truncated and mask.
 _NEAR_BOUND = 0.9
 _TABLE_STEPS = 10_000  # The fewest steps between measurements without a network, where steps cost little.
 
@@ -97,7 +98,10 @@ class Monitor:
             self._counted_all = False
             return
         self._recent.clear()
-        self._recent.extend(zip(*map(_rows, state["recent"]), strict=True))
+        columns = [_rows(column) for column in state["recent"] if column is not None]
+        if len(columns) == _COLUMNS - 1:  # No step had a mask.
+            columns.append([None] * len(columns[0]))
+        self._recent.extend(zip(*columns, strict=True))
         tally = self._env.tracker.tally
         tally.reward_min, tally.reward_max = state["rewards"] or (math.inf, -math.inf)
         self._norms, updates, self._counted_all = state["optimizers"]

@@ -78,7 +78,9 @@ class Trainer:
         env = self.eval_env
         with seeded_globals(self.config.seed, Stream.INTERIM):
             env.reset(seed=derive(self.config.seed, Stream.INTERIM))
-            env.step(np.zeros(env.action_space.shape, env.action_space.dtype))
+            space = env.action_space
+            env.step(np.zeros(space.shape, space.dtype) if env.mask is None else env.mask.argmax())
+        self.env.tracker.masks.used = env.tracker.masks.used
 
     def train(self, after_call: Callable[[list[Episode]], None]) -> None:
         """`after_call` gets the episodes that each call of the loop finished. It may checkpoint, or raise."""

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..diagnostics import explained_variance
+from ..env._masks import call_with_mask
+from ..masks import Mask
 
 _SAMPLES = 16
 
@@ -16,6 +18,7 @@ def value_measures(
     rewards: Sequence[float],
     terminated: Sequence[bool],
     truncated: Sequence[bool],
+    masks: Sequence[Mask] | None = None,
     *,
     gamma: float,
 ) -> dict[str, float]:
@@ -36,11 +39,12 @@ def value_measures(
     for t in sorted({*steps, *(t + 1 for t in steps if t + 1 not in ends)}):
         if remembers and t in starts:
             agent.reset()
-        if (value := agent.value(states[t])) is None:
+        mask = masks[t] if masks else None
+        if (value := call_with_mask(agent.value, states[t], mask)) is None:
             return {}
         values[t] = float(value)
         if remembers:
-            agent.act(states[t])
+            call_with_mask(agent.act, states[t], mask)
 
     estimates, seen = np.array([(values[t], returns[t]) for t in steps]).T
     errors = [

@@ -23,6 +23,7 @@ class RunConfig:
     env_args: dict[str, Any] = field(default_factory=dict)  # arguments of the environment's constructor
     wrapper: tuple[WrapperText, ...] = ()  # Gymnasium wrappers, innermost first: "Name(k=v)", file.py:Name
     max_episode_steps: Count | None = None  # time limit; unset: the environment's own, or else 1,000
+    action_masks: bool = True  # where the environment marks actions as illegal, never choose them
     seed: Whole = 1  # all randomness follows from it
     steps: Count | None = None  # the budget, in environment steps
     episodes: Count | None = None  # the budget, in episodes

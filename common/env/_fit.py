@@ -1,30 +1,40 @@
 """Decides whether an algorithm fits an environment's spaces."""
 
 import json
+from typing import Any
 
 from gymnasium import Env, spaces
 
-from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
+from .._loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from .._messages import command
-from ..config import Spaces
+from ..config import RunConfig, Spaces
 from ..errors import UsageError
 from ._actions import Decoder, action_decoder
+from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
 
 _ACTIONS = {"discrete": "discrete", "continuous": "continuous", "unbounded": "continuous without bounds"}
 
 
-def adapt(
-    algorithm: Algorithm, env: Env, env_name: str, bins: int | None, report: Report
-) -> tuple[Encoder, Decoder]:
-    """The translations between the two, or a refusal that names the algorithms that do fit."""
+def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder]:
+    """The translations between algorithm and environment, or a refusal that names the algorithms that fit."""
+    algorithm = algorithm_of(config)
     try:
-        return _adapt(algorithm.spaces, env, bins, report)
+        return _adapt(algorithm.spaces, env, _observed(config, env), getattr(config, "bins", None), report)
     except UsageError as reason:
         others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
         way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
         problem = _unusable_parts(env.observation_space) or f"{reason}{way_out}"
-        raise UsageError(f"{algorithm.name} does not fit {env_name}: {problem}") from None
+        raise UsageError(f"{algorithm.name} does not fit {config.env}: {problem}") from None
+
+
+def _observed(config: RunConfig, env: Env) -> spaces.Space:
+    """A table leaves out an observation's action mask, which would double its size for each action."""
+    space: Any = env.observation_space
+    if has_mask_part(space) and len(space) > 1 and algorithm_of(config).spaces.observations == "index":
+        if config.action_masks and agent_takes_masks(config):
+            return spaces.Dict([(key, part) for key, part in space.items() if key != MASK_KEY])
+    return space
 
 
 def _unusable_parts(space: spaces.Space) -> str:
@@ -46,7 +56,9 @@ def _is_numeric(space: spaces.Space) -> bool:
     return isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
 
 
-def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tuple[Encoder, Decoder]:
+def _adapt(
+    accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report
+) -> tuple[Encoder, Decoder]:
     decoder = action_decoder(env.action_space)
     if decoder.kind not in accepted.actions:
         needed = " or ".join(_ACTIONS[kind] for kind in accepted.actions if kind != "unbounded")
@@ -55,7 +67,6 @@ def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tupl
     if accepted.needs_model and not hasattr(env.unwrapped, "P"):
         hint = " Add --env-args observe_visit=True." if hasattr(env.unwrapped, "exact_model") else ""
         raise UsageError(f"it does not offer its exact model as `P`.{hint}")
-    space = env.observation_space
     if accepted.observations == "index" or (
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
@@ -65,7 +76,7 @@ def _adapt(accepted: Spaces, env: Env, bins: int | None, report: Report) -> tupl
 
 def _fits(algorithm: Algorithm, env: Env) -> bool:
     try:
-        _adapt(algorithm.spaces, env, None, lambda _: None)
+        _adapt(algorithm.spaces, env, env.observation_space, None, lambda _: None)
     except UsageError:
         return False
     return True

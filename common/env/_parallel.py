@@ -5,11 +5,20 @@ from typing import Any
 
 import numpy as np
 
+from ..masks import Mask
 from ._single import Env
 
 
 def stack(rows: Sequence[Any]) -> Any:
-    """The rows as one array with a new first axis. Dicts of arrays become one dict of such arrays."""
+    """The rows as one array with a new first axis. Dicts of arrays become one dict of such arrays.
+
+    Among masks, None becomes a row that allows every action. If all are None, so is the result.
+    """
+    given = [row for row in rows if row is not None]
+    if not given:
+        return None
+    if len(given) < len(rows):
+        rows = [np.ones_like(given[0]) if row is None else row for row in rows]
     if isinstance(rows[0], dict):
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
     return np.array(rows)
@@ -20,6 +29,7 @@ class Copies:
 
     `states` holds the current states. An environment whose episode ends starts the next one at once. After
     such a step, its row of `states` is the new episode's first state, and `step` returns the old one's last.
+    `masks` holds the legal actions in `states`, or None where the environment gives no mask.
 
     `envs`, `trackers`, `start_episodes`, `replay` and `close` are for the runner. They are not public.
     """
@@ -33,6 +43,7 @@ class Copies:
         first.tracker.statistics.parallel = [tracker.statistics for tracker in self.trackers[1:]]
         self.observation_space, self.action_space = first.observation_space, first.action_space
         self.states: Any = np.empty(0)
+        self.masks: Mask = None
 
     def __len__(self) -> int:
         return len(self.trackers)
@@ -53,9 +64,10 @@ class Copies:
         return stack(next_states), np.array(rewards, np.float32), np.array(terminated), np.array(truncated)
 
     def start_episodes(self) -> None:
-        """Resets each environment whose episode is over, and brings `states` up to date."""
+        """Resets each environment whose episode is over, and brings `states` and `masks` up to date."""
         self._reset_finished()
         self.states = stack([tracker.state for tracker in self.trackers])
+        self.masks = stack([tracker.mask for tracker in self.trackers])
 
     def replay(self, episodes: list[dict[str, Any]]) -> bool:
         """`Env.replay` for each environment."""

@@ -8,6 +8,7 @@ from dataclasses import replace
 from .._loading.environment import EnvFactory
 from .._seeding import Stream, seeded_globals
 from ..config import RunConfig
+from ._masks import sample_legal
 from ._single import Env
 from ._tracker import DEFAULT_TIME_LIMIT
 
@@ -44,7 +45,7 @@ def _play(env: Env) -> list[tuple[int, bool]]:
         for seed in range(_EPISODES):
             env.reset(seed=seed)
             for step in range(1, _MOST_STEPS + 1):
-                _, _, terminated, truncated, _ = env.step(env.action_space.sample())
+                _, _, terminated, truncated, _ = env.step(sample_legal(env.action_space, env.mask))
                 if terminated or truncated:
                     endings.append((step, truncated))
                     break

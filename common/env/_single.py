@@ -15,6 +15,7 @@ from .._loading.wrappers import layers
 from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
 from ..errors import RunError, UsageError
+from ..masks import Mask
 from ._tracker import DEFAULT_TIME_LIMIT, Tracker, joined
 
 
@@ -25,7 +26,8 @@ class Env(gym.Env):
     a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops the run when the
     environment or the agent produces an unusable value. `raw` is the wrapped environment inside.
 
-    Only `raw`, `time_limit`, `raw_observation` and Gymnasium's names are public. The rest is for the runner.
+    Only `raw`, `mask`, `time_limit`, `raw_observation` and Gymnasium's names are public. The rest is for the
+    runner.
     """
 
     observation_space: Any
@@ -49,6 +51,11 @@ class Env(gym.Env):
         self.action_space.seed(derive(config.seed, Stream.TRAINING))
 
     @property
+    def mask(self) -> Mask:
+        """Which actions are legal in the latest state. None if the environment gave no mask, or terminated."""
+        return self.tracker.mask
+
+    @property
     def time_limit(self) -> int:
         return self.tracker.time_limit
 
@@ -68,7 +75,7 @@ class Env(gym.Env):
             self._blame(error)
         if not (isinstance(result, tuple) and len(result) == 2 and isinstance(result[1], dict)):
             self._refuse_old_style("reset() did not return (observation, info)")
-        self.tracker.after_reset(seed, result[0])
+        self.tracker.after_reset(seed, *result)
         return self.tracker.state, result[1]
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
@@ -110,7 +117,7 @@ class Env(gym.Env):
         self.tracker.statistics.rewind(episode.get("statistics", {}))
         self.reset(seed=episode["seed"])
         for action in episode["actions"]:
-            if self.tracker.over:
+            if self.tracker.over or not self.tracker.allows(action):
                 return False
             self.step(action)
         return self.tracker.has_repeated(episode)

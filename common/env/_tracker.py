@@ -8,13 +8,14 @@ from typing import Any, NoReturn
 import gymnasium as gym
 import numpy as np
 
-from .._loading.algorithm import algorithm_of
 from .._messages import warn
 from .._seeding import Stream, advance, derive
 from ..config import RunConfig
 from ..errors import RunError
+from ..masks import Mask
 from ._actions import BadAction
 from ._fit import adapt
+from ._masks import BadMask, MaskReader
 from ._observations import BadObservation
 from ._statistics import Statistics
 
@@ -46,15 +47,15 @@ class Tracker:
     """
 
     def __init__(self, config: RunConfig, raw: gym.Env) -> None:
-        self.observations, self.actions = adapt(
-            algorithm_of(config), raw, config.env, getattr(config, "bins", None), self._report_stray
-        )
+        self.observations, self.actions = adapt(config, raw, self._report_stray)
+        self.masks = MaskReader(config, raw, lambda message: self._warn_once("unused mask", message))
         self.time_limit = DEFAULT_TIME_LIMIT
         self.statistics = Statistics(raw)
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
         self.state: Any = None  # The latest observation, as the agent sees it.
+        self.mask: Mask = None  # The actions that are legal in that state.
         self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
         self._first_seed = derive(config.seed, Stream.TRAINING)
         self.reported: set[str] = set()  # The kinds of warning given. A run's environments share it.
@@ -87,9 +88,13 @@ class Tracker:
         self.tally.resets += 1
         return advance(self._first_seed, self.tally.resets - 1)
 
-    def after_reset(self, seed: int, observation: Any) -> None:
+    def after_reset(self, seed: int, observation: Any, info: dict | None = None) -> None:
         self._seed, self._history, self._return, self.over = seed, [], 0.0, False
         self.state = self.encode(observation)
+        self.mask = self._read_mask(observation, info)
+
+    def allows(self, action: Any) -> bool:
+        return self.mask is None or bool(self.mask[int(action)])
 
     def before_step(self, action: Any) -> Any:
         """Counts the step, and gives the environment's own action."""
@@ -97,6 +102,12 @@ class Tracker:
         if self.over:
             self.fail("The loop stepped an episode that was over (`terminated or truncated`) without a reset")
         raw_action = self.decode(action)
+        if self.mask is not None and not self.allows(action):
+            self._warn_once(
+                "illegal action",
+                f"At step {self.tally.steps}{self.where} the agent chose action {action}, which the "
+                "environment marks as illegal. Pass `env.mask` to each method that chooses an action.",
+            )
         self._history.append(action if type(action) is int else np.array(action))
         return raw_action
 
@@ -117,7 +128,8 @@ class Tracker:
         if not tally.reward_min <= reward <= tally.reward_max:
             tally.reward_min, tally.reward_max = min(tally.reward_min, reward), max(tally.reward_max, reward)
         if self.recent is not None:
-            self.recent.append((before, self._history[-1], reward, terminated, truncated))
+            self.recent.append((before, self._history[-1], reward, terminated, truncated, self.mask))
+        self.mask = None if terminated else self._read_mask(observation, info, truncated)
         if terminated or truncated:
             self.over = True
             tally.episodes += 1
@@ -134,11 +146,29 @@ class Tracker:
         same_state = np.array_equal(joined(self.state), joined(episode["state"]))
         return same_state and self._return == episode["return"]
 
-    def fail(self, problem: str) -> NoReturn:
+    def fail(self, problem: str, advice: str = "") -> NoReturn:
         """Stops the run, and says at which step."""
-        raise RunError(f"{problem}, at step {self.tally.steps}{self.where}.") from None
+        raise RunError(f"{problem}, at step {self.tally.steps}{self.where}. {advice}".rstrip()) from None
+
+    def _read_mask(self, observation: Any, info: dict | None, truncated: bool = False) -> Mask:
+        try:
+            mask = self.masks.read(observation, info)
+        except BadMask as problem:
+            self.fail(f"The environment gave {problem}", "Mend it, or ignore it with --no-action-masks.")
+        if mask is None or mask.any():
+            return mask
+        if not truncated:
+            self.fail(
+                "The environment's action mask leaves no legal action",
+                "A state without a legal action must end the episode: return terminated=True there.",
+            )
+        return None
 
     def _report_stray(self, problem: str) -> None:
-        if "stray" not in self.reported:
-            self.reported.add("stray")
-            warn(f"At step {self.tally.steps}{self.where} the environment gave {problem}. Widen its bounds.")
+        step = f"{self.tally.steps}{self.where}"
+        self._warn_once("stray", f"At step {step} the environment gave {problem}. Widen its bounds.")
+
+    def _warn_once(self, kind: str, message: str) -> None:
+        if kind not in self.reported:
+            self.reported.add(kind)
+            warn(message)

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from algos.q_learning.agent import epsilon_greedy
 from common._plots.figures import COLOURS, new_figure
 from common._runs.steps import make_config, make_env
 from common._training.agent import make_agent
@@ -16,18 +15,17 @@ _BOOK = {"q_learning": ("about 95", "about 12"), "double_q_learning": ("about 50
 
 
 def lefts(algo: str, seed: int) -> np.ndarray:
-    """Whether each episode went left. The usual loop would allow ten actions in A; the book has two."""
+    """Whether each episode went left."""
     config = make_config(algo, env="zoo/MaximizationBias-v0", gamma=1.0, seed=seed)
     env, went_left = make_env(config), np.zeros(_EPISODES, bool)
     agent = make_agent(config, env)
     for episode in range(_EPISODES):
-        (state, info), terminated = env.reset(), False
+        (state, _), terminated = env.reset(), False
         while not terminated:
-            values = agent.q[state] if algo == "q_learning" else agent.values(state)
-            action = epsilon_greedy(values[: info["action_mask"].sum()], _EPSILON, agent.rng)
+            action = agent.explore(state, _EPSILON, env.mask)
             went_left[episode] |= state == A and action == LEFT
-            next_state, reward, terminated, _, info = env.step(action)
-            agent.learn(state, action, reward, next_state, terminated, _LR)
+            next_state, reward, terminated, _, _ = env.step(action)
+            agent.learn(state, action, reward, next_state, terminated, _LR, env.mask)
             state = next_state
     return went_left
 

@@ -144,6 +144,7 @@ def _settings(trace: Trace, versions: dict[str, str]) -> dict[str, Any]:
     if not record:
         return {}
     settings = {key: value for key, value in record.items() if key not in _NOT_SETTINGS | _NO_EFFECT}
+    settings["action_masks"] = bool(record.get("masks_used"))  # The setting does nothing without a mask.
     first = record.get("first_budget")
     extended = (
         (first.get("steps") or f"{first.get('episodes')} episodes") if isinstance(first, dict) else None

@@ -75,7 +75,7 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
     settings = dataclasses.asdict(config) | {"seed": 0}
     hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper)
     # An added field counts only where it differs from what older runs had, so their folders keep their names.
-    older = added_fields(algorithm.name if algorithm.bundled else None).items()
+    older = added_fields(algorithm.name if algorithm.bundled else None, settings).items()
     counted = {
         key: value for key, value in json.loads(to_json(settings)).items() if (key, value) not in older
     }

@@ -1,0 +1,123 @@
+"""Reads which actions an environment allows, and hands that to the agents that can take it."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property, reduce
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+from gymnasium import spaces
+
+from .._loading.algorithm import algorithm_of
+from ..config import RunConfig
+from ..masks import Mask
+
+MASK_KEY = "action_mask"
+
+
+class BadMask(Exception):
+    """A mask that does not fit the actions. The message completes "The environment gave …"."""
+
+
+class MaskReader:
+    """Looks in `info["action_mask"]`, then in a Dict observation's `action_mask`, then at `action_masks()`."""
+
+    def __init__(self, config: RunConfig, raw: gym.Env, report: Callable[[str], None]) -> None:
+        """`report` is told when the environment has a mask that the run cannot use."""
+        self._config, self._report, self._space = config, report, raw.action_space
+        self._wanted = config.action_masks and not isinstance(raw.action_space, spaces.Box)
+        self._in_observation = has_mask_part(raw.observation_space)
+        self._hidden = has_mask_part(raw.unwrapped.observation_space) and not self._in_observation
+        method = raw.get_wrapper_attr("action_masks") if raw.has_wrapper_attr("action_masks") else None
+        self._method = method if callable(method) else None
+        self.used = False  # Whether it has given a mask yet.
+
+    def read(self, observation: Any, info: Any) -> Mask:
+        if not self._wanted:
+            return None
+        given = info.get(MASK_KEY) if info and isinstance(info, Mapping) else None
+        if given is None:
+            if self._in_observation:
+                given = observation[MASK_KEY]
+            elif self._method:
+                given = self._method()
+            elif self._hidden:
+                self._stop("A wrapper removes the action_mask part of the observations")
+        if given is None:
+            return None
+        if not self._agent_takes_masks:
+            name = algorithm_of(self._config).name
+            self._stop(f"The Agent.act of {name} has no `mask` argument (see docs/your-algorithm.md)")
+            return None
+        self.used = True
+        return as_mask(given, self._space)
+
+    def part_of(self, observation: Any) -> Any:
+        """The mask that an observation holds, if the run uses it."""
+        return (
+            observation[MASK_KEY]
+            if self._wanted and self._in_observation and self._agent_takes_masks
+            else None
+        )
+
+    @cached_property
+    def _agent_takes_masks(self) -> bool:
+        return agent_takes_masks(self._config)
+
+    def _stop(self, cause: str) -> None:
+        self._wanted = False
+        self._report(
+            f"{cause}, so the action mask of {self._config.env} is not used, and the agent may choose "
+            "illegal actions. If that is intended, add --no-action-masks."
+        )
+
+
+def has_mask_part(space: Any) -> bool:
+    return isinstance(space, spaces.Dict) and MASK_KEY in space.spaces
+
+
+def as_mask(given: Any, space: Any) -> np.ndarray:
+    """A new array with one boolean for each of the agent's actions.
+
+    Where an action has several parts, the mask may have a piece for each part: in a tuple, as Gymnasium's
+    `sample` takes them, or end to end, as in sb3-contrib. A combination is legal if each of its parts is.
+    """
+    if isinstance(space, spaces.MultiBinary):
+        sizes = [2] * math.prod(space.shape)
+    else:
+        sizes = space.nvec.ravel().tolist() if isinstance(space, spaces.MultiDiscrete) else [int(space.n)]
+    try:
+        flags = np.concatenate(given, axis=None) if isinstance(given, tuple | list) else np.ravel(given)
+    except (TypeError, ValueError):
+        flags = np.zeros(0)
+    if flags.dtype.kind in "biuf" and ((mask := flags.astype(bool)) == flags).all():
+        if len(sizes) > 1 and len(mask) == sum(sizes):
+            return reduce(np.logical_and.outer, np.split(mask, np.cumsum(sizes)[:-1])).ravel()
+        if len(mask) == math.prod(sizes):
+            return mask
+    shown = " ".join(f"{given!r:.120}".split())
+    raise BadMask(f"the action mask {shown}, where {sum(sizes)} values of 0 or 1 are needed")
+
+
+def sample_legal(space: spaces.Space, mask: Mask) -> Any:
+    return space.sample(None if mask is None else mask.astype(np.int8))
+
+
+def agent_takes_masks(config: RunConfig) -> bool:
+    return takes_mask(getattr(algorithm_of(config).agent_class, "act", None))
+
+
+def takes_mask(method: Any) -> bool:
+    return callable(method) and _has_mask_argument(getattr(method, "__func__", method))
+
+
+@cache
+def _has_mask_argument(function: Callable[..., Any]) -> bool:
+    return "mask" in inspect.signature(function).parameters
+
+
+def call_with_mask(method: Callable[..., Any], state: Any, mask: Mask) -> Any:
+    """Calls a method of an agent, with the mask if there is one and the method takes it."""
+    return method(state) if mask is None or not takes_mask(method) else method(state, mask=mask)

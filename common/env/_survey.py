@@ -1,0 +1,53 @@
+"""Finds the action mask of each state for a planner. An environment shows a mask only in the state it is in."""
+
+from collections.abc import Callable, Iterable
+from contextlib import closing
+
+import numpy as np
+
+from .._messages import warn
+from .._seeding import Stream, seeded_globals
+from ..masks import masked
+from ._single import Env
+
+_MOST_STEPS = 200_000
+_QUIET_RESETS = 100  # The start states count as known after this many resets without a new one.
+
+
+def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]]) -> np.ndarray:
+    """A row for each state, from playing another environment until it has met all that legal play can reach.
+
+    `successors` gives the non-terminal states that can follow a state and action. A state that was not met
+    allows every action.
+    """
+    masks = np.ones((env.observation_space.n, env.action_space.n), bool)
+    tries = np.zeros(masks.shape)
+    met: set[int] = set()
+    expected: set[int] = set()
+    quiet_resets = 0
+    with closing(env.another()) as scout, seeded_globals(env.config.seed, Stream.CONSTRUCTION):
+        tracker = scout.tracker
+        tracker.where = " of the search for action masks"
+        while tracker.tally.steps < _MOST_STEPS:
+            if tracker.over:
+                if not expected and quiet_resets >= _QUIET_RESETS:
+                    return masks
+                state, _ = scout.reset()
+                quiet_resets = quiet_resets + 1 if state in met else 0
+                terminated = False
+            else:  # The legal action that was tried least, which covers the states sooner than a random one.
+                action = int(masked(-tries[state], scout.mask).argmax())
+                tries[state, action] += 1
+                state, _, terminated, _, _ = scout.step(action)
+            if not terminated and state not in met:
+                met.add(state)
+                masks[state] = True if scout.mask is None else scout.mask
+                following = {each for a in np.flatnonzero(masks[state]) for each in successors(state, int(a))}
+                expected |= following - met
+                expected.discard(state)
+    if expected:
+        warn(
+            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach {len(expected):,} or more of its states. "
+            "The plan takes every action there to be legal. To settle it, leave illegal actions out of P."
+        )
+    return masks
