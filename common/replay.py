@@ -105,6 +105,10 @@ class Replay:
             self._illegal = np.zeros((len(self._rows), state["illegal"].shape[1]), bool)
             self._illegal[: len(self)] = state["illegal"]
 
+    def _preallocated(self) -> dict[str, np.ndarray]:
+        """A resume reads the stored rows straight into these, and needs no memory for a second copy."""
+        return {"rows": self._rows}
+
 
 def _allocate(capacity: int, width: int) -> np.ndarray:
     """The system hands out the memory only as it is filled, so a size that cannot fit is refused here."""

@@ -13,7 +13,7 @@ from gymnasium import spaces
 
 from tests.helpers import ROOT, ZOO, run_process
 from tests.user_envs import Counting, Spaced
-from zoo._sweep import worker
+from zoo._sweep import remote, worker
 from zoo._sweep.plan import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit", "error:.*Overriding")
@@ -86,9 +86,8 @@ def test_a_project_of_several_files(cli, env):
     for name in PROJECTS[env]:
         Path(name).unlink()
     gym.registry.pop("Hall-v0", None)
-    outcome = worker.train(job, None, lambda share: None)
-    assert not outcome.error
-    assert json.loads(outcome.files["results/summary.json"])["eval_mean"] == 4
+    assert not worker.train(remote._unpack(job, Path("far").resolve()), Path("sent"), lambda _: None).error
+    assert json.loads(Path("sent/results/summary.json").read_text())["eval_mean"] == 4
 
 
 def test_two_projects_with_the_same_file_names_stay_apart(cli):

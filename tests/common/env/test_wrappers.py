@@ -11,12 +11,13 @@ from pytest import approx
 
 import zoo
 from common import utils
+from common._folder.run_folder import RunFolder
 from common._loading.algorithm import find_algorithm
 from common._storage.files import load_tree, save_tree
 from common.errors import ZooWarning
 from tests.helpers import ENVS, as_flags, edit_json, outcome, quick, small, thorough
 from tests.user_envs import Counting, Large
-from zoo._sweep import worker
+from zoo._sweep import remote, worker
 from zoo._sweep.plan import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
@@ -114,7 +115,8 @@ def test_a_worker_on_another_computer_gets_the_wrappers_files(scale):
     settings = {"env": COUNTING, "steps": 9, "wrapper": [f"{scale}(by=5)"]}
     (job,) = plan(["sarsa"], range(1, 2), settings, {}, None)
     Path("lab").rename("out of reach")
-    files = worker.train(job, None, lambda share: None).files
+    worker.train(remote._unpack(job, Path("far").resolve()), Path("run"), lambda _: None)
+    files = remote._pack(job, RunFolder("run"))
     assert json.loads(files["results/summary.json"])["eval_mean"] == 3 * 5 * 10
     assert json.loads(files["config.json"])["wrapper"] == settings["wrapper"]
 
