@@ -91,7 +91,7 @@ def _best_return(env: Env) -> float | None:
     raw: Any = env.raw
     while isinstance(raw, (OrderEnforcing, PassiveEnvChecker, TimeLimit)):
         raw = raw.env  # Any other wrapper may change the rewards, and offers no model of that.
-    # In the zoo's and Gymnasium's own models, no illegal action is better than the legal ones. In others it may be.
+    # In the zoo's and Gymnasium's own models, an illegal action is never the best. In others it may be.
     if env.tracker.masks.used and not type(raw).__module__.startswith(("envs.", "gymnasium.")):
         return None
     try:

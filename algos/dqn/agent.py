@@ -42,7 +42,7 @@ def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
 
 
 class TwoStreams(nn.Module):
-    """Shared layers, then a stream for V(s) and one for the advantages, each with its own last hidden layer."""
+    """Shared layers, then a stream for V(s) and one for the advantages, each with its own hidden layer."""
 
     def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
         super().__init__()

@@ -35,5 +35,5 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         estimate = agent.value(state)
         last_value = continued_return(rewards, config.gamma) if estimate is None else estimate
     returns = discounted_returns(rewards, config.gamma, last_value)
-    tensors = [to_tensor(column, agent.device) for column in (states, actions, returns)]
-    progress.log(**agent.learn(*tensors, masks=stack(masks)), lr=agent.policy_optimizer.lr)
+    seen, played, targets = (to_tensor(column, agent.device) for column in (states, actions, returns))
+    progress.log(**agent.learn(seen, played, targets, stack(masks)), lr=agent.policy_optimizer.lr)

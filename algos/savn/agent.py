@@ -71,9 +71,7 @@ class Player:
         self.params: Params = {}  # Empty until the first inner step.
         self.memory = agent.model.no_memory(episodes)
         self.steps_left = agent.config.inner_steps
-        self.recent: list[
-            tuple[State, Mask, np.ndarray, np.ndarray]
-        ] = []  # Inputs since the last inner step.
+        self.recent: list[tuple] = []  # The model's inputs since the last inner step.
 
     def values(self, states: State) -> np.ndarray:
         """V(s) in the rewards' own units. It changes nothing."""
@@ -93,12 +91,10 @@ class Player:
     @torch.enable_grad()
     def adapt(self) -> None:
         agent = self.agent
-        states, masks, hiddens, last_probs = map(stack, zip(*self.recent, strict=True))
+        states, masks, hiddens, probs = map(stack, zip(*self.recent, strict=True))
         params = self.params or own_weights(agent.model, self.episodes)
         params = {name: weights.detach().requires_grad_() for name, weights in params.items()}
-        output = model_forward(
-            agent.model, states, hiddens[0], last_probs, params, batch_opt=True, mask=masks
-        )
+        output = model_forward(agent.model, states, hiddens[0], probs, params, batch_opt=True, mask=masks)
         loss = interaction_loss(agent.loss_network, output)
         self.params = inner_step(params, loss, agent.config.inner_lr, create_graph=False)
         self.recent, self.steps_left = [], self.steps_left - 1

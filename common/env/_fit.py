@@ -31,9 +31,15 @@ def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder
 def _observed(config: RunConfig, env: Env) -> spaces.Space:
     """A table leaves out an observation's action mask, which would double its size for each action."""
     space: Any = env.observation_space
-    if has_mask_part(space) and len(space) > 1 and algorithm_of(config).spaces.observations == "index":
-        if config.action_masks and agent_takes_masks(config):
-            return spaces.Dict([(key, part) for key, part in space.items() if key != MASK_KEY])
+    table = algorithm_of(config).spaces.observations == "index"
+    if (
+        table
+        and has_mask_part(space)
+        and len(space) > 1
+        and config.action_masks
+        and agent_takes_masks(config)
+    ):
+        return spaces.Dict([(key, part) for key, part in space.items() if key != MASK_KEY])
     return space
 
 

@@ -22,7 +22,7 @@ class BadMask(Exception):
 
 
 class MaskReader:
-    """Looks in `info["action_mask"]`, then in a Dict observation's `action_mask`, then at `action_masks()`."""
+    """Looks in `info["action_mask"]`, then at a Dict observation's `action_mask`, then `action_masks()`."""
 
     def __init__(self, config: RunConfig, raw: gym.Env, report: Callable[[str], None]) -> None:
         """`report` is told when the environment has a mask that the run cannot use."""

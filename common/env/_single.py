@@ -52,7 +52,7 @@ class Env(gym.Env):
 
     @property
     def mask(self) -> Mask:
-        """Which actions are legal in the latest state. None if the environment gave no mask, or terminated."""
+        """The legal actions in the latest state. None if the environment gave no mask, or terminated."""
         return self.tracker.mask
 
     @property

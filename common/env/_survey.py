@@ -1,4 +1,4 @@
-"""Finds the action mask of each state for a planner. An environment shows a mask only in the state it is in."""
+"""Finds the action mask of each state for a planner. An environment shows only its current state's."""
 
 from collections.abc import Callable, Iterable
 from contextlib import closing
@@ -47,7 +47,7 @@ def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]]) -> n
                 expected.discard(state)
     if expected:
         warn(
-            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach {len(expected):,} or more of its states. "
-            "The plan takes every action there to be legal. To settle it, leave illegal actions out of P."
+            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach all of its states. "
+            "The plan takes every action in the others to be legal. To settle it, leave illegal actions out of P."
         )
     return masks
