@@ -21,21 +21,22 @@ ADDED: dict[tuple[str, str], Any] = {
 
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.
+# After a change that alters results, the new hash replaces all the others.
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
-    "a2c": ("d5b98b4677f9", "339b1be614f4"),
-    "double_q_learning": ("e9de6616fb5b", "af6edeadff07"),
-    "dqn": ("9403003c3c53", "12d7b7f6dfc9"),
-    "hierarchical_dqn": ("6fce81b19edd", "07c8ca155a27"),
-    "monte_carlo": ("52aa19464edb", "897397520a2f"),
-    "policy_gradient": ("e77927a9512a", "738838b5359c"),
-    "ppo": ("bdaae5cda43c", "7d06c39810b9", "b97558ae5e44"),
-    "q_learning": ("93f9baf60cfe", "439285081040"),
-    "random_agent": ("00df9bfd875c", "f6908d969eae", "2e6ac59cc4ac"),
+    "a2c": ("d5b98b4677f9", "7fce1a3889a4"),
+    "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
+    "dqn": ("9403003c3c53", "8a0d146a994e"),
+    "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
+    "monte_carlo": ("773fadcc45e6",),
+    "policy_gradient": ("e77927a9512a", "c10e9f24503c"),
+    "ppo": ("718705566057",),
+    "q_learning": ("93f9baf60cfe", "5443081aeb37"),
+    "random_agent": ("00df9bfd875c", "f6908d969eae", "e9e439f5f434"),
     "sac": ("1a50608f4050", "ad1fc63522ee", "b2f43e3bd36b"),
-    "sarsa": ("48a59f9987d7", "8c4d60a47b85"),
-    "savn": ("1a5d34b51ace", "f373211c1389"),
+    "sarsa": ("48a59f9987d7", "e95212422d30"),
+    "savn": ("1a5d34b51ace", "e5fa1431d8f7"),
     "td3": ("ecb5f96f0e58", "eabc55faaba1"),
-    "value_iteration": ("a5698afe21dc", "59bb3671682b"),
+    "value_iteration": ("a5698afe21dc", "2b26b17d86fb"),
 }
 
 

@@ -48,6 +48,6 @@ def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]]) -> n
     if expected:
         warn(
             f"{_MOST_STEPS:,} steps of {env.config.env} did not reach all of its states. "
-            "The plan takes every action in the others to be legal. To settle it, leave illegal actions out of P."
+            "The plan allows every action in the others. To prevent that, leave illegal actions out of P."
         )
     return masks
