@@ -6,6 +6,7 @@ import pytest
 import stable_baselines3 as sb3
 import torch
 from pytest import approx
+from sb3_contrib import MaskablePPO
 from stable_baselines3.common.buffers import RolloutBuffer
 from stable_baselines3.common.logger import Logger
 from stable_baselines3.common.type_aliases import ReplayBufferSamples
@@ -14,14 +15,15 @@ from algos.ppo.agent import Batch as PPOBatch
 from algos.ppo.agent import gae, td_target
 from common.replay import Batch
 from common.utils import make_agent, make_config, make_env
+from tests.masked_envs import Boxes
 
 HIDDEN = [16, 16]
 B = 32
 
 
-def ours(algo, **settings):
+def ours(algo, factory=None, **settings):
     config = make_config(algo, hidden=HIDDEN, gamma=0.9, **settings)
-    return make_agent(config, make_env(config))
+    return make_agent(config, make_env(config, factory))
 
 
 def linear_layers(*modules):
@@ -125,11 +127,15 @@ def test_sac():
     )
 
 
-@pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1"])
+@pytest.mark.parametrize("env", ["CartPole-v1", "Pendulum-v1", "masked"])
 def test_ppo(env):
     options = {"policy_kwargs": {"net_arch": HIDDEN}, "n_steps": B, "batch_size": B, "n_epochs": 1}
-    peer = sb3.PPO("MlpPolicy", env, seed=0, device="cpu", learning_rate=0.0, **options).learn(B)
-    agent, policy = ours("ppo", env=env), peer.policy
+    options |= {"seed": 0, "device": "cpu", "learning_rate": 0.0}
+    if env == "masked":
+        peer, agent = MaskablePPO("MlpPolicy", Boxes("method"), **options), ours("ppo", Boxes)
+    else:
+        peer, agent = sb3.PPO("MlpPolicy", env, **options), ours("ppo", env=env)
+    policy = peer.learn(B).policy
     unsettle(policy)  # Moves the ratios away from 1, many of them past the clip.
     copy_mlp(agent.policy.network, policy.mlp_extractor.policy_net, policy.action_net)
     copy_mlp(agent.critic, policy.mlp_extractor.value_net, policy.value_net)
@@ -137,8 +143,9 @@ def test_ppo(env):
     action = data.actions if env == "Pendulum-v1" else data.actions.long()[:, 0]
     if env == "Pendulum-v1":
         agent.policy.log_std.data = policy.log_std.data
+    mask = data.action_masks.bool() if env == "masked" else None
     losses = agent.losses(
-        PPOBatch(data.observations, action, data.old_log_prob, data.advantages, data.returns)
+        PPOBatch(data.observations.float(), action, data.old_log_prob, data.advantages, data.returns, mask)
     )
     theirs = logged(peer)
     assert 0 < theirs["train/clip_fraction"] < 1
