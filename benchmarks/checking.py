@@ -20,6 +20,7 @@ from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
 from common.config._values import field_types
+from common.env._masks import call_with_mask
 from zoo._check.examination import Examination
 from zoo._check.tracing import numbers
 
@@ -27,12 +28,12 @@ from .mutants import Change, applied, bugs, harmless_edits
 
 HALVES = ("development", "held_out")
 HARMLESS_EDITS = 3  # With the bug as the only edit, `diff` alone would name its place.
-_SECONDS = 20  # A run that takes longer is in an endless loop.
+_SECONDS = 30  # A run that takes longer is in an endless loop.
 # Short episodes, so that some terminate and some are truncated.
 _TASKS: dict[str, dict[str, Any]] = {
-    "index": {"env": "FrozenLake-v1", "max_episode_steps": 12, "steps": 3000},
-    "discrete": {"env": "CartPole-v1", "max_episode_steps": 18, "steps": 400},
-    "continuous": {"env": "InvertedPendulum-v5", "max_episode_steps": 6, "steps": 300},
+    "index": {"env": "FrozenLake-v1", "max_episode_steps": 12, "steps": 1500},
+    "discrete": {"env": "CartPole-v1", "max_episode_steps": 18, "steps": 300},
+    "continuous": {"env": "InvertedPendulum-v5", "max_episode_steps": 6, "steps": 240},
 }
 _SMALL = {"hidden": (16,), "learning_starts": 100, "target_every": 40, "rollout_steps": 20, "n_envs": 4}
 _SMALL |= {"batch_size": 32, "epochs": 2, "train_every": 4, "gradient_steps": 2, "lr": 0.01, "eval_every": 0}
@@ -65,11 +66,13 @@ def mutants(parent: Algorithm, half: str) -> Iterator[Mutant]:
 
 
 def trials(parent: Algorithm) -> Iterator[dict[str, Any]]:
-    """Settings of short runs on real tasks: near the defaults, and with every switch the other way."""
+    """Settings of short runs on real tasks: near the defaults, and with other switches and masks."""
     fields, spaces = field_types(parent.config_class), parent.spaces
     kinds = ["index"] if spaces.observations == "index" else [k for k in _TASKS if k in spaces.actions]
     flipped = {key: not value for key, value in vars(parent.config_class()).items() if type(value) is bool}
-    for kind, changes in ((kinds[0], {}), (kinds[-1], _OTHER | flipped)):
+    flipped["action_masks"] = True
+    masks = {} if kinds[-1] == "continuous" else {"env": "Taxi-v4"}
+    for kind, changes in ((kinds[0], {}), (kinds[-1], _OTHER | flipped | masks)):
         yield {key: value for key, value in (_SMALL | _TASKS[kind] | changes).items() if key in fields}
 
 
@@ -78,16 +81,19 @@ def results(algorithm: Algorithm, settings: dict[str, Any]) -> np.ndarray:
     found: list[Any] = []
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING):
         trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
+        trainer.measures = False
         trainer.train(lambda episodes: found.extend(episode[:3] for episode in episodes))
         agent, env = trainer.agent, trainer.env
         for part in (getattr(agent, name) for name in agent.MODEL):
             found.append(part.state_dict() if hasattr(part, "state_dict") else part)
+        names = "value", "action_values", "action_probabilities"
+        questions = [getattr(agent, name) for name in names if hasattr(agent, name)]
         for _ in range(3):
             (state, _), done = env.reset(), False
             getattr(agent, "reset", lambda: None)()
             while not done:
-                found += [agent.value(state) if hasattr(agent, "value") else None, action := agent.act(state)]
-                state, _, terminated, truncated, _ = env.step(action)
+                found += [call_with_mask(method, state, env.mask) for method in (*questions, agent.act)]
+                state, _, terminated, truncated, _ = env.step(found[-1])
                 done = terminated or truncated
     return numbers(found)
 
@@ -133,7 +139,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.checking")
     parser.add_argument("half", choices=HALVES)
     parser.add_argument("--algos", nargs="+", default=bundled_names())
-    parser.add_argument("--most", type=int, default=30, help="silent bugs of each algorithm (default: 30)")
+    parser.add_argument("--most", type=int, default=15, help="silent bugs of each algorithm (default: 15)")
     options = parser.parse_args()
     signal.signal(signal.SIGALRM, _too_long)
     warnings.simplefilter("ignore")
@@ -141,9 +147,8 @@ def main() -> None:
     for name in options.algos:
         total += (counts := measure(name, options.half, options.most))
         print(f"{name}: {dict(sorted(counts.items()))}", flush=True)
-    print(
-        f"Of {total['silent']} silent bugs, besides {total['stops']} that stop and {total['no effect']} without effect:"
-    )
+    print(f"Set aside: {total['stops']} that stop with an error, and {total['no effect']} without effect.")
+    print(f"Of {total['silent']} silent bugs:")
     for key in ("wrong", "differs", "same", "placed", "wrong and placed"):
         print(f"  {key}: {total[key]} ({total[key] / total['silent']:.0%})")
 

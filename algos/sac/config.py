@@ -74,6 +74,7 @@ PRESETS = {
 CHECK = Check(
     laws="sac",
     learns="off-policy",
+    entropy_setting="temperature",
     settings={
         "steps": 2800,
         "hidden": (64, 64),
@@ -82,7 +83,7 @@ CHECK = Check(
         "n_envs": 4,
         "learning_starts": 1000,
         "tau": 0.1,
-        "temperature": 0.0,  # No entropy bonus: it would be part of every value.
+        "temperature": 0.0,  # The bonus is part of every value, so it gets a problem of its own.
         "learn_temperature": False,
     },
 )

@@ -30,7 +30,8 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
     ends = [
         f"{name.capitalize()} differ: {text}."
         for name, own in outcomes[0].items()
-        if (text := _unlike(own, outcomes[1][name], _WEIGHT_ROUNDING if "weights" in name else _ROUNDING))
+        if name in outcomes[1]
+        and (text := _unlike(own, outcomes[1][name], _WEIGHT_ROUNDING if "weights" in name else _ROUNDING))
     ]
     if not ends:
         return None

@@ -12,6 +12,7 @@ from common._messages import command, did_you_mean
 from common._settings.layers import checked, resolve
 from common.config import RunConfig
 from common.config._values import field_types
+from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
 
 from .answers import Crash, Trial, run_trials
@@ -64,7 +65,10 @@ class Examination:
         )
 
     def _test_laws(self, parent: Algorithm) -> None:
-        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        masks = takes_mask(parent.agent_class.act)  # Older versions know nothing of masks.
+        scenarios = [
+            each for each in scenarios_of(find_algorithm(BUNDLED / parent.name)) if masks or not each.masks
+        ]
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
         breaks = self.algorithm.check.breaks
         for name in breaks.keys() - set(names):
@@ -77,6 +81,9 @@ class Examination:
         self.page.section(f"Laws of {parent.name}")
         verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
         for scenario in scenarios:
+            if scenario.masks and not takes_mask(self.algorithm.agent_class.act):
+                self.untested.append("Action masks. Its act has no `mask` argument.")
+                continue
             try:
                 run = Recording(self.algorithm, scenario, defaults | self.given | {"seed": self.seed})
             except UsageError as refusal:

@@ -41,8 +41,8 @@ class Probe(gym.Env):
 
     n_goals = N_GOALS
 
-    def __init__(self, table: bool, continuous: bool, report: Callable[[Step], None]) -> None:
-        self._table, self._report = table, report
+    def __init__(self, table: bool, continuous: bool, masks: bool, report: Callable[[Step], None]) -> None:
+        self._table, self._masks, self._report = table, masks, report
         self.observation_space = (
             gym.spaces.Discrete(N_STATES) if table else gym.spaces.Box(-0.5, 2.5, (STATE_SIZE,))
         )
@@ -69,7 +69,7 @@ class Probe(gym.Env):
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
         super().reset(seed=seed)
         self._state, self._last, self._length = draw_state(self.np_random, self._table), None, 0
-        return self._state, {}
+        return self._state, self._info()
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         rng = self.np_random
@@ -81,7 +81,15 @@ class Probe(gym.Env):
             self._last.following = step
         self._state, self._last = next_state, step
         self._report(step)
-        return next_state, reward, terminated, truncated, {}
+        return next_state, reward, terminated, truncated, self._info()
+
+    def _info(self) -> dict:
+        return {"action_mask": legal_in(self._state)} if self._masks else {}
+
+
+def legal_in(state: Any) -> np.ndarray:
+    """The mask of a probe that has masks. One action is illegal in each state."""
+    return np.arange(N_ACTIONS) != (state % N_ACTIONS if np.ndim(state) == 0 else int(state[1] + 0.5))
 
 
 def draw_state(rng: np.random.Generator, table: bool) -> Any:

@@ -19,16 +19,24 @@ from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
 from common._storage.snapshot import restore_attributes, snapshot_attributes
 from common.config._values import field_types
+from common.env._masks import call_with_mask
 from common.errors import UsageError
 
 from .gradients import GradientWatch
-from .probe import TIME_LIMIT, Probe, Step, draw_state
+from .probe import TIME_LIMIT, Probe, Step, draw_state, legal_in
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
-_RUN = {"max_episode_steps": TIME_LIMIT, "eval_every": 0, "keep": "last", "device": "cpu"}
+_RUN = {
+    "max_episode_steps": TIME_LIMIT,
+    "eval_every": 0,
+    "keep": "last",
+    "action_masks": True,
+    "device": "cpu",
+}
 _WEIGHT_NOISE = 0.25
 _QUESTIONS = 24
+_ANSWERS = ("value", "action_values", "action_probabilities", "act")  # `act` may change a memory.
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Scenario:
     settings: dict[str, Any]
     laws: tuple[Any, ...] = ()
     continuous: bool = False
+    masks: bool = False
 
 
 @dataclass(eq=False)
@@ -74,7 +83,7 @@ class Recording:
         self._restored: Moment | None = None
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
-        probe = partial(Probe, self.table, scenario.continuous, self._note_step)
+        probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step)
         self.config: Any
         self.config, factory = resolve(algorithm, given | {"env": probe})
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -107,6 +116,9 @@ class Recording:
         """What the agent sees of one of the probe's observations."""
         return self._encode(observation)
 
+    def mask(self, observation: Any) -> np.ndarray | None:
+        return legal_in(observation) if self.scenario.masks else None
+
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
         trainer.measures = False
@@ -134,17 +146,15 @@ class Recording:
 
     def _ask(self) -> dict[str, np.ndarray]:
         """What the trained agent says in some new states."""
-        rng, actions, values = np.random.default_rng(0), [], []
+        rng = np.random.default_rng(0)
+        said: dict[str, list] = {name: [] for name in _ANSWERS if hasattr(self.agent, name)}
         for number in range(_QUESTIONS):
             if number % TIME_LIMIT == 0 and hasattr(self.agent, "reset"):
                 self.agent.reset()
-            state = self.state(draw_state(rng, self.table))
-            values.append(self.agent.value(state) if hasattr(self.agent, "value") else None)
-            actions.append(self.agent.act(state))
-        return {
-            "the trained agent's actions": numbers(actions),
-            "the trained agent's values": numbers(values),
-        }
+            state = draw_state(rng, self.table)
+            for name, answers in said.items():
+                answers.append(call_with_mask(getattr(self.agent, name), self.state(state), self.mask(state)))
+        return {f"the trained agent's results from {name}": numbers(each) for name, each in said.items()}
 
     def _now(self) -> Moment:
         return snapshot_attributes(self.agent, self._watched)[0]

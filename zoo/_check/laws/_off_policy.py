@@ -5,7 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..probe import STATE_SIZE, Step
+from common.masks import masked
+
+from ..probe import STATE_SIZE, Step, legal_in
 from ..recording import Call, Moment, Recording
 from . import Broken, Untestable, law
 from ._networks import BASE, network, output, steps_of, target_of, updates, weights
@@ -71,6 +73,9 @@ def expect_all_kinds_replayed(run: Recording, learned: set[Step]) -> None:
 def best_value(run: Recording, moment: Moment, name: str, inputs: np.ndarray) -> np.ndarray:
     """V(s′) as DQN and Double DQN have it, in a row each. A switch `double` selects one of them."""
     valuing, choosing = (output(run, moment, each, inputs).numpy() for each in (target_of(run, name), name))
+    if run.scenario.masks and name == network(run, 0):
+        legal = np.array([legal_in(row) for row in inputs])
+        valuing, choosing = masked(valuing, legal), masked(choosing, legal)
     plain, double = valuing.max(1), valuing[np.arange(len(inputs)), choosing.argmax(1)]
     switch = getattr(run.config, "double", None)
     return np.array([plain, double] if switch is None else [double if switch else plain])

@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..probe import N_ACTIONS, Step
-from . import Broken, Untestable
+from common.env._masks import call_with_mask
+
+from ..probe import N_ACTIONS, Step, legal_in
+from ..recording import Recording, Scenario
+from . import Broken, Law, Untestable, law
 
 ROUNDING = 1e-3  # Smaller differences may come from float32.
 GAMMA = 0.8
@@ -74,6 +77,22 @@ def expect_greedy(agent: Any, states: Sequence[Any], values: Any) -> None:
         # The value of an exploring policy lies between the mean and the best.
         if value is not None and not row.mean() - ROUNDING <= value <= row.max() + ROUNDING:
             raise Broken(f"The action values are {shown}, and value gives {value:.3f}.")
+
+
+@law("illegal actions")
+def stays_legal(run: Recording) -> None:
+    """No illegal action is played in training, or given by `act`."""
+    if wrong := [step for step in run.steps if not legal_in(step.state)[step.action]]:
+        raise Broken(f"{len(wrong):,} of {len(run.steps):,} played actions are illegal.")
+    for step in run.steps[:20]:
+        mask = legal_in(step.state)
+        if not mask[action := call_with_mask(run.agent_at(run.last).act, run.state(step.state), mask)]:
+            raise Broken(f"The mask is {mask.tolist()}, and act gives action {action}.")
+
+
+def with_masks(scenario: Scenario, *laws: Law) -> Scenario:
+    """The same run where some actions are illegal, with those laws that take masks into account."""
+    return Scenario("an action mask", scenario.settings, (stays_legal, *laws), masks=True)
 
 
 def expect_schedule(what: str, shares: Any, rates: Any, decay: float | None) -> None:

@@ -25,6 +25,11 @@ def tables(run: Recording, moment: Moment) -> np.ndarray:
     return np.concatenate(arrays)
 
 
+def legal_values(run: Recording, table: np.ndarray, state: int) -> np.ndarray:
+    mask = run.mask(state)
+    return table[state] if mask is None else table[state, mask]
+
+
 def exploring_value(values: np.ndarray, epsilon: float) -> Any:
     return (1 - epsilon) * values.max() + epsilon * values.mean()
 

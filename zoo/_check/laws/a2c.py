@@ -3,6 +3,7 @@
 from ..recording import Scenario
 from ._networks import BASE, learning_rate, learns
 from ._recurrent import acts, advantage, critic, critic_weight, entropy_bonus, memory, replay, samples
+from ._shared import with_masks
 
 _BASE = BASE | {"steps": 240, "n_envs": 6, "rollout_steps": 5, "value_weight": 0.4, "entropy_weight": 0.0}
 SCENARIOS = [
@@ -17,3 +18,4 @@ SCENARIOS = [
         (entropy_bonus, critic_weight, critic),
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], replay))

@@ -10,7 +10,7 @@ from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
 from ._networks import learning_rate, learns, network, output, states_of
 from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
-from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy
+from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy, with_masks
 
 
 @law("target")
@@ -81,3 +81,4 @@ SCENARIOS = [
         (target, replays, dueling, acts_greedily),
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[1], target))

@@ -7,7 +7,7 @@ from ..recording import Call, Recording, Scenario
 from . import Broken, law
 from ._networks import learning_rate, learns, network, output, states_of, steps_of, updates
 from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
-from ._shared import FALLING_EPSILON, ROUNDING, expect_epsilon_greedy
+from ._shared import FALLING_EPSILON, ROUNDING, expect_epsilon_greedy, with_masks
 
 
 def with_goals(states: np.ndarray, goals: list[int]) -> np.ndarray:
@@ -141,3 +141,4 @@ SCENARIOS = [
         ),
     )
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], controller_target))

@@ -9,8 +9,8 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, Untestable, law
-from ._shared import FALLING_EPSILON, GAMMA, ROUNDING, expect_towards
-from ._tables import acts_greedily, explores, exploring_value, tables
+from ._shared import FALLING_EPSILON, GAMMA, ROUNDING, expect_towards, with_masks
+from ._tables import acts_greedily, explores, exploring_value, legal_values, tables
 
 
 def episodes(run: Recording) -> Iterator[tuple[list[Step], np.ndarray, np.ndarray]]:
@@ -22,7 +22,7 @@ def episodes(run: Recording) -> Iterator[tuple[list[Step], np.ndarray, np.ndarra
 def returns(run: Recording, step: Step, table: np.ndarray) -> np.ndarray:
     """The return from the step on, for each usual estimate of what follows a truncation."""
     rest, gamma = step.onwards(), run.config.gamma
-    values = table[rest[-1].next_state] * (not rest[-1].terminated)
+    values = legal_values(run, table, rest[-1].next_state) * (not rest[-1].terminated)
     beyond = np.array([exploring_value(values, run.config.epsilon_end), values.max(), 0])
     return sum(gamma**k * each.reward for k, each in enumerate(rest)) + gamma ** len(rest) * beyond
 
@@ -74,3 +74,4 @@ SCENARIOS = [
     Scenario("plain averages", _STEADY | {"lr": 0.0}, (average,)),
     Scenario("a falling ε", _BASE | FALLING_EPSILON, (explores, acts_greedily)),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], target))

@@ -13,7 +13,7 @@ from ._tables import acts_greedily, tables
 def bellman(run: Recording) -> None:
     """Q(s, a) is the expectation of r + γ·max Q(s′, ·), with r alone where the episode terminates."""
     table = tables(run, run.last)[0]
-    for state, by_action in Probe(True, False, lambda _: None).P.items():
+    for state, by_action in Probe(True, False, False, lambda _: None).P.items():
         for action, outcomes in enumerate(by_action):
             exact = sum(
                 p * (r + run.config.gamma * table[to].max() * (not end)) for p, to, r, end in outcomes

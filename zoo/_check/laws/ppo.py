@@ -8,6 +8,7 @@ from . import Broken, Untestable, law
 from ._feed_forward import acts, entropy_bonus, expect_critic_target, normalizer, rounds, rows_of, samples
 from ._networks import BASE, learning_rate, learns, network, output, states_of, updates
 from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae, units
+from ._shared import with_masks
 
 
 def estimates(run: Recording, rollout: list[Step]) -> tuple[list[float], list[float]]:
@@ -100,3 +101,4 @@ SCENARIOS = [
         (entropy_bonus, critic_weight, critic, acts, normalisation),
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage))

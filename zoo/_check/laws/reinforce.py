@@ -8,6 +8,7 @@ from . import Broken, law
 from ._feed_forward import acts, entropy_bonus, expect_critic_target, rounds, rows_of, samples
 from ._networks import BASE, learning_rate, learns
 from ._on_policy import Samples, expect_policy_gradient, gae
+from ._shared import with_masks
 
 
 def returns(run: Recording, steps: list[Step]) -> tuple[list[dict[Step, float]], dict[Step, float]]:
@@ -54,3 +55,4 @@ SCENARIOS = [
     ),
     Scenario("an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 30}, (entropy_bonus,)),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage))

@@ -7,6 +7,7 @@ from ..tracing import numbers
 from . import Broken, law
 from ._networks import BASE, learning_rate, learns
 from ._recurrent import acts, advantage, critic, critic_weight, entropy_bonus, memory, played, replay, samples
+from ._shared import with_masks
 
 
 @law("inner steps")
@@ -47,3 +48,4 @@ SCENARIOS = [
         "an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 30}, (entropy_bonus, critic_weight)
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[1], replay))

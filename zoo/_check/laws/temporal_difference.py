@@ -9,8 +9,8 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, law
-from ._shared import FALLING_EPSILON, GAMMA, ROUNDING, expect_schedule, expect_towards
-from ._tables import acts_greedily, explores, exploring_value, tables
+from ._shared import FALLING_EPSILON, GAMMA, ROUNDING, expect_schedule, expect_towards, with_masks
+from ._tables import acts_greedily, explores, exploring_value, legal_values, tables
 
 
 class Update(NamedTuple):
@@ -30,7 +30,7 @@ def changes(run: Recording) -> Iterator[tuple[Step, np.ndarray, np.ndarray]]:
 def updates(run: Recording) -> Iterator[Update]:
     for step, before, change in changes(run):
         learner = abs(change[:, step.state, step.action]).argmax()
-        own, other = before[learner, step.next_state], before[learner - 1, step.next_state]
+        own, other = (legal_values(run, before[each], step.next_state) for each in (learner, learner - 1))
         if run.algorithm.check.learns == "off-policy":
             if len(before) > 1 and ((own == own.max()).sum() > 1 or not change.any()):
                 continue  # Any of the tied actions may be chosen, or it is unknown which table learned.
@@ -38,7 +38,7 @@ def updates(run: Recording) -> Iterator[Update]:
         elif step.truncated:
             continue  # The next action is never played.
         else:
-            played = other[step.following.action] if step.following else 0.0
+            played = before[learner - 1, step.next_state, step.following.action] if step.following else 0.0
             values = [played, exploring_value(other, run.config.epsilon_end)]
         targets = [step.reward + run.config.gamma * value * (not step.terminated) for value in values]
         place = learner, step.state, step.action
@@ -60,8 +60,8 @@ def one_entry(run: Recording) -> None:
 @law("target")
 def target(run: Recording) -> None:
     """Q(s, a) moves towards r + γ·V(s′), or towards r if the episode terminated. Off-policy, V(s′) is the
-    value of the best action; with two tables, one chooses it and the other values it. On-policy, it is the
-    value of the next action, or its expectation. `learns` in CHECK says which of the two applies."""
+    value of the best legal action; with two tables, one chooses it and the other values it. On-policy, it
+    is the value of the next action, or its expectation. `learns` in CHECK says which of the two applies."""
     steps, estimates, moves, targets = zip(*updates(run), strict=True)
     expect_towards("Q(s, a)", steps, estimates, np.transpose(targets), moves)
 
@@ -85,3 +85,4 @@ SCENARIOS = [
     Scenario("ε = 0.4", _BASE | {"epsilon_start": 0.4, "epsilon_end": 0.4}, (one_entry, target, step_size)),
     Scenario("a falling ε", _BASE | FALLING_EPSILON, (explores, acts_greedily)),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], target))
