@@ -53,7 +53,9 @@ class Examination:
         if self.parent:
             self._test_laws(self.parent)
         if self.fault:
-            self.untested.append("The exact answers. They are tested once the fault above is mended.")
+            self.untested.append(
+                "The remaining laws and the exact answers. They follow once the fault above is mended."
+            )
         wrong = bool(self.fault) or not self._answers_are_right()
         differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
         outcome: Outcome = (
@@ -96,6 +98,8 @@ class Examination:
                 return
             for law in scenario.laws:
                 verdicts[law.name].append((law, run, None if law.name in breaks else law.apply(run)))
+            if any(isinstance(verdict, Broken) for found in verdicts.values() for *_, verdict in found):
+                break
         for name, found in verdicts.items():
             self._show_law(name, found)
         self._kept_laws = bool(names) and not self.fault

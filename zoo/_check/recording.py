@@ -80,7 +80,9 @@ class Recording:
         self.error: Exception | None = None
         self.agent: Any = None
         self._on = False
-        self._restored: Moment | None = None
+        self._restored: Moment = {}
+        self._latest: Moment = {}
+        self._contents: dict[str, list[bytes]] = {}
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
         probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step)
@@ -107,9 +109,9 @@ class Recording:
 
     def agent_at(self, moment: Moment) -> Any:
         """The agent as it was then, until the next call of this method."""
-        if moment is not self._restored:
-            restore_attributes(self.agent, moment)
-            self._restored = moment
+        changed = {name: part for name, part in moment.items() if part is not self._restored.get(name)}
+        restore_attributes(self.agent, changed)
+        self._restored = moment
         return self.agent
 
     def state(self, observation: Any) -> Any:
@@ -132,6 +134,7 @@ class Recording:
             for name, value in vars(agent).items()
             if name in agent.MODEL or name in self.modules or (torch and isinstance(value, torch.Tensor))
         ]
+        self._tensors = {name: [*each.parameters(), *each.buffers()] for name, each in self.modules.items()}
         self.as_built = self._now()
         stack.enter_context(seeded_globals(self.config.seed, Stream.TRAINING))
         for name, module in self.modules.items():
@@ -157,7 +160,17 @@ class Recording:
         return {f"the trained agent's results from {name}": numbers(each) for name, each in said.items()}
 
     def _now(self) -> Moment:
-        return snapshot_attributes(self.agent, self._watched)[0]
+        """A network that has not changed keeps its snapshot, which saves most of the time."""
+        before = self._contents
+        self._contents = {
+            name: [each.detach().numpy().tobytes() for each in tensors]
+            for name, tensors in self._tensors.items()
+        }
+        changed = [
+            name for name in self._watched if name not in before or before[name] != self._contents[name]
+        ]
+        self._latest = self._latest | snapshot_attributes(self.agent, changed)[0]
+        return self._latest
 
     def _note_step(self, step: Step) -> None:
         if self._on:
