@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .edits import Edit, without
+from .edits import Edit, statements_in_functions, without
 from .recording import Recording
 from .tracing import numbers
 
@@ -87,12 +87,15 @@ def blame(run: Recording, edits: list[Edit], first: str, mends: Callable[[Record
 
 
 def never_ran(edits: list[Edit], runs: list[Recording]) -> list[Edit]:
-    ran = set().union(*(run.trace.lines for run in runs))
+    """Those with a statement that no run reached."""
+    if not runs:
+        return []
+    ran, sources = set().union(*(run.trace.lines for run in runs)), runs[0].algorithm.sources
     return [
         edit
         for edit in edits
-        if edit.own
-        and edit.function.rpartition(".")[2][:1].islower()
-        and not any((edit.file, line) in ran for line in range(edit.line, edit.line + len(edit.own)))
-        and not any(text.lstrip().startswith("def ") for text in edit.own)
+        if any(
+            ran.isdisjoint((edit.file, line) for line in lines) and not set(lines).isdisjoint(edit.lines)
+            for lines in statements_in_functions(sources[edit.file])
+        )
     ]

@@ -2,6 +2,7 @@
 
 import ast
 import difflib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
 
@@ -22,6 +23,10 @@ class Edit:
     @property
     def place(self) -> str:
         return f"{self.file}, line {self.line}" + f", in {self.function}" * bool(self.function)
+
+    @property
+    def lines(self) -> range:
+        return range(self.line, self.line + len(self.own))
 
     def shown(self) -> list[str]:
         lines = [self.place]
@@ -70,6 +75,16 @@ def function_at(lines: list[str], line: int) -> str:
             return ".".join(names)
         names.append(node.name)
         nodes = node.body if isinstance(node, ast.ClassDef) else []
+
+
+def statements_in_functions(source: bytes) -> Iterator[range]:
+    """The lines of each statement that a function can run."""
+    for function in ast.walk(ast.parse(source)):
+        if isinstance(function, ast.FunctionDef):
+            body = function.body[ast.get_docstring(function) is not None :]
+            for node in (node for statement in body for node in ast.walk(statement)):
+                if isinstance(node, ast.stmt):
+                    yield range(node.lineno, (node.end_lineno or 0) + 1)
 
 
 def _lines(source: bytes) -> list[str]:

@@ -77,7 +77,7 @@ class Recording:
         self.steps: list[Step] = []
         self.calls: list[Call] = []
         self.trace = Trace()
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self.agent: Any = None
         self._on = False
         self._restored: Moment = {}
@@ -95,7 +95,7 @@ class Recording:
                 self._train(prepare(algorithm, self.config, factory, stack), stack)
             except UsageError:
                 raise
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.error = error
         self._on = False
 

@@ -29,6 +29,8 @@ def run_trials(
         plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
     for problem, as_continuous in plan:
         yield run_trial(algorithm, problem, as_continuous, seed, settings or {})
+    if BOUNDS not in problems:
+        return
     if continuous:
         yield run_trial(algorithm, BOUNDS, True, seed, settings or {})
     else:

@@ -115,7 +115,7 @@ def run_trial(
             own = [frame for frame in frames if Path(frame.filename).is_relative_to(algorithm.folder)]
             trial.faults.append(f"Training stopped. {error}")
             trial.faults += [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in own]
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             raise Crash(trial.name) from error
     if watch and watch.stale:
         trial.signs.add("zero_grad")

@@ -14,7 +14,7 @@ from ..recording import Call, Recording
 from . import Broken, Untestable, law
 from ._networks import find, network, output, states_of, steps_of, updates
 from ._on_policy import expect_drawn_from_policy, expect_weighted, units
-from ._shared import ROUNDING, expect_towards
+from ._shared import ROUNDING, expect_probabilities, expect_towards
 
 
 def rounds(run: Recording) -> Iterator[tuple[list[Step], list[Call]]]:
@@ -93,6 +93,8 @@ def acts(run: Recording) -> None:
         unclipped = actions.abs().amax(1) < 1 if run.scenario.continuous else True
         if ((best < call.outputs[0] - ROUNDING) & unclipped).any():
             raise Broken("act gives an action that is less likely than another.")
+        if not run.scenario.continuous:
+            expect_probabilities(agent, steps[0].state, steps[0].action, call.outputs[0][0].exp().item())
 
 
 @law("entropy bonus")

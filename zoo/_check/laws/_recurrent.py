@@ -15,7 +15,7 @@ from ..recording import Call, Moment, Recording
 from . import Broken, Untestable, law
 from ._networks import find, network, next_states_of, states_of, updates
 from ._on_policy import Samples, expect_drawn_from_policy, expect_policy_gradient, expect_weighted, gae, units
-from ._shared import ROUNDING, expect_towards
+from ._shared import ROUNDING, expect_probabilities, expect_towards
 
 _POLICY, _VALUE, _ENTROPY = (Output._fields.index(name) for name in ("policy", "value", "entropy"))
 
@@ -185,6 +185,7 @@ def acts(run: Recording) -> None:
         for step in first.onwards():
             output = forward(run, run.first, step.state[None], carried)
             carried = output.hidden, output.prob
+            expect_probabilities(agent, run.state(step.state), 0, output.prob[0, 0].item())
             if (action := agent.act(run.state(step.state))) != output.prob.argmax():
                 raise Broken(
                     f"The probabilities are {output.prob[0].numpy().round(3)}, and act gives {action}."

@@ -68,12 +68,28 @@ def expect_epsilon_greedy(actions: Sequence[int], values: Any) -> None:
         raise Broken(f"Action {never.pop()} is never tried.")
 
 
+def ask(agent: Any, method: str, state: Any) -> np.ndarray | None:
+    """The result of one of an agent's optional methods."""
+    found = getattr(agent, method)(state) if hasattr(agent, method) else None
+    return None if found is None else np.asarray(found, float)
+
+
+def expect_probabilities(agent: Any, state: Any, action: int, probability: float) -> None:
+    told = ask(agent, "action_probabilities", state)
+    if told is not None and abs(told[action] - probability) > ROUNDING:
+        raise Broken(f"π(a|s) is {probability:.3f}, and action_probabilities gives {told[action]:.3f}.")
+
+
 def expect_greedy(agent: Any, states: Sequence[Any], values: Any) -> None:
     for state, row in zip(states, np.asarray(values), strict=True):
         shown = np.round(row.astype(float), 3).tolist()
         if row[action := int(agent.act(state))] < row.max() - ROUNDING:
             raise Broken(f"The action values are {shown}, and act gives action {action}.")
-        value = agent.value(state) if hasattr(agent, "value") else None
+        if (told := ask(agent, "action_values", state)) is not None and (
+            np.diff(told[row.argsort()]) < -ROUNDING
+        ).any():
+            raise Broken(f"The action values are {shown}, and action_values gives {told.round(3).tolist()}.")
+        value = ask(agent, "value", state)
         # The value of an exploring policy lies between the mean and the best.
         if value is not None and not row.mean() - ROUNDING <= value <= row.max() + ROUNDING:
             raise Broken(f"The action values are {shown}, and value gives {value:.3f}.")

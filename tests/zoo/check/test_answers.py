@@ -1,14 +1,19 @@
-"""`zoo check` passes right agents and names the bug of wrong ones."""
+"""The exact answers, which are all that `zoo check` has for a folder without a parent."""
+
+import math
+import shutil
+from pathlib import Path
 
 import pytest
 
 from common._loading.algorithm import find_algorithm
-from tests.helpers import ALGOS, edit
-from tests.planted_bugs import BUGS
+from tests.helpers import ALGOS, RELEASES, edit
 from zoo._check.answers import run_trials
 from zoo._check.answers.causes import CAUSES, diagnose
-from zoo._check.answers.problems import PROBLEMS
-from zoo._new import copy_algorithm
+from zoo._check.answers.problems import ENTROPY, PROBLEMS, WHOSE_VALUE
+
+from .copies import edited_copy
+from .planted_bugs import BUGS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using a target size")
 ONE_OF_EACH_FAMILY = [
@@ -21,17 +26,27 @@ ONE_OF_EACH_FAMILY = [
 
 
 def planted(bug, folder):
-    copy_algorithm(find_algorithm(bug.algo), folder)
-    for file, old, new in bug.edits:
-        edit(folder / file, old, new)
-    return folder
+    return edited_copy(bug.algo, folder, bug.edits, parent=False)
 
 
-@pytest.mark.parametrize("algo", ALGOS)
-def test_a_bundled_algorithm_passes(cli, algo):
-    result = cli("check", algo)
-    assert result.status == 0, result.out
-    assert result.out.count("\nok  ") >= (1 if find_algorithm(algo).check.learns == "nothing" else 10)
+def test_the_entropy_bonus_is_tested_where_a_folder_declares_it(tmp_path):
+    (right,) = run_trials(find_algorithm("sac"), problems=[ENTROPY])
+    assert right.values and not right.faults
+    folder = edited_copy(
+        "sac", tmp_path / "mine", [("agent.py", "- temperature * log", "+ temperature * log")]
+    )
+    assert diagnose(list(run_trials(find_algorithm(folder), problems=[ENTROPY]))) == ["entropy"]
+
+
+def test_a_released_dqn_passes_with_n_step_returns(tmp_path):
+    folder = shutil.copytree(next(RELEASES.glob("eabe075/folders/*dqn")), tmp_path / "mine")
+    edit(
+        folder / "config.py",
+        '"n_step": 1,\n        "learning_starts"',
+        '"n_step": 3,\n        "learning_starts"',
+    )
+    (trial,) = run_trials(find_algorithm(folder), problems=[WHOSE_VALUE])
+    assert trial.values[0] < 0.9 - WHOSE_VALUE.tolerance and not trial.faults
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
@@ -51,9 +66,8 @@ def test_every_bug_can_still_be_planted(tmp_path):
 
 
 def test_what_a_method_cannot_know_is_skipped_with_the_reason(cli, refused):
-    cli("new", "pure", "--from", "monte_carlo")
-    edit("pure/main.py", "0.0 if terminated else agent.value(state)", "0.0")
-    assert "A time limit is treated as an ending" in cli("check", "pure").out
+    edited_copy("monte_carlo", Path("pure"), [("main.py", "0.0 if terminated", "0.0 if done")], parent=False)
+    assert "A truncation is treated as a termination" in cli("check", "pure").out
     edit(
         "pure/config.py",
         "CHECK = Check(",
@@ -71,10 +85,12 @@ def test_what_a_method_cannot_know_is_skipped_with_the_reason(cli, refused):
 @pytest.mark.parametrize("problem", PROBLEMS, ids=lambda problem: problem.name)
 def test_the_stated_answers_solve_the_bellman_equation(problem):
     values = dict.fromkeys(problem.moves, 0.0) | {None: 0.0}
+    bonus = {state: math.log(2) * (problem is ENTROPY) for state in problem.moves} | {None: 0.0}
     for _ in range(300):
         q = {
             state: [
-                sum(reward + problem.gamma * values[to] for reward, to in each) / len(each) for each in moves
+                sum(reward + problem.gamma * (values[to] + bonus[to]) for reward, to in each) / len(each)
+                for each in moves
             ]
             for state, moves in problem.moves.items()
         }
@@ -101,4 +117,4 @@ def test_every_planted_bug_is_caught_and_most_are_named(tmp_path):
         assert causes, bug.name
         named += causes[0] == bug.cause
     print(f"The right cause comes first for {named} of {len(BUGS)}.")
-    assert named >= len(BUGS) - 2  # As docs/measurements.md says.
+    assert named >= len(BUGS) - 2

@@ -1,0 +1,43 @@
+"""Changes that students make on purpose. None is a bug, so none may be called wrong."""
+
+from typing import NamedTuple
+
+
+class Variant(NamedTuple):
+    name: str
+    algo: str
+    outcome: str
+    edits: list[tuple[str, str, str]]  # File, old text, new text.
+
+
+def variant(name, algo, outcome, *edits):
+    return Variant(
+        f"{algo}: {name}", algo, outcome, [each if len(each) == 3 else ("agent.py", *each) for each in edits]
+    )
+
+
+_EXPECTATION = """values = self.q[next_state] if mask is None else self.q[next_state][mask]
+        next_value = (1 - epsilon) * values.max() + epsilon * values.mean()"""
+_SOFTMAX = "int(masked(self.q[state] + epsilon * self.rng.gumbel(size=len(self.q[state])), mask).argmax())"
+_TORCH_LR = ("main.py", "agent.optimizer.lr", 'agent.optimizer.param_groups[0]["lr"]')
+_DQN_ADAM = "Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)"
+_CLIPPED = "-torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)"
+
+VARIANTS = [
+    variant("Expected SARSA", "sarsa", "differs", ("next_value = self.q[next_state, next_action]", _EXPECTATION), ("        lr: float,\n", "        lr: float,\n        epsilon: float,\n        mask: Mask,\n"), ("main.py", "terminated, lr)", "terminated, lr, epsilon, env.mask)")),
+    variant("softmax exploration", "q_learning", "differs", ("epsilon_greedy(self.q[state], epsilon, self.rng, mask)", _SOFTMAX)),
+    variant("a renamed table", "q_learning", "same", ("self.q", "self.table"), ('("q",)', '("table",)')),
+    variant("the target as one sum", "q_learning", "same", ("reward if terminated else reward + gamma * next_value", "reward + gamma * (1 - terminated) * next_value")),
+    variant("another default", "q_learning", "differs", ("config.py", "initial_value: float = 0.0", "initial_value: float = 0.1")),
+    variant("squared error", "dqn", "differs", ("huber_loss(q, target, delta=self.config.huber_delta)", "mse_loss(q, target)")),
+    variant("RMSprop", "dqn", "differs", (_DQN_ADAM, "torch.optim.RMSprop(self.network.parameters(), config.lr)"), _TORCH_LR),
+    variant("soft target updates", "dqn", "differs", ("update_target(self.target, self.network)", "update_target(self.target, self.network, 0.7)")),
+    variant("renamed networks", "dqn", "same", ("self.network", "self.online"), ("self.target", "self.frozen"), ('("network",)', '("online",)')),
+    variant("the clipped loss as a max", "ppo", "same", (_CLIPPED, "torch.max(-advantage * ratio, -advantage * ratio.clamp(1 - clip, 1 + clip))")),
+    variant("raw advantages", "ppo", "differs", ("standardize(batch.advantage)", "batch.advantage")),
+    variant("a Huber loss for the critic", "ppo", "differs", ("mse_loss", "smooth_l1_loss")),
+    variant("a sum for the mean", "policy_gradient", "differs", ("(log_probs * advantages).mean()", "(log_probs * advantages).sum()")),
+    variant("the actor follows both critics", "td3", "differs", ("action, members=1).mean()", "action).mean()")),
+    variant("half the squared error", "sac", "differs", ("(q - target).square().mean()", "0.5 * (q - target).square().mean()")),
+    variant("the first paper's temperature loss", "sac", "differs", ("return log_temperature * (", "return log_temperature.exp() * (")),
+]  # fmt: skip

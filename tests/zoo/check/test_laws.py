@@ -1,0 +1,120 @@
+"""The laws hold for right code, and `zoo check` gives the line of code that breaks one."""
+
+import pytest
+
+import zoo
+from benchmarks.checking import HALVES, mutants
+from benchmarks.mutants import applied, bugs
+from common._loading.algorithm import find_algorithm
+from tests.helpers import ALGOS, LEARNERS, edit
+
+from .copies import edited_copy
+from .correct_variants import VARIANTS
+
+IN_EVERY_RUN = ("sarsa: Expected SARSA", "q_learning: a renamed table", "ppo: the clipped loss as a max")
+
+
+def line_of(text, path):
+    return next(number for number, line in enumerate(path.read_text().splitlines(), 1) if text in line)
+
+
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.verify) for seed in range(2, 11))]
+)
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
+    result = cli("check", algo, "--seed", seed)
+    assert result.status == 0, result.out
+    assert "untested" not in result.out and "Not tested" not in result.out
+    assert result.out.count("\nok  ") >= (5 if algo in LEARNERS else 1)
+
+
+@pytest.mark.parametrize(
+    ("algo", "old", "new", "law", "function"),
+    [
+        (
+            "q_learning",
+            "masked(self.q[next_state], next_mask)",
+            "(self.q[next_state])",
+            "target",
+            "Agent.learn",
+        ),
+        ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
+        ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
+        ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
+        ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
+        (
+            "sac",
+            "return log_temperature * (",
+            "return -log_temperature * (",
+            "temperature",
+            "temperature_loss",
+        ),
+    ],
+)
+def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, old, new, law, function):
+    harmless = ("agent.py", "self.config, self.rng = config, rng", "self.rng, self.config = rng, config")
+    folder = edited_copy(algo, tmp_path / "mine", [("agent.py", old, new), harmless])
+    report = zoo.check(folder)
+    assert (report.outcome, report.passed) == ("wrong", False)
+    assert f"FAILED   {law}, with" in report.text
+    assert f"Look at agent.py, line {line_of(new, folder / 'agent.py')}, in {function}." in report.text
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        pytest.param(each, id=each.name, marks=() if each.name in IN_EVERY_RUN else pytest.mark.verify)
+        for each in VARIANTS
+    ],
+)
+def test_a_correct_variant_raises_no_alarm(tmp_path, variant):
+    report = zoo.check(edited_copy(variant.algo, tmp_path / "mine", variant.edits))
+    assert (report.outcome, report.passed) == (variant.outcome, True), report
+
+
+def test_every_variant_can_still_be_made(tmp_path):
+    folders = [edited_copy(each.algo, tmp_path / str(n), each.edits) for n, each in enumerate(VARIANTS)]
+    assert len({find_algorithm(folder).code_hash for folder in folders}) == len(VARIANTS)
+
+
+def test_a_folder_may_break_a_law_on_purpose(cli, refused, tmp_path):
+    folder = edited_copy(
+        "q_learning", tmp_path / "mine", [("agent.py", "+= lr * error", "+= 1.5 * lr * error")]
+    )
+    assert "FAILED   step size" in cli("check", folder).out
+    edit(folder / "config.py", "CHECK = Check(", 'CHECK = Check(breaks={"step size": "larger steps"},')
+    result = cli("check", folder)
+    assert result.status == 0 and "skipped  step size: broken on purpose: larger steps" in result.out
+    edit(folder / "config.py", '"step size"', '"stepsize"')
+    assert "Did you mean step size?" in refused("check", folder)
+
+
+@pytest.mark.parametrize(
+    ("new", "message"),
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("while lr: pass", "ran without a step of the environment"),
+        ("raise SystemExit(0)", "SystemExit"),
+    ],
+)
+def test_code_that_stops_or_never_ends_is_wrong(tmp_path, new, message):
+    folder = edited_copy("q_learning", tmp_path / "mine", [("agent.py", "return error", new)])
+    report = zoo.check(folder)
+    assert report.outcome == "wrong" and message in report.text
+    assert f"agent.py, line {line_of(new, folder / 'agent.py')}, in learn" in report.text
+
+
+def test_the_generator_makes_each_kind_of_bug():
+    source = b"def f(x, y):\n    x += 1\n    return max(-x, y)\n"
+    lines = {tuple(applied(source, [bug]).decode().split("\n    ")[1:]) for bug in bugs(source)}
+    first = {(line, "return max(-x, y)\n") for line in ("x -= 1", "pass")}
+    second = ("-(max(-x, y))", "min(-x, y)", "max((x), y)", "max(-y, y)", "max(-x, x)")
+    assert lines == first | {("x += 1", f"return {each}\n") for each in second}
+
+
+def test_the_two_halves_of_the_bugs_share_none():
+    development, held_out = (
+        {str(each.bug) for each in mutants(find_algorithm("sarsa"), half)} for half in HALVES
+    )
+    assert development and held_out and not development & held_out
