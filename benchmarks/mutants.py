@@ -88,7 +88,9 @@ def _replacements(node: Any, variables: set[str]) -> Iterator[tuple[str, str]]:
         yield "sign", f"({ast.unparse(node.operand)})"
     if isinstance(node, ast.Return) and isinstance(node.value, ast.BinOp | ast.Call | ast.IfExp):
         yield "sign", f"return -({ast.unparse(node.value)})"
-    if isinstance(node, ast.Expr | ast.AugAssign | ast.Assign) and not isinstance(node.value, ast.Constant):
+    if isinstance(node, ast.AugAssign | ast.Assign) or (
+        isinstance(node, ast.Expr) and isinstance(node.value, ast.Call)
+    ):
         yield "dropped statement", "pass"
     if isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
         base, dot, word = ast.unparse(node).rpartition(".")

@@ -56,7 +56,7 @@ class Examination:
             self.untested.append(
                 "The remaining laws and the exact answers. They follow once the fault above is mended."
             )
-        wrong = bool(self.fault) or not self._answers_are_right()
+        wrong = bool(self.fault) or not (self._has_parents_answers() or self._answers_are_right())
         differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
         outcome: Outcome = (
             "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
@@ -131,6 +131,19 @@ class Examination:
             if Path(frame.filename).is_relative_to(self.algorithm.folder):
                 place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
                 self.page.add(f"{'':11}{place}: {frame.line}")
+
+    def _has_parents_answers(self) -> bool:
+        """A copy that computes the same as its parent need not spend the time to show them again."""
+        if (
+            not self.parent
+            or self.algorithm.bundled
+            or self.given
+            or self.algorithm.check != self.parent.check
+        ):
+            return False
+        if self.untested or never_ran(self.edits, self.runs) or self._other_defaults:
+            return False
+        return not self.edits or not any(map(self._difference, self.runs))
 
     def _trials(self) -> Iterable[Trial]:
         """After the laws, the simple problems serve only to find the cause of a failure."""

@@ -108,7 +108,8 @@ def stays_legal(run: Recording) -> None:
 
 def with_masks(scenario: Scenario, *laws: Law) -> Scenario:
     """The same run where some actions are illegal, with those laws that take masks into account."""
-    return Scenario("an action mask", scenario.settings, (stays_legal, *laws), masks=True)
+    high = {"initial_value": 3.0}  # So that a table's illegal actions, which never learn, look best.
+    return Scenario("an action mask", scenario.settings | high, (stays_legal, *laws), masks=True)
 
 
 def expect_schedule(what: str, shares: Any, rates: Any, decay: float | None) -> None:

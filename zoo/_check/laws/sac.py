@@ -140,17 +140,17 @@ def temperature_moves(run: Recording) -> None:
     first = temperature(run, run.as_built)
     if abs(first - run.config.temperature) > ROUNDING:
         raise Broken(f"α starts at {first:.3g}, and the setting is {run.config.temperature}.")
-    outputs = output(run, run.first, network(run, 0), states_of(run.steps))
+    steps = run.config.learning_starts + 10
+    outputs = output(run, run.first, network(run, 0), states_of(run.steps[:steps])).repeat(30, 1)
     noise = torch.randn(len(outputs), ACTION_SIZE, generator=torch.Generator().manual_seed(0))
     entropy = -drawn(outputs, noise)[1].mean().item()
-    for gap in (-1.0, 1.0):
-        steps = run.config.learning_starts + 10
-        short = run.again(target_entropy=(entropy + gap) / ACTION_SIZE, steps=steps, batch_size=128, lr=1e-3)
+    for gap in (-0.3, 0.3):
+        short = run.again(target_entropy=(entropy + gap) / ACTION_SIZE, steps=steps, batch_size=512, lr=1e-4)
         last = temperature(short, short.last)
         if (last - first) * gap <= 0:
             raise Broken(
                 f"The entropy is {entropy:.2f} and its target is {entropy + gap:.2f}, "
-                f"but α goes from {first:.4f} to {last:.4f}."
+                f"but α goes from {first:.5f} to {last:.5f}."
             )
 
 
