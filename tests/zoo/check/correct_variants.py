@@ -31,6 +31,7 @@ VARIANTS = [
     variant("another default", "q_learning", "differs", ("config.py", "initial_value: float = 0.0", "initial_value: float = 0.1")),
     variant("squared error", "dqn", "differs", ("huber_loss(q, target, delta=self.config.huber_delta)", "mse_loss(q, target)")),
     variant("RMSprop", "dqn", "differs", (_DQN_ADAM, "torch.optim.RMSprop(self.network.parameters(), config.lr)"), _TORCH_LR),
+    variant("AdamW at a constant rate", "dqn", "differs", (_DQN_ADAM, "torch.optim.AdamW(self.network.parameters(), config.lr)")),
     variant("soft target updates", "dqn", "differs", ("update_target(self.target, self.network)", "update_target(self.target, self.network, 0.7)")),
     variant("renamed networks", "dqn", "same", ("self.network", "self.online"), ("self.target", "self.frozen"), ('("network",)', '("online",)')),
     variant("the clipped loss as a max", "ppo", "same", (_CLIPPED, "torch.max(-advantage * ratio, -advantage * ratio.clamp(1 - clip, 1 + clip))")),

@@ -9,7 +9,7 @@ import torch
 
 from common.normalizer import Normalizer
 
-from ..probe import STATE_SIZE, Step
+from ..probe import ACTION_SIZE, STATE_SIZE, Step
 from ..recording import Call, Recording
 from . import Broken, Untestable, law
 from ._networks import find, network, output, states_of, steps_of, updates
@@ -95,6 +95,18 @@ def acts(run: Recording) -> None:
             raise Broken("act gives an action that is less likely than another.")
         if not run.scenario.continuous:
             expect_probabilities(agent, steps[0].state, steps[0].action, call.outputs[0][0].exp().item())
+
+
+@law("first noise")
+def first_noise(run: Recording) -> None:
+    """A Gaussian policy starts with the standard deviation `initial_std`."""
+    call = updates(run, network(run, 0))[0]
+    entropy = output(run, run.as_built, call.network, *call.inputs)[1]
+    if entropy.std() > ROUNDING:
+        raise Untestable("the policy's standard deviation depends on the state")
+    log_std = entropy[0].item() / ACTION_SIZE - np.log(2 * np.pi * np.e) / 2
+    if abs(log_std - np.log(run.config.initial_std)) > ROUNDING:
+        raise Broken(f"It starts at {np.exp(log_std):.3g}, and initial_std is {run.config.initial_std}.")
 
 
 @law("entropy bonus")

@@ -108,8 +108,8 @@ def learns(run: Recording) -> None:
 
 @law("learning rate")
 def learning_rate(run: Recording) -> None:
-    """The learning rate is positive, does not end above its earlier values, and follows `lr_decay` if it
-    falls along a line."""
+    """The learning rate is positive, does not end above its earlier values, and falls if `lr_decay` says
+    so."""
     calls = [call for call in run.calls if call.learns]
     if len({call.clock for call in calls}) < 3 or not calls[0].rates:
         raise Untestable("too few updates by an optimizer were seen")
@@ -118,4 +118,7 @@ def learning_rate(run: Recording) -> None:
             [call.clock / run.config.steps for call in calls],
             [call.rates[name] for call in calls],
         )
-        expect_schedule(f"The learning rate of {name}", shares, rates, getattr(run.config, "lr_decay", None))
+        # Setting `lr` does nothing to one of torch's optimizers, and a constant rate is a fair choice there.
+        constant = len(set(rates)) == 1 and hasattr(getattr(run.agent, name), "param_groups")
+        decay = None if constant else getattr(run.config, "lr_decay", None)
+        expect_schedule(f"The learning rate of {name}", shares, rates, decay)

@@ -113,12 +113,14 @@ def with_masks(scenario: Scenario, *laws: Law) -> Scenario:
 
 
 def expect_schedule(what: str, shares: Any, rates: Any, decay: float | None) -> None:
-    """`shares` say how much of the run was over at each rate. Warm-ups, curves and constants are all fine."""
+    """`shares` say how much of the run was over at each rate. Warm-ups and curves are fine."""
     shares, rates = np.asarray(shares), np.asarray(rates)
     if (rates < 0).any() or not rates.any():
         raise Broken(f"{what} is {rates.min():.3g}.")
     if rates[-1] > 1.05 * rates[shares <= 0.7].max(initial=rates[0]):
         raise Broken(f"{what} rises from {rates[0]:.3g} to {rates[-1]:.3g}.")
+    if decay and np.ptp(rates) < 0.03 * rates.max():
+        raise Broken(f"{what} stays at {rates[0]:.3g}, and lr_decay is {decay}.")
     slope, start = np.polyfit(shares, rates, 1)
     straight = abs(start + slope * shares - rates).max() < 0.03 * start and slope < -0.03 * start
     # The rate of an update may have been set at the start of its rollout.

@@ -5,7 +5,16 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, Untestable, law
-from ._feed_forward import acts, entropy_bonus, expect_critic_target, normalizer, rounds, rows_of, samples
+from ._feed_forward import (
+    acts,
+    entropy_bonus,
+    expect_critic_target,
+    first_noise,
+    normalizer,
+    rounds,
+    rows_of,
+    samples,
+)
 from ._networks import BASE, learning_rate, learns, network, output, states_of, updates
 from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae, units
 from ._shared import with_masks
@@ -92,7 +101,7 @@ SCENARIOS = [
     Scenario(
         "continuous actions and normalised returns",
         _BASE | {"normalize_returns": True},
-        _LAWS,
+        (*_LAWS, first_noise),
         continuous=True,
     ),
     Scenario(

@@ -5,7 +5,7 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, law
-from ._feed_forward import acts, entropy_bonus, expect_critic_target, rounds, rows_of, samples
+from ._feed_forward import acts, entropy_bonus, expect_critic_target, first_noise, rounds, rows_of, samples
 from ._networks import BASE, learning_rate, learns
 from ._on_policy import Samples, expect_policy_gradient, gae
 from ._shared import with_masks
@@ -51,7 +51,10 @@ _BASE = BASE | {"steps": 200, "lr": 0.005, "baseline_lr": 0.01, "baseline": True
 SCENARIOS = [
     Scenario("a baseline", _BASE, (learns, advantage, baseline, samples, acts, learning_rate)),
     Scenario(
-        "no baseline", _BASE | {"baseline": False, "steps": 120}, (advantage, samples, acts), continuous=True
+        "no baseline",
+        _BASE | {"baseline": False, "steps": 120},
+        (advantage, samples, acts, first_noise),
+        continuous=True,
     ),
     Scenario("an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 30}, (entropy_bonus,)),
 ]
