@@ -123,7 +123,7 @@ def acts_greedily(run: Recording) -> None:
                 raise Broken(f"The best action for goal {goal} is {best}, and act gives {action}.")
 
 
-_META_EPSILON = {f"meta_{name}": value for name, value in FALLING_EPSILON.items()}
+_META_EPSILON = {"meta_epsilon_start": 1.0, "meta_epsilon_end": 0.0, "meta_epsilon_fraction": 0.45}
 _OWN = {"steps": 260, "target_every": 25, "controller_gamma": 0.6, "reward_share": 0.5, "goal_steps": 3}
 SCENARIOS = [
     Scenario(
