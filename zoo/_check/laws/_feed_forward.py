@@ -102,7 +102,7 @@ def first_noise(run: Recording) -> None:
     """A Gaussian policy starts with the standard deviation `initial_std`."""
     call = updates(run, network(run, 0))[0]
     entropy = output(run, run.as_built, call.network, *call.inputs)[1]
-    if entropy.std() > ROUNDING:
+    if entropy.max() - entropy.min() > ROUNDING:
         raise Untestable("the policy's standard deviation depends on the state")
     log_std = entropy[0].item() / ACTION_SIZE - np.log(2 * np.pi * np.e) / 2
     if abs(log_std - np.log(run.config.initial_std)) > ROUNDING:
