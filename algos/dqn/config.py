@@ -28,6 +28,7 @@ class Config(RunConfig):
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
     double: bool = True  # Double DQN: the network picks the next action, the target network rates it
     dueling: bool = False  # a head that learns the state's value and each action's advantage apart
+    dueling_streams: bool = True  # that head has a hidden layer for each of the two; off: they share it
     n_step: Count = 3  # rewards that are summed before bootstrapping
 
 
@@ -70,9 +71,9 @@ CHECK = Check(
         "lr": 1e-2,
         "lr_decay": 0.98,
         "batch_size": 128,
-        "n_step": 1,
+        "dueling": True,
         "learning_starts": 100,
-        "train_every": 1,
+        "train_every": 3,
         "target_every": 10,
         "epsilon_start": 0.5,
         "epsilon_end": 0.5,

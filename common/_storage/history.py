@@ -1,41 +1,57 @@
 """What has changed since older runs were stored, so that they still open and compare with new ones."""
 
+from collections.abc import Mapping
 from typing import Any
 
 EVERY_ALGORITHM = "*"  # For a field of `RunConfig`.
+_WITH_MASKS = ("Taxi-", "zoo/MaximizationBias-")
 
 # The names of an agent's attributes are a file format. To rename one, add (algorithm, old name): new name.
 RENAMED: dict[tuple[str, str], str] = {}
 
 # To add a field to a config, add (algorithm, field): the value that older runs had in effect.
-# Write the value as config.json would, with a list for a tuple.
+# Write the value as config.json would, with a list for a tuple. Where the field matters to some runs only,
+# write a function of a run's other settings that gives today's default for the rest: those stay in one group.
 ADDED: dict[tuple[str, str], Any] = {
     (EVERY_ALGORITHM, "wrapper"): [],
+    # No older run used masks. `masks_in_effect` covers the environments that are not named here.
+    (EVERY_ALGORITHM, "action_masks"): lambda run: not str(run.get("env")).startswith(_WITH_MASKS),
+    ("dqn", "dueling_streams"): lambda run: not run.get("dueling"),
 }
 
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.
+# After a change that alters results, the new hash replaces all the others.
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
-    "a2c": ("d5b98b4677f9", "339b1be614f4"),
-    "double_q_learning": ("e9de6616fb5b", "af6edeadff07"),
-    "dqn": ("9403003c3c53", "12d7b7f6dfc9"),
-    "hierarchical_dqn": ("6fce81b19edd", "07c8ca155a27"),
-    "monte_carlo": ("52aa19464edb", "897397520a2f"),
-    "policy_gradient": ("e77927a9512a", "738838b5359c"),
-    "ppo": ("bdaae5cda43c", "7d06c39810b9", "b97558ae5e44"),
-    "q_learning": ("93f9baf60cfe", "439285081040"),
-    "random_agent": ("00df9bfd875c", "f6908d969eae", "2e6ac59cc4ac"),
+    "a2c": ("d5b98b4677f9", "7fce1a3889a4"),
+    "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
+    "dqn": ("9403003c3c53", "8a0d146a994e"),
+    "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
+    "monte_carlo": ("773fadcc45e6",),
+    "policy_gradient": ("e77927a9512a", "c10e9f24503c"),
+    "ppo": ("718705566057",),
+    "q_learning": ("93f9baf60cfe", "5443081aeb37"),
+    "random_agent": ("00df9bfd875c", "f6908d969eae", "e9e439f5f434"),
     "sac": ("1a50608f4050", "ad1fc63522ee", "b2f43e3bd36b"),
-    "sarsa": ("48a59f9987d7", "8c4d60a47b85"),
-    "savn": ("1a5d34b51ace", "f373211c1389"),
+    "sarsa": ("48a59f9987d7", "e95212422d30"),
+    "savn": ("1a5d34b51ace", "e5fa1431d8f7"),
     "td3": ("ecb5f96f0e58", "eabc55faaba1"),
-    "value_iteration": ("a5698afe21dc", "59bb3671682b"),
+    "value_iteration": ("a5698afe21dc", "2b26b17d86fb"),
 }
 
 
-def added_fields(algorithm: str | None) -> dict[str, Any]:
+def added_fields(algorithm: str | None, settings: Mapping[str, Any]) -> dict[str, Any]:
     """Each added field with its value in older runs. Give None for an algorithm that is not bundled."""
-    return {field: value for (owner, field), value in ADDED.items() if owner in (EVERY_ALGORITHM, algorithm)}
+    return {
+        field: value(settings) if callable(value) else value
+        for (owner, field), value in ADDED.items()
+        if owner in (EVERY_ALGORITHM, algorithm)
+    }
+
+
+def masks_in_effect(record: Mapping[str, Any]) -> dict[str, Any]:
+    """The setting that repeats a run from before masks, whatever its environment. Empty for a newer run."""
+    return {} if "masks_used" in record else {"action_masks": False}
 
 
 def standing_for(code_hash: str) -> str:

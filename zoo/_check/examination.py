@@ -2,7 +2,7 @@
 
 import dataclasses
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,12 +12,14 @@ from common._messages import command, did_you_mean
 from common._settings.layers import checked, resolve
 from common.config import RunConfig
 from common.config._values import field_types
+from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
 
-from .answers import Crash, run_trials
+from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose
+from .answers.problems import HARDEST
 from .differences import Difference, blame, first_difference, never_ran
-from .edits import Edit, edits_of
+from .edits import Edit, edits_of, without
 from .laws import Broken, Law, scenarios_of
 from .parents import find_parent, likely_parent
 from .recording import Recording
@@ -36,6 +38,7 @@ class Examination:
         self.parent = find_parent(algorithm, like)
         self.edits = edits_of(algorithm, self.parent) if self.parent else []
         self.untested: list[str] = []
+        self._kept_laws = False
         self.runs: list[Recording] = []
         # The run that showed a fault, and a test of whether another version is free of that fault.
         self.fault: tuple[Recording, Callable[[Recording], bool]] | None = None
@@ -50,8 +53,10 @@ class Examination:
         if self.parent:
             self._test_laws(self.parent)
         if self.fault:
-            self.untested.append("The exact answers. They are tested once the fault above is mended.")
-        wrong = bool(self.fault) or not self._answers_are_right()
+            self.untested.append(
+                "The remaining laws and the exact answers. They follow once the fault above is mended."
+            )
+        wrong = bool(self.fault) or not (self._has_parents_answers() or self._answers_are_right())
         differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
         outcome: Outcome = (
             "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
@@ -62,7 +67,10 @@ class Examination:
         )
 
     def _test_laws(self, parent: Algorithm) -> None:
-        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        masks = takes_mask(parent.agent_class.act)  # Older versions know nothing of masks.
+        scenarios = [
+            each for each in scenarios_of(find_algorithm(BUNDLED / parent.name)) if masks or not each.masks
+        ]
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
         breaks = self.algorithm.check.breaks
         for name in breaks.keys() - set(names):
@@ -75,6 +83,9 @@ class Examination:
         self.page.section(f"Laws of {parent.name}")
         verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
         for scenario in scenarios:
+            if scenario.masks and not takes_mask(self.algorithm.agent_class.act):
+                self.untested.append("Action masks. Its act has no `mask` argument.")
+                continue
             try:
                 run = Recording(self.algorithm, scenario, defaults | self.given | {"seed": self.seed})
             except UsageError as refusal:
@@ -87,8 +98,11 @@ class Examination:
                 return
             for law in scenario.laws:
                 verdicts[law.name].append((law, run, None if law.name in breaks else law.apply(run)))
+            if any(isinstance(verdict, Broken) for found in verdicts.values() for *_, verdict in found):
+                break
         for name, found in verdicts.items():
             self._show_law(name, found)
+        self._kept_laws = bool(names) and not self.fault
         if not names:
             self.page.explain("It has none.")
 
@@ -118,11 +132,33 @@ class Examination:
                 place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
                 self.page.add(f"{'':11}{place}: {frame.line}")
 
+    def _has_parents_answers(self) -> bool:
+        """A copy that computes the same as its parent need not spend the time to show them again."""
+        if (
+            not self.parent
+            or self.algorithm.bundled
+            or self.given
+            or self.algorithm.check != self.parent.check
+        ):
+            return False
+        if self.untested or never_ran(self.edits, self.runs) or self._other_defaults:
+            return False
+        return not self.edits or not any(map(self._difference, self.runs))
+
+    def _trials(self) -> Iterable[Trial]:
+        """After the laws, the simple problems serve only to find the cause of a failure."""
+        check = self.algorithm.check
+        if self._kept_laws and not (self.untested or check.breaks or check.skip):
+            hardest = list(run_trials(self.algorithm, self.seed, self.given, HARDEST))
+            if not any(trial.faults for trial in hardest):
+                return hardest
+        return run_trials(self.algorithm, self.seed, self.given)
+
     def _answers_are_right(self) -> bool:
         self.page.section("Exact answers")
         trials = []
         try:
-            for trial in run_trials(self.algorithm, self.seed, self.given):
+            for trial in self._trials():
                 trials.append(trial)
                 if trial.faults:
                     self.page.result("FAILED", trial.name, trial.problem.story, *trial.faults)
@@ -169,6 +205,8 @@ class Examination:
                 return found is None or found.progress > first.progress
 
             self.blamed = blame(run, self.edits, first.function, self.fault[1] if self.fault else later)
+            if self.fault and len(self.blamed) == 1 < len(self.edits):  # Show this edit's effect alone.
+                first = first_difference(run, run.of(without(self.algorithm, self.blamed[0]))) or first
             self.page.explain(first.text)
             self.page.add(
                 "  The cause is at:" if len(self.blamed) == 1 else "  The cause is among these edits:"

@@ -9,12 +9,12 @@ import torch
 
 from common.normalizer import Normalizer
 
-from ..probe import STATE_SIZE, Step
+from ..probe import ACTION_SIZE, STATE_SIZE, Step
 from ..recording import Call, Recording
 from . import Broken, Untestable, law
 from ._networks import find, network, output, states_of, steps_of, updates
 from ._on_policy import expect_drawn_from_policy, expect_weighted, units
-from ._shared import ROUNDING, expect_towards
+from ._shared import ROUNDING, expect_probabilities, expect_towards
 
 
 def rounds(run: Recording) -> Iterator[tuple[list[Step], list[Call]]]:
@@ -52,7 +52,8 @@ def rows_of(run: Recording, call: Call, rollout: list[Step]) -> list[Step]:
 
 def expect_critic_target(run: Recording, targets: list[dict[Step, float]]) -> None:
     """Only each round's first update counts, since a clipped value loss may hold later ones back."""
-    critic, rows = network(run, 1), []
+    critic = network(run, 1)
+    rows: list[tuple] = []
     for _, group in groupby(updates(run, critic), lambda call: call.clock):
         call = next(group)
         steps = rows_of(run, call, run.steps)
@@ -92,6 +93,20 @@ def acts(run: Recording) -> None:
         unclipped = actions.abs().amax(1) < 1 if run.scenario.continuous else True
         if ((best < call.outputs[0] - ROUNDING) & unclipped).any():
             raise Broken("act gives an action that is less likely than another.")
+        if not run.scenario.continuous:
+            expect_probabilities(agent, steps[0].state, steps[0].action, call.outputs[0][0].exp().item())
+
+
+@law("first noise")
+def first_noise(run: Recording) -> None:
+    """A Gaussian policy starts with the standard deviation `initial_std`."""
+    call = updates(run, network(run, 0))[0]
+    entropy = output(run, run.as_built, call.network, *call.inputs)[1]
+    if entropy.max() - entropy.min() > ROUNDING:
+        raise Untestable("the policy's standard deviation depends on the state")
+    log_std = entropy[0].item() / ACTION_SIZE - np.log(2 * np.pi * np.e) / 2
+    if abs(log_std - np.log(run.config.initial_std)) > ROUNDING:
+        raise Broken(f"It starts at {np.exp(log_std):.3g}, and initial_std is {run.config.initial_std}.")
 
 
 @law("entropy bonus")

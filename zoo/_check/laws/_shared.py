@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..probe import N_ACTIONS, Step
-from . import Broken, Untestable
+from common.env._masks import call_with_mask
+
+from ..probe import N_ACTIONS, Step, legal_in
+from ..recording import Recording, Scenario
+from . import Broken, Law, Untestable, law
 
 ROUNDING = 1e-3  # Smaller differences may come from float32.
 GAMMA = 0.8
@@ -29,8 +32,8 @@ def expect_towards(what: str, steps: Sequence[Step], estimates: Any, targets: An
         row = rows[abs(errors[best, rows]).argmax()]
         move = "raises it" if moves[row] > 0 else "lowers it" if moves[row] < 0 else "leaves it as it is"
         raise Broken(
-            f"{what} is {estimates[row]:.3f} and its target is {targets[best, row]:.3f}, but the update {move}. "
-            + how_often([steps[row] for row in rows], steps)
+            f"{what} is {estimates[row]:.3f} and its target is {targets[best, row]:.3f}, but the update "
+            f"{move}. {how_often([steps[row] for row in rows], steps)}"
         )
 
 
@@ -65,24 +68,59 @@ def expect_epsilon_greedy(actions: Sequence[int], values: Any) -> None:
         raise Broken(f"Action {never.pop()} is never tried.")
 
 
+def ask(agent: Any, method: str, state: Any) -> np.ndarray | None:
+    """The result of one of an agent's optional methods."""
+    found = getattr(agent, method)(state) if hasattr(agent, method) else None
+    return None if found is None else np.asarray(found, float)
+
+
+def expect_probabilities(agent: Any, state: Any, action: int, probability: float) -> None:
+    told = ask(agent, "action_probabilities", state)
+    if told is not None and abs(told[action] - probability) > ROUNDING:
+        raise Broken(f"π(a|s) is {probability:.3f}, and action_probabilities gives {told[action]:.3f}.")
+
+
 def expect_greedy(agent: Any, states: Sequence[Any], values: Any) -> None:
     for state, row in zip(states, np.asarray(values), strict=True):
         shown = np.round(row.astype(float), 3).tolist()
         if row[action := int(agent.act(state))] < row.max() - ROUNDING:
             raise Broken(f"The action values are {shown}, and act gives action {action}.")
-        value = agent.value(state) if hasattr(agent, "value") else None
+        if (told := ask(agent, "action_values", state)) is not None and (
+            np.diff(told[row.argsort()]) < -ROUNDING
+        ).any():
+            raise Broken(f"The action values are {shown}, and action_values gives {told.round(3).tolist()}.")
+        value = ask(agent, "value", state)
         # The value of an exploring policy lies between the mean and the best.
         if value is not None and not row.mean() - ROUNDING <= value <= row.max() + ROUNDING:
             raise Broken(f"The action values are {shown}, and value gives {value:.3f}.")
 
 
+@law("illegal actions")
+def stays_legal(run: Recording) -> None:
+    """No illegal action is played in training, or given by `act`."""
+    if wrong := [step for step in run.steps if not legal_in(step.state)[step.action]]:
+        raise Broken(f"{len(wrong):,} of {len(run.steps):,} played actions are illegal.")
+    for step in run.steps[:20]:
+        mask = legal_in(step.state)
+        if not mask[action := call_with_mask(run.agent_at(run.last).act, run.state(step.state), mask)]:
+            raise Broken(f"The mask is {mask.tolist()}, and act gives action {action}.")
+
+
+def with_masks(scenario: Scenario, *laws: Law) -> Scenario:
+    """The same run where some actions are illegal, with those laws that take masks into account."""
+    high = {"initial_value": 3.0}  # So that a table's illegal actions, which never learn, look best.
+    return Scenario("an action mask", scenario.settings | high, (stays_legal, *laws), masks=True)
+
+
 def expect_schedule(what: str, shares: Any, rates: Any, decay: float | None) -> None:
-    """`shares` say how much of the run was over at each rate. Warm-ups, curves and constants are all fine."""
+    """`shares` say how much of the run was over at each rate. Warm-ups and curves are fine."""
     shares, rates = np.asarray(shares), np.asarray(rates)
     if (rates < 0).any() or not rates.any():
         raise Broken(f"{what} is {rates.min():.3g}.")
     if rates[-1] > 1.05 * rates[shares <= 0.7].max(initial=rates[0]):
         raise Broken(f"{what} rises from {rates[0]:.3g} to {rates[-1]:.3g}.")
+    if decay and np.ptp(rates) < 0.03 * rates.max():
+        raise Broken(f"{what} stays at {rates[0]:.3g}, and lr_decay is {decay}.")
     slope, start = np.polyfit(shares, rates, 1)
     straight = abs(start + slope * shares - rates).max() < 0.03 * start and slope < -0.03 * start
     # The rate of an update may have been set at the start of its rollout.

@@ -10,7 +10,7 @@ from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
 from ._networks import learning_rate, learns, network, output, states_of
 from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
-from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy
+from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy, with_masks
 
 
 @law("target")
@@ -25,7 +25,7 @@ def target(run: Recording) -> None:
         rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
         discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
         values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
-        return rewards + discounts * values
+        return np.array(rewards) + discounts * values
 
     expect_q_learning(run, name, lambda _, steps: [step.action for step in steps], targets)
 
@@ -81,3 +81,4 @@ SCENARIOS = [
         (target, replays, dueling, acts_greedily),
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[1], target))

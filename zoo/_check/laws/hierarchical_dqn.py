@@ -7,7 +7,7 @@ from ..recording import Call, Recording, Scenario
 from . import Broken, law
 from ._networks import learning_rate, learns, network, output, states_of, steps_of, updates
 from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
-from ._shared import FALLING_EPSILON, ROUNDING, expect_epsilon_greedy
+from ._shared import FALLING_EPSILON, ROUNDING, expect_epsilon_greedy, with_masks
 
 
 def with_goals(states: np.ndarray, goals: list[int]) -> np.ndarray:
@@ -76,7 +76,7 @@ def meta_target(run: Recording) -> None:
         rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
         discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
         values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
-        return rewards + discounts * values
+        return np.array(rewards) + discounts * values
 
     expect_q_learning(run, name, goals, targets)
 
@@ -105,8 +105,8 @@ def explores(run: Recording) -> None:
 
 @law("greedy policy")
 def acts_greedily(run: Recording) -> None:
-    """`act` takes the best action for its goal. It chooses the best goal at the start, and again when the goal
-    is reached or given up. `value` is the best goal's value."""
+    """`act` takes the best action for its goal. It chooses the best goal at the start, and again when the
+    goal is reached or given up. `value` is the best goal's value."""
     controller, meta = network(run, 0), network(run, 1)
     for first in [step for step in run.steps if not step.previous]:
         agent, goal, left = run.agent_at(run.first), 0, 0
@@ -123,7 +123,7 @@ def acts_greedily(run: Recording) -> None:
                 raise Broken(f"The best action for goal {goal} is {best}, and act gives {action}.")
 
 
-_META_EPSILON = {f"meta_{name}": value for name, value in FALLING_EPSILON.items()}
+_META_EPSILON = {"meta_epsilon_start": 1.0, "meta_epsilon_end": 0.0, "meta_epsilon_fraction": 0.45}
 _OWN = {"steps": 260, "target_every": 25, "controller_gamma": 0.6, "reward_share": 0.5, "goal_steps": 3}
 SCENARIOS = [
     Scenario(
@@ -141,3 +141,4 @@ SCENARIOS = [
         ),
     )
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], controller_target))

@@ -5,9 +5,19 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, Untestable, law
-from ._feed_forward import acts, entropy_bonus, expect_critic_target, normalizer, rounds, rows_of, samples
+from ._feed_forward import (
+    acts,
+    entropy_bonus,
+    expect_critic_target,
+    first_noise,
+    normalizer,
+    rounds,
+    rows_of,
+    samples,
+)
 from ._networks import BASE, learning_rate, learns, network, output, states_of, updates
 from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae, units
+from ._shared import with_masks
 
 
 def estimates(run: Recording, rollout: list[Step]) -> tuple[list[float], list[float]]:
@@ -73,16 +83,13 @@ def normalisation(run: Recording) -> None:
     """Observations and returns are standardised if their switches are on, and only then."""
     call, sample = updates(run, network(run, 1))[-1], states_of(run.steps[:6])
     mean = call.inputs[0].mean().item()  # The probe's states have the mean 1.
-    if (abs(mean) < 0.5) != run.config.normalize_observations:
-        raise Broken(
-            f"normalize_observations is {run.config.normalize_observations}, and the inputs' mean is {mean:.2f}."
-        )
+    if (abs(mean) < 0.5) != (switch := run.config.normalize_observations):
+        raise Broken(f"normalize_observations is {switch}, and the inputs' mean is {mean:.2f}.")
     outputs = output(run, call.moment, call.network, normalizer(run, call)(sample))
     as_is = np.allclose(units(run, call.moment, list(sample), outputs)([0, 1]), [0, 1], atol=1e-3)
     if as_is == run.config.normalize_returns:
-        raise Broken(
-            f"normalize_returns is {as_is}, and the critic learns {'raw' if as_is else 'standardised'} returns."
-        )
+        kind = "raw" if as_is else "standardised"
+        raise Broken(f"normalize_returns is {as_is}, and the critic learns {kind} returns.")
 
 
 _BASE = BASE | {"steps": 192, "n_envs": 3, "rollout_steps": 16, "epochs": 3, "batch_size": 24}
@@ -94,7 +101,7 @@ SCENARIOS = [
     Scenario(
         "continuous actions and normalised returns",
         _BASE | {"normalize_returns": True},
-        _LAWS,
+        (*_LAWS, first_noise),
         continuous=True,
     ),
     Scenario(
@@ -103,3 +110,4 @@ SCENARIOS = [
         (entropy_bonus, critic_weight, critic, acts, normalisation),
     ),
 ]
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage))
