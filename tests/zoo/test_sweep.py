@@ -4,6 +4,7 @@ import json
 import os
 import pickle
 import pickletools
+import re
 import shutil
 import signal
 import socket
@@ -118,15 +119,15 @@ def test_no_worker_outlives_the_sweep_and_the_same_command_goes_on(cli, number):
 
 
 @pytest.mark.parametrize("file", ["models/checkpoint.safetensors", "config.json", "results/episodes.csv"])
-def test_a_damaged_run_starts_again_and_its_folder_is_kept(cli, file):
-    words = ["sweep", "q_learning", "--env", "FrozenLake-v1", "--seeds", 1, "--out", "out", *TINY]
-    cli(*words)
-    (path,) = finished()
+def test_a_damaged_run_starts_again_and_its_folder_is_kept(file):
+    (job,) = plan(["q_learning"], range(1, 2), {"steps": 200, "eval_episodes": 2}, {}, None)
+    path = Path("out", job.place)
+    worker.train(job, path, lambda share: None)
     whole = outcome(path)
     (path / "results/summary.json").unlink()
     os.truncate(path / file, 30)
-    with pytest.warns(UserWarning, match=f"{file}.*starts again.*seed1-old1"):
-        assert cli(*words).status == 0
+    result = worker.train(job, path, lambda share: None)
+    assert not result.error and re.search(f"{file}.*starts again.*seed1-old1", " ".join(result.notes))
     assert outcome(path) == whole
     assert (path.with_name(".seed1-old1") / file).stat().st_size == 30
     assert [row.runs for row in zoo.compare(["out"]).rows] == [1]
@@ -171,7 +172,7 @@ def busy_workers():
 
 
 GREEDY = """
-import ctypes, os, time
+import ctypes, multiprocessing, os, time
 import gymnasium, numpy
 
 class Greedy(gymnasium.Wrapper):
@@ -188,13 +189,15 @@ class Greedy(gymnasium.Wrapper):
         if self.calls == 150 and self.fault == "memory":
             self.hoard = numpy.ones(800_000_000, numpy.uint8)
             time.sleep(30)
+        if self.calls == 150 and self.fault == "child":  # No fault: an environment may start processes.
+            multiprocessing.get_context("fork").Process(target=int).start()
         return super().step(action)
 """
 
 
 def test_a_run_that_crashes_or_fills_its_dask_worker_fails_alone_with_its_cause(cli, tmp_path):
     Path("greedy.py").write_text(GREEDY)
-    env = ["--env", "greedy.py:Greedy", "--vary", "env_args.fault=segfault,sound,memory,exit,fine"]
+    env = ["--env", "greedy.py:Greedy", "--vary", "env_args.fault=segfault,sound,memory,exit,child"]
     # As the docs start it, under a nanny.
     with dask_cluster(tmp_path / "cluster", 1, "--memory-limit", "700MB") as (address, _):
         words = ["--seeds", 1, "--scheduler", address, "--out", "out", *TINY]

@@ -85,6 +85,7 @@ def _serve(pipe: Any, stop: Any, share: Any) -> None:
         if stop.value:
             raise KeyboardInterrupt
 
+    multiprocessing.current_process().daemon = False  # A daemon may start no process, and the robot has to.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):
         while True:
