@@ -138,6 +138,8 @@ def _resolve(name: str) -> str | EnvFactory:
     place, item = split_name(name)
     if not place:
         return partial(Robot, item) if _is_maniskills(item) else registered(item)
+    if place.partition(".")[0] == "pettingzoo":  # Before the import, which may need further packages.
+        raise UsageError(f"{name} {SEVERAL_AGENTS}")
     module = _import(place)
     if callable(getattr(module, item, None)):
         return getattr(module, item)

@@ -1,21 +1,15 @@
 """Imports a user's environment or wrapper, together with the files of their project that it needs."""
 
-import ast
 import importlib
 import importlib.util
-import re
 import sys
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 
 from ..errors import UsageError
+from .imports import ZOO_PACKAGES, find_file, imported_files, package_of, position, refuse_zoo_names
 from .source import Neighbours, digest, importing_from
-
-_ZOO = Path(__file__).resolve().parents[2]
-_ZOO_PACKAGES = ("algos", "common", "envs", "zoo")
-_ENTRY_POINT = re.compile(r"([\w.]+):\w+")
 
 
 @dataclass
@@ -30,12 +24,11 @@ class Project:
 
     def portable(self) -> dict[str, bytes]:
         """The sources by relative path, laid out so that they import each other on another computer."""
-        return {
-            name.replace(".", "/") + ("/__init__.py" if path.stem == "__init__" else ".py"): self.sources[
-                path
-            ]
-            for name, path in self.files.items()
-        }
+        sources = {}
+        for name, path in self.files.items():
+            ending = "/__init__.py" if path.stem == "__init__" else ".py"
+            sources[name.replace(".", "/") + ending] = self.sources[path]
+        return sources
 
     @property
     def top_names(self) -> set[str]:
@@ -69,7 +62,7 @@ def import_place(place: str) -> ModuleType:
     if project := project_of(place):
         return project.module
     if all(part.isidentifier() for part in place.split(".")):
-        _refuse_zoo_names([place], [Path.cwd()])
+        refuse_zoo_names([place], [Path.cwd()])
         try:
             with importing_from(Path.cwd()):
                 return importlib.import_module(place)
@@ -82,9 +75,9 @@ def import_place(place: str) -> ModuleType:
 
 
 def _load(path: Path) -> Project:
-    root, name = _position(path)
+    root, name = position(path)
     folders = list(dict.fromkeys([path.parent, root]))
-    found = _imported_files(name, path, folders)
+    found = imported_files(name, path, folders)
     _forget_others(folders)
     project = Project(path, root, {name: path})
     for each, file in found.items():
@@ -99,12 +92,9 @@ def _load(path: Path) -> Project:
             project.module = _run(name, path)
     finally:
         for each in set(sys.modules) - before:  # These include what `importlib` was asked for.
-            top, beside = each.partition(".")[0], _find(each, [path.parent])
-            if (
-                beside
-                and top not in _ZOO_PACKAGES
-                and getattr(sys.modules[each], "__file__", "") == str(beside)
-            ):
+            top, beside = each.partition(".")[0], find_file(each, [path.parent])
+            imported = getattr(sys.modules[each], "__file__", "")
+            if beside and top not in ZOO_PACKAGES and imported == str(beside):
                 found[each], _LATER.folders[top] = beside, path.parent
         project.files |= {each: file for each, file in sorted(found.items()) if file != path}
         project.sources = {file: file.read_bytes() for file in project.files.values()}
@@ -115,7 +105,7 @@ def _load(path: Path) -> Project:
 
 def _run(name: str, path: Path) -> ModuleType:
     """Runs the file once, under its own name where that is free: an entry point may name it."""
-    package = _package_of(name, path)
+    package = package_of(name, path)
     if package:
         importlib.import_module(package)  # It may import the file, or be that file.
     free = name.partition(".")[0] in _LATER.folders
@@ -123,106 +113,25 @@ def _run(name: str, path: Path) -> ModuleType:
         return sys.modules[name]
     module = ModuleType(f"_zoo_env_{digest({'': bytes(path)})}")
     module.__file__, module.__package__ = str(path), package
-    for each in [module.__name__, *[name] * free]:
-        sys.modules[each] = module
+    sys.modules[module.__name__] = module
+    if free:
+        sys.modules[name] = module
     exec(compile(path.read_bytes(), path, "exec", dont_inherit=True), vars(module))
     return module
 
 
-def _package_of(name: str, path: Path) -> str:
-    return name if path.stem == "__init__" != name else name.rpartition(".")[0]
-
-
-def _position(path: Path) -> tuple[Path, str]:
-    """The folder to import from and the file's module name. It counts as part of a package if it uses one."""
-    if path.stem == "__init__" and path.parent.name not in _ZOO_PACKAGES:
-        return path.parents[1], path.parent.name
-    names = list(_imports(path, ""))
-    depth = max((len(name) - len(name.lstrip(".")) for name in names), default=0)
-    for level, folder in enumerate(path.parents[:-1], 1):
-        if any(name.partition(".")[0] == folder.name and _find(name, [folder.parent]) for name in names):
-            depth = max(depth, level)
-            break
-    while 0 < depth < len(path.parents) - 1 and (path.parents[depth] / "__init__.py").is_file():
-        depth += 1
-    root = path.parents[min(depth, len(path.parents) - 1)]
-    return root, ".".join([*path.parent.relative_to(root).parts, path.stem.replace(".", "_")])
-
-
-def _imported_files(name: str, path: Path, folders: list[Path]) -> dict[str, Path]:
-    """The file and all that it imports from those folders, directly or not, by module name."""
-    found, waiting = {name: path}, [name]
-    while waiting:
-        file = found[current := waiting.pop()]
-        package = _package_of(current, file)
-        names = [*_imports(file, package), package]
-        _refuse_zoo_names(names, folders)
-        for each in names:
-            ours = each.partition(".")[0] not in (*_ZOO_PACKAGES, *sys.stdlib_module_names)
-            if ours and each not in found and (other := _find(each, folders)):
-                found[each] = other
-                waiting.append(each)
-    return found
-
-
-def _imports(path: Path, package: str) -> Iterator[str]:
-    """Each name that may be a module which the file imports, or gives as an entry point."""
-    try:
-        tree = ast.parse(path.read_bytes())
-    except (SyntaxError, ValueError):
-        return  # Running the file reports it.
-    tree.body = [
-        line
-        for line in tree.body
-        if not (isinstance(line, ast.If) and re.search("__main__|TYPE_CHECKING", ast.unparse(line.test)))
-    ]
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            base = "." * node.level + (node.module or "")
-            if 0 < node.level <= len(package.split(".")) and package:
-                base = importlib.util.resolve_name(base, package)
-            yield base
-            yield from (f"{base}.{alias.name}" for alias in node.names if not base.startswith("."))
-        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith("register"):
-            for value in (*node.args, *(keyword.value for keyword in node.keywords)):
-                if isinstance(value, ast.Constant) and (match := _ENTRY_POINT.fullmatch(str(value.value))):
-                    yield match[1]
-
-
-def _find(name: str, folders: list[Path]) -> Path | None:
-    for stem in (folder.joinpath(*name.split(".")) for folder in folders if name[:1] not in ("", ".")):
-        for file in (stem / "__init__.py", stem.with_name(f"{stem.name}.py")):
-            if file.is_file():
-                return file
-    return None
-
-
 def _is_free(top: str, folder: Path) -> bool:
     """Whether importing that name would give the folder's module, and not an installed one."""
-    if top in _LATER.folders or top in _ZOO_PACKAGES or top in sys.modules:
+    if top in _LATER.folders or top in ZOO_PACKAGES or top in sys.modules:
         return top in _LATER.folders
     spec = importlib.util.find_spec(top)
-    return spec is None or spec.origin is None or Path(spec.origin).resolve() == _find(top, [folder])
-
-
-def _refuse_zoo_names(names: Iterable[str], folders: list[Path]) -> None:
-    for name in names:
-        top = name.partition(".")[0]
-        for folder in folders:
-            if top in _ZOO_PACKAGES and folder.resolve() != _ZOO and (file := _find(name, [folder])):
-                raise UsageError(
-                    f"Your {folder / file.relative_to(folder).parts[0]} has the name of one of the zoo's "
-                    f"packages, so `import {top}` gives the zoo's. Rename it, for example to my_{top}, "
-                    "and change the imports that name it."
-                )
+    return spec is None or spec.origin is None or Path(spec.origin).resolve() == find_file(top, [folder])
 
 
 def _forget_others(folders: list[Path]) -> None:
     """Drops each project that was edited, or that has taken the name of a module in these folders."""
     for project in list(_PROJECTS.values()):
-        taken = any(_find(name, folders) not in (None, file) for name, file in project.files.items())
+        taken = any(find_file(name, folders) not in (None, file) for name, file in project.files.items())
         if taken or project.changed():
             _forget(project)
 

@@ -21,6 +21,8 @@ _EXTRAS = {"gymnasium.envs.box2d": "box2d", "gymnasium.envs.mujoco": "mujoco"}
 # How the ids of well-known packages begin, and the module that registers them.
 _MODULES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "MinAtar/": "minatar.gym", "ALE/": "ale_py"}
 
+_PETTINGZOO_ID = re.compile(r"pettingzoo\..*|[a-z_]+_v\d+|(atari|butterfly|classic|sisl)/.*")
+
 
 def newest(env_id: str) -> str | None:
     """The id of the environment's latest registered version."""
@@ -49,7 +51,7 @@ def registered(env_id: str) -> str:
 
 def refuse_known_package(place: str, env_id: str) -> None:
     """For an id that is not registered. `place` is the module that was imported for it, if any."""
-    if re.fullmatch(r"pettingzoo\..*|[a-z_]+_v\d+", env_id):
+    if _PETTINGZOO_ID.fullmatch(env_id):
         raise UsageError(f"{env_id} {SEVERAL_AGENTS}")
     for start, module in _MODULES.items():
         if env_id.startswith(start) and module != place:

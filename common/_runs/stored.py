@@ -153,8 +153,8 @@ def _named_again(stored: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, 
     for indices in (list(range(len(specs))), own):
         if named and [specs[index].name for index in indices] == [spec.name for spec in named]:
             for index, spec in zip(indices, named, strict=True):
-                keeps = bool(spec.place) or not spec.needs_trust  # The folder never chooses where to write.
-                specs[index] = replace(spec, call=spec.call or specs[index].call * keeps)
+                writes = spec.needs_trust and not spec.place  # The folder never chooses where to write.
+                specs[index] = spec if spec.call or writes else replace(spec, call=specs[index].call)
             return tuple(map(str, specs))
     return given
 

@@ -25,12 +25,14 @@ def open_env(config: RunConfig, factory: EnvFactory | None = None) -> tuple[Env,
     with closing(first):  # The run gets another, so that these episodes leave no trace in it.
         env = first.another()
         endings = _play(first)
-    lengths = [length for length, _ in endings]
-    truncates, regular = any(truncated for _, truncated in endings), len(set(lengths)) == 1
-    if (truncates or regular) and max(lengths) > DEFAULT_TIME_LIMIT:
-        env.time_limit = max(lengths) * (1 if regular else _MARGIN)
+    lengths = {length for length, _ in endings}
+    truncated_at = {length for length, truncated in endings if truncated}
+    longest, regular = max(lengths, default=0), len(lengths) == 1
+    if longest > DEFAULT_TIME_LIMIT and (truncated_at or regular):
+        env.time_limit = longest if regular else longest * _MARGIN
         env.config = replace(config, max_episode_steps=env.time_limit)
-    return env, not (regular and (truncates or env.time_limit > DEFAULT_TIME_LIMIT))
+        return env, not regular
+    return env, truncated_at != {longest}
 
 
 def _play(env: Env) -> list[tuple[int, bool]]:

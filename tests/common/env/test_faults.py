@@ -45,6 +45,26 @@ def test_an_environment_that_ends_by_the_clock_keeps_its_limit(arguments):
     assert (run.summary["steps"], run.summary["eval_mean"]) == (2 * arguments.get("minutes", 1440), 1)
 
 
+class Errand(Day):
+    """Truncates at its own limit, as MiniGrid does, but every second episode terminates before that."""
+
+    early = False
+
+    def reset(self, **arguments):
+        self.early = not self.early
+        return super().reset(**arguments)
+
+    def step(self, action):
+        state, reward, _, truncated, info = super().step(action)
+        return state, reward, self.early, truncated, info
+
+
+@pytest.mark.filterwarnings("error")
+def test_episodes_that_end_early_do_not_hide_the_environments_own_limit():
+    run = quick("q_learning", partial(Errand, 24), episodes=4, eval_every=0)
+    assert sorted(run._episodes[:, 3]) == [1, 1, 24, 24]
+
+
 def test_episodes_of_different_lengths_get_room():
     with pytest.warns(ZooWarning, match="gets 14,600 steps"):  # Ten times the third, of 1,440 + 2 × 10.
         run = quick("q_learning", partial(Day, spread=10), episodes=5, eval_every=0)

@@ -143,7 +143,16 @@ def test_an_id_that_its_package_registers_only_on_request(cli, refused, monkeypa
     assert "Score: 4 " in cli("train", "sarsa", *advice, "--steps", 9).out
 
 
-@pytest.mark.parametrize("env", ["game.py:env", "tictactoe_v3", "pettingzoo.classic.tictactoe_v3"])
+@pytest.mark.parametrize(
+    "env",
+    [
+        "game.py:env",
+        "tictactoe_v3",
+        "classic/chess-v6",
+        "pettingzoo.classic.chess_v6",
+        "pettingzoo.classic.chess_v6:env",
+    ],
+)
 def test_a_game_for_several_agents(refused, env):
     write({"game.py": "class Game:\n    possible_agents = ['x', 'o']\ndef env():\n    return Game()\n"})
     assert "plays the other agents" in refused("train", "dqn", "--env", env)
@@ -164,3 +173,8 @@ def test_an_installed_environment_that_cannot_import_what_it_needs(refused, erro
     gym.register("Push-v4", broken)
     gym.register("Push-v5", Counting)
     assert words in refused("train", "dqn", "--env", "Push-v4")
+
+
+def test_an_id_that_needs_an_older_mujoco(refused):
+    pytest.importorskip("mujoco")
+    assert "Use Pusher-v5." in refused("train", "sac", "--env", "Pusher-v4")

@@ -121,10 +121,15 @@ def test_a_worker_on_another_computer_gets_the_wrappers_files(scale):
     assert json.loads(files["config.json"])["wrapper"] == settings["wrapper"]
 
 
-def test_wrapped_runs_stand_in_a_panel_of_their_own(cli):
+def test_vary_does_not_split_a_wrapper_at_its_commas(refused):
+    message = refused("sweep", "sarsa", "--workers", 1, "--vary", "wrapper=none,ClipReward(low=0,high=1)")
+    assert "Wrong arguments for --wrapper ClipReward(high=1, low=0)" in message
+
+
+def test_wrapped_runs_stand_in_a_panel_of_their_own():
     clip = "ClipReward(max_reward=0, min_reward=-2)"
-    words = ["--seeds", 1, "--workers", 1, "--set", "steps=50", "--out", "sweep", "--quiet"]
-    assert cli("sweep", "sarsa", "--vary", f"wrapper=none,{clip}", *words).status == 0
+    for job in plan(["sarsa"], range(1, 2), {"steps": 50}, {"wrapper": ["none", clip]}, None):
+        worker.train(job, Path("sweep", job.place), lambda _: None)
     titles = sorted(axes.get_title() for axes in zoo.compare(["sweep"]).figure.axes if axes.get_title())
     assert titles == ["zoo/CliffWalking-v0", f"zoo/CliffWalking-v0 wrapper={clip}"]
     optima = {

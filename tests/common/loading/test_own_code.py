@@ -1,5 +1,6 @@
 """A student's copy of an algorithm."""
 
+import shlex
 import shutil
 import sys
 import warnings
@@ -10,7 +11,7 @@ import pytest
 import zoo
 from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
-from tests.helpers import ROOT, edit, outcome, quick, run_process
+from tests.helpers import ALGOS, ROOT, edit, outcome, quick, run_process
 from tests.user_envs import Counting
 
 
@@ -28,6 +29,15 @@ def test_a_copy_runs_its_own_code_beside_the_original(mine):
         (mine / "agent.py").write_text(text.replace("return float(self.q[state].max())", f"return {marker}"))
         assert quick(mine).value(36) == marker
     assert quick("q_learning").value(36) == original.value(36) < 0
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_copys_page_gives_commands_that_run_the_copy(cli, algo):
+    cli("new", "my copy", "--from", algo)
+    page = Path("my copy/README.md").read_text()
+    commands = [shlex.split(line) for line in page.splitlines() if line.startswith(("zoo ", "python "))]
+    assert ["zoo", "train", "my copy"] in commands and all("my copy" in words for words in commands)
+    assert "](../" not in page and f"algos/{algo}/main.py" not in page and f"zoo train {algo}" not in page
 
 
 def test_a_plain_copys_main_py_runs_its_own_agent():
