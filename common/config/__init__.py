@@ -23,6 +23,7 @@ class RunConfig:
     env_args: dict[str, Any] = field(default_factory=dict)  # arguments of the environment's constructor
     wrapper: tuple[WrapperText, ...] = ()  # Gymnasium wrappers, innermost first: "Name(k=v)", file.py:Name
     max_episode_steps: Count | None = None  # time limit; unset: the environment's own, or else 1,000
+    action_masks: bool = True  # where the environment marks actions as illegal, never choose them
     seed: Whole = 1  # all randomness follows from it
     steps: Count | None = None  # the budget, in environment steps
     episodes: Count | None = None  # the budget, in episodes
@@ -69,6 +70,8 @@ class Check:
     skip: dict[str, str] = field(default_factory=dict)
     # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
     remembers: bool = False
+    # The setting that weighs an entropy bonus which is part of every value, as in SAC.
+    entropy_setting: str = ""
     # The family whose laws hold for this bundled algorithm and its copies.
     laws: str = ""
     # Laws that this folder breaks on purpose, each with the reason.
