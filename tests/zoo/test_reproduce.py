@@ -16,7 +16,7 @@ from tests.user_envs import Forever
 from zoo import _reproduce
 from zoo._reproduce import FIGURES, make
 from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
-from zoo._reproduce.overestimation import measure
+from zoo._reproduce.overestimation import _METHODS, measure
 from zoo._reproduce.racetrack import drive, finishes
 from zoo._results.reference import ROOT as REFERENCE
 
@@ -106,9 +106,16 @@ def test_overestimation_is_the_estimate_minus_the_discounted_return():
     agent.critics.weights[-1].data.zero_(), agent.critics.biases[-1].data.fill_(4)
     # Three steps pay 1 each, so the returns are 1.75, 1.5 and 1.
     assert measure(env, agent, 0) == approx([4, 4.25 / 3])
-    ddpg, ddpg_true, ddpg_gap, td3, td3_true, td3_gap = numbers("overestimation", 0.05)
-    assert (ddpg_gap, td3_gap) == approx((ddpg - ddpg_true, td3 - td3_true))
-    assert ddpg > td3
+    ddpg, ddpg_true, ddpg_gap, cdq, cdq_true, cdq_gap = numbers("overestimation", 0.05)
+    assert (ddpg_gap, cdq_gap) == approx((ddpg - ddpg_true, cdq - cdq_true))
+    assert ddpg > cdq
+
+
+def test_overestimation_compares_the_papers_two_methods():
+    on = [[name for name, value in switches.items() if value] for switches, _ in _METHODS.values()]
+    assert on == [[], ["twin_critics"]]
+    assert FIGURES["overestimation"].endswith("DDPG and clipped double Q-learning")
+    assert (REFERENCE / "figures/overestimation.txt").read_text().startswith(FIGURES["overestimation"])
 
 
 def test_the_command(cli, refused, monkeypatch):

@@ -17,7 +17,9 @@ FIGURES = {
     "blackjack": "Sutton and Barto, figure 5.2: the best policy, by Monte Carlo with exploring starts",
     "racetrack": "Sutton and Barto, exercise 5.12: Monte Carlo's paths on the racetrack",
     "chain": "Kulkarni et al. (2016), section 4.1: hierarchical against flat Q-learning",
-    "overestimation": "Fujimoto et al. (2018), figure 1: estimated against true value, DDPG and TD3",
+    "overestimation": (
+        "Fujimoto et al. (2018), figure 1: overestimation in DDPG and clipped double Q-learning"
+    ),
 }
 
 

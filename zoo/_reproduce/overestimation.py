@@ -17,9 +17,10 @@ from .result import Result, counted
 
 _STEPS, _POINTS, _EPISODES = 30_000, 15, 5
 _SETTINGS = {"env": "Hopper-v5", "hidden": (64, 64), "n_envs": 2, "lr": 1e-3, "tau": 0.02, "eval_every": 0}
+_DDPG = {"twin_critics": False, "delayed_updates": False, "target_smoothing": False}
 _METHODS = {
-    "DDPG": ({"twin_critics": False, "delayed_updates": False, "target_smoothing": False}, "above 0"),
-    "TD3": ({}, "far smaller than DDPG's"),
+    "DDPG": (_DDPG, "above 0"),
+    "CDQ": (_DDPG | {"twin_critics": True}, "far smaller than DDPG's"),
 }
 
 
@@ -69,6 +70,7 @@ def run(effort: float) -> Result:
     axes.set(xlabel="step", ylabel="value of the states that the policy visits")
     axes.legend()
     method = (
+        "CDQ is clipped double Q-learning: DDPG with TD3's twin critics, and without its other two changes.\n"
         f"Hopper-v5, 64×64 networks, the last third of {steps:,} steps, on seeds 1 to {len(runs)}.\n"
         "The paper trains for a million steps and takes its states from the replay buffer, "
         "so compare only the pattern."
