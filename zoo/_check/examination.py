@@ -12,6 +12,7 @@ from common._messages import command, did_you_mean
 from common._settings.layers import checked, resolve
 from common.config import RunConfig
 from common.config._values import field_types
+from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
 
 from .answers import Crash, Trial, run_trials
@@ -52,8 +53,10 @@ class Examination:
         if self.parent:
             self._test_laws(self.parent)
         if self.fault:
-            self.untested.append("The exact answers. They are tested once the fault above is mended.")
-        wrong = bool(self.fault) or not self._answers_are_right()
+            self.untested.append(
+                "The remaining laws and the exact answers. They follow once the fault above is mended."
+            )
+        wrong = bool(self.fault) or not (self._has_parents_answers() or self._answers_are_right())
         differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
         outcome: Outcome = (
             "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
@@ -64,7 +67,10 @@ class Examination:
         )
 
     def _test_laws(self, parent: Algorithm) -> None:
-        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        masks = takes_mask(parent.agent_class.act)  # Older versions know nothing of masks.
+        scenarios = [
+            each for each in scenarios_of(find_algorithm(BUNDLED / parent.name)) if masks or not each.masks
+        ]
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
         breaks = self.algorithm.check.breaks
         for name in breaks.keys() - set(names):
@@ -77,6 +83,9 @@ class Examination:
         self.page.section(f"Laws of {parent.name}")
         verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
         for scenario in scenarios:
+            if scenario.masks and not takes_mask(self.algorithm.agent_class.act):
+                self.untested.append("Action masks. Its act has no `mask` argument.")
+                continue
             try:
                 run = Recording(self.algorithm, scenario, defaults | self.given | {"seed": self.seed})
             except UsageError as refusal:
@@ -89,6 +98,8 @@ class Examination:
                 return
             for law in scenario.laws:
                 verdicts[law.name].append((law, run, None if law.name in breaks else law.apply(run)))
+            if any(isinstance(verdict, Broken) for found in verdicts.values() for *_, verdict in found):
+                break
         for name, found in verdicts.items():
             self._show_law(name, found)
         self._kept_laws = bool(names) and not self.fault
@@ -120,6 +131,19 @@ class Examination:
             if Path(frame.filename).is_relative_to(self.algorithm.folder):
                 place = f"{Path(frame.filename).name}, line {frame.lineno}, in {frame.name}"
                 self.page.add(f"{'':11}{place}: {frame.line}")
+
+    def _has_parents_answers(self) -> bool:
+        """A copy that computes the same as its parent need not spend the time to show them again."""
+        if (
+            not self.parent
+            or self.algorithm.bundled
+            or self.given
+            or self.algorithm.check != self.parent.check
+        ):
+            return False
+        if self.untested or never_ran(self.edits, self.runs) or self._other_defaults:
+            return False
+        return not self.edits or not any(map(self._difference, self.runs))
 
     def _trials(self) -> Iterable[Trial]:
         """After the laws, the simple problems serve only to find the cause of a failure."""

@@ -19,16 +19,24 @@ from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
 from common._storage.snapshot import restore_attributes, snapshot_attributes
 from common.config._values import field_types
+from common.env._masks import call_with_mask
 from common.errors import UsageError
 
 from .gradients import GradientWatch
-from .probe import TIME_LIMIT, Probe, Step, draw_state
+from .probe import TIME_LIMIT, Probe, Step, draw_state, legal_in
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
-_RUN = {"max_episode_steps": TIME_LIMIT, "eval_every": 0, "keep": "last", "device": "cpu"}
+_RUN = {
+    "max_episode_steps": TIME_LIMIT,
+    "eval_every": 0,
+    "keep": "last",
+    "action_masks": True,
+    "device": "cpu",
+}
 _WEIGHT_NOISE = 0.25
 _QUESTIONS = 24
+_ANSWERS = ("value", "action_values", "action_probabilities", "act")  # `act` may change a memory.
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,7 @@ class Scenario:
     settings: dict[str, Any]
     laws: tuple[Any, ...] = ()
     continuous: bool = False
+    masks: bool = False
 
 
 @dataclass(eq=False)
@@ -68,13 +77,15 @@ class Recording:
         self.steps: list[Step] = []
         self.calls: list[Call] = []
         self.trace = Trace()
-        self.error: Exception | None = None
+        self.error: BaseException | None = None
         self.agent: Any = None
         self._on = False
-        self._restored: Moment | None = None
+        self._restored: Moment = {}
+        self._latest: Moment = {}
+        self._contents: dict[str, list[bytes]] = {}
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
-        probe = partial(Probe, self.table, scenario.continuous, self._note_step)
+        probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step)
         self.config: Any
         self.config, factory = resolve(algorithm, given | {"env": probe})
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -84,7 +95,7 @@ class Recording:
                 self._train(prepare(algorithm, self.config, factory, stack), stack)
             except UsageError:
                 raise
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 self.error = error
         self._on = False
 
@@ -98,14 +109,17 @@ class Recording:
 
     def agent_at(self, moment: Moment) -> Any:
         """The agent as it was then, until the next call of this method."""
-        if moment is not self._restored:
-            restore_attributes(self.agent, moment)
-            self._restored = moment
+        changed = {name: part for name, part in moment.items() if part is not self._restored.get(name)}
+        restore_attributes(self.agent, changed)
+        self._restored = moment
         return self.agent
 
     def state(self, observation: Any) -> Any:
         """What the agent sees of one of the probe's observations."""
         return self._encode(observation)
+
+    def mask(self, observation: Any) -> np.ndarray | None:
+        return legal_in(observation) if self.scenario.masks else None
 
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
@@ -120,6 +134,7 @@ class Recording:
             for name, value in vars(agent).items()
             if name in agent.MODEL or name in self.modules or (torch and isinstance(value, torch.Tensor))
         ]
+        self._tensors = {name: [*each.parameters(), *each.buffers()] for name, each in self.modules.items()}
         self.as_built = self._now()
         stack.enter_context(seeded_globals(self.config.seed, Stream.TRAINING))
         for name, module in self.modules.items():
@@ -134,20 +149,28 @@ class Recording:
 
     def _ask(self) -> dict[str, np.ndarray]:
         """What the trained agent says in some new states."""
-        rng, actions, values = np.random.default_rng(0), [], []
+        rng = np.random.default_rng(0)
+        said: dict[str, list] = {name: [] for name in _ANSWERS if hasattr(self.agent, name)}
         for number in range(_QUESTIONS):
             if number % TIME_LIMIT == 0 and hasattr(self.agent, "reset"):
                 self.agent.reset()
-            state = self.state(draw_state(rng, self.table))
-            values.append(self.agent.value(state) if hasattr(self.agent, "value") else None)
-            actions.append(self.agent.act(state))
-        return {
-            "the trained agent's actions": numbers(actions),
-            "the trained agent's values": numbers(values),
-        }
+            state = draw_state(rng, self.table)
+            for name, answers in said.items():
+                answers.append(call_with_mask(getattr(self.agent, name), self.state(state), self.mask(state)))
+        return {f"the trained agent's results from {name}": numbers(each) for name, each in said.items()}
 
     def _now(self) -> Moment:
-        return snapshot_attributes(self.agent, self._watched)[0]
+        """A network that has not changed keeps its snapshot, which saves most of the time."""
+        before = self._contents
+        self._contents = {
+            name: [each.detach().numpy().tobytes() for each in tensors]
+            for name, tensors in self._tensors.items()
+        }
+        changed = [
+            name for name in self._watched if name not in before or before[name] != self._contents[name]
+        ]
+        self._latest = self._latest | snapshot_attributes(self.agent, changed)[0]
+        return self._latest
 
     def _note_step(self, step: Step) -> None:
         if self._on:
