@@ -1,5 +1,7 @@
 """Each algorithm really learns. `make verify` holds the default runs to their scores on ten seeds."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -8,7 +10,7 @@ from benchmarks.reference import RESULTS
 from common._folder.run_folder import RunFolder, env_folder_name
 from common._loading.algorithm import find_algorithm
 from common.utils import make_config
-from tests.helpers import ALGOS, having, quick
+from tests.helpers import ALGOS, ROOT, having, quick
 from zoo._results.reference import ROOT as REFERENCE
 
 
@@ -125,6 +127,15 @@ PRESET_SCORES = [
     ("td3", "InvertedPendulum-v5", 950, 0),
     ("sac", "InvertedPendulum-v5", 950, 0),
 ]
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("seed", range(31, 36))
+def test_the_flags_on_dqns_page_for_the_papers_algorithm_work(seed, cli):
+    page = (ROOT / "algos" / "dqn" / "README.md").read_text()
+    (flags,) = re.findall(r"main\.py (.*--n-step 1 .*)", page)
+    assert cli("train", "dqn", *flags.split(), "--seed", seed, "--out", "run").status == 0
+    assert RunFolder("run").read_summary()["eval_mean"] >= 475
 
 
 @pytest.mark.verify

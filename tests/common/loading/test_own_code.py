@@ -90,7 +90,7 @@ def test_global_generators_and_torchs_optimizer_resume_exactly(cli):
         "self.rng.random() <",
         "(random.random() + np.random.random() + torch.rand(1).item()) / 3 <",
     )
-    edit("mine/agent.py", "int(self.rng.integers(self.n_actions))", "int(self.space.sample())")
+    edit("mine/agent.py", "random_action(self.n_actions, mask, self.rng)", "int(self.space.sample())")
     edit(
         "mine/agent.py",
         "        self.replay = ",
