@@ -72,18 +72,31 @@ def _arrays(
     model: Any, shape: tuple[int, int], index: Any, first_action: int, gaps: bool = False
 ) -> Dynamics:
     """With `gaps`, a state's dict may lack some actions."""
-    rows = [
-        (index(state) * shape[1] + action, probability, index(next_state), reward, terminated)
+    listed = [
+        (index(state) * shape[1] + action, model[state][first_action + action])
         for state in (model if isinstance(model, dict) else range(shape[0]))
         for action in range(shape[1])
         if not (gaps and isinstance(model[state], dict) and first_action + action not in model[state])
-        for probability, next_state, reward, terminated in model[state][first_action + action]
     ]
-    pair, probability, next_state, reward, terminated = np.array(rows, dtype=float).T.copy()
-    dynamics = Dynamics(shape, pair.astype(int), probability, next_state.astype(int), reward, terminated > 0)
+    pair = np.repeat([number for number, _ in listed], [len(outcomes) for _, outcomes in listed])
+    probability, next_state, reward, terminated = _columns([outcomes for _, outcomes in listed], index)
+    dynamics = Dynamics(shape, pair, probability, next_state.astype(int), reward, terminated > 0)
     if not np.allclose(dynamics.expect(np.ones(len(pair))).ravel()[dynamics.pair], 1, atol=1e-4):
         raise ValueError("some do not")
     return dynamics
+
+
+def _columns(listed: list[Any], index: Any) -> Any:
+    """A model with millions of outcomes lists them in record arrays, which are read without a loop."""
+    if all(isinstance(outcomes, np.ndarray) and outcomes.dtype.names for outcomes in listed):
+        columns = (np.concatenate([each[name] for each in listed]) for name in listed[0].dtype.names)
+        probability, next_state, reward, terminated = columns
+        states = np.flatnonzero(np.bincount(next_state))
+        numbers = np.zeros(states[-1] + 1, int)
+        numbers[states] = [index(state) for state in states]
+        return probability, numbers[next_state], reward, terminated
+    rows = [(p, index(to), reward, ends) for outcomes in listed for p, to, reward, ends in outcomes]
+    return np.array(rows, dtype=float).T.copy()
 
 
 def _best_return(env: Env) -> float | None:

@@ -7,6 +7,27 @@ register("zoo/Racetrack-v0", "envs.racetrack:Racetrack", max_episode_steps=200)
 register("zoo/Chain-v0", "envs.chain:Chain", max_episode_steps=200)
 register("zoo/KeyDoor-v0", "envs.key_door:KeyDoor", max_episode_steps=100)
 register("zoo/MaximizationBias-v0", "envs.maximization_bias:MaximizationBias", max_episode_steps=2)
+register("zoo/Bandit-v0", "envs.bandit:Bandit", max_episode_steps=1)
+register("zoo/Gridworld-v0", "envs.maze:Gridworld", max_episode_steps=100)
+register("zoo/WindyGridworld-v0", "envs.maze:WindyGridworld", max_episode_steps=500)
+register("zoo/DynaMaze-v0", "envs.maze:Maze", max_episode_steps=1000)
+register(
+    "zoo/BlockingMaze-v0",
+    "envs.maze:ChangingMaze",
+    max_episode_steps=1000,
+    kwargs={"maze": "gap-right", "later": "gap-left", "change_at": 1000},
+)
+register(
+    "zoo/ShortcutMaze-v0",
+    "envs.maze:ChangingMaze",
+    max_episode_steps=1000,
+    kwargs={"maze": "gap-left", "later": "two-gaps", "change_at": 3000},
+)
+register("zoo/CarRental-v0", "envs.car_rental:CarRental", max_episode_steps=100)
+register("zoo/Gambler-v0", "envs.gambler:Gambler", max_episode_steps=1000)
+register("zoo/RandomWalk-v0", "envs.random_walk:RandomWalk", max_episode_steps=10_000)
+register("zoo/Baird-v0", "envs.baird:Baird", max_episode_steps=100)
+register("zoo/ShortCorridor-v0", "envs.short_corridor:ShortCorridor", max_episode_steps=1000)
 register("zoo/Sim-v0", "envs.sim.view:CaptureTheFlag", max_episode_steps=80)
 register("zoo/Navigation-v0", "envs.navigation.env:Navigation", max_episode_steps=50)
 register("zoo/StackThreeCube-v0", "envs.robot.single:Robot", max_episode_steps=100)

@@ -1,6 +1,6 @@
-"""Draws a map of characters, and a path across it, as text or as a picture."""
+"""Draws a map with a path across it, or a few bars, as text or as a picture."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -14,6 +14,11 @@ COLOURS = {
     "F": (0, 158, 115),  # finish
     "D": (0, 158, 115),  # door
     "K": (240, 200, 50),  # key
+    "^": (205, 225, 240),  # wind
+    "A": (240, 200, 50),  # a cell that the agent jumps from
+    "a": (248, 234, 175),  # and the one where it lands
+    "B": (204, 121, 167),
+    "b": (238, 208, 225),
     "C": (120, 60, 20),  # cliff
 }
 AGENT_COLOUR = (213, 94, 0)
@@ -31,7 +36,7 @@ def draw(mode: str | None, layout: Sequence[str], path: Sequence[Cell]) -> str |
 def _text(layout: Sequence[str], path: Sequence[Cell]) -> str:
     rows = [list(row) for row in layout]
     for row, column in path:
-        if rows[row][column] == ".":
+        if rows[row][column] in ".^":
             rows[row][column] = "*"
     rows[path[-1][0]][path[-1][1]] = "@"
     return "".join("".join(row) + "\n" for row in rows)
@@ -50,4 +55,30 @@ def _picture(layout: Sequence[str], path: Sequence[Cell]) -> np.ndarray:
     pen.line(centres, fill=AGENT_COLOUR, width=max(1, size // 12))
     (x, y), radius = centres[-1], 0.3 * size
     pen.ellipse((x - radius, y - radius, x + radius, y + radius), fill=AGENT_COLOUR)
+    return np.array(image)
+
+
+def draw_bars(
+    mode: str | None, bars: Mapping[str, float], marked: int | None, low: float, high: float
+) -> str | np.ndarray | None:
+    """A bar from 0 for each label, on a scale from `low` to `high`. `marked` numbers the red one."""
+    if mode == "ansi":
+        return "".join(
+            f"{'@' if number == marked else ' '} {label}: {value:.3g}\n"
+            for number, (label, value) in enumerate(bars.items())
+        )
+    if mode != "rgb_array":
+        return None
+    from PIL import Image, ImageDraw
+
+    height = max(1, min(32, 576 // len(bars)))
+    image = Image.new("RGB", (512, height * len(bars) + 16), "white")
+    pen = ImageDraw.Draw(image)
+    for number, (label, value) in enumerate(bars.items()):
+        top, bottom = 8 + number * height, 8 + (number + 0.8) * height
+        left, right = sorted(150 + 350 * (x - low) / (high - low) for x in (0, value))
+        pen.rectangle((150, top, 500, bottom), COLOURS["."])
+        pen.rectangle((left, top, right, bottom), AGENT_COLOUR if number == marked else COLOURS["S"])
+        if height >= 16:
+            pen.text((8, top + 0.4 * height - 8), f"{label}: {value:.3g}", "black", font_size=14)
     return np.array(image)

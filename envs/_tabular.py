@@ -1,4 +1,4 @@
-"""A grid world whose steps are sampled from its own exact model, so `step` and `P` always agree."""
+"""Environments whose steps are sampled from their own exact model, so `step` and `P` always agree."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -16,15 +16,12 @@ Model = dict[int, dict[int, list[Outcome]]]
 METADATA: dict[str, Any] = {"render_modes": ["ansi", "rgb_array"], "render_fps": 4}
 
 
-class GridWorld(gym.Env, ABC):
-    """A subclass gives `outcomes` and `cell`. Episodes begin in one of `starts`, chosen uniformly."""
+class Tabular(gym.Env, ABC):
+    """A subclass gives `outcomes` and `render`. Episodes begin in one of `starts`, chosen uniformly."""
 
     metadata = METADATA
 
-    def __init__(
-        self, layout: Sequence[str], n_states: int, n_actions: int, starts: list[int], render_mode: str | None
-    ) -> None:
-        self.layout = layout
+    def __init__(self, n_states: int, n_actions: int, starts: list[int], render_mode: str | None) -> None:
         self.starts = starts
         self.render_mode = render_mode
         self.observation_space = gym.spaces.Discrete(n_states)
@@ -37,10 +34,6 @@ class GridWorld(gym.Env, ABC):
     @abstractmethod
     def outcomes(self, state: int, action: int) -> list[Outcome]:
         """Everything that can follow from the action."""
-
-    @abstractmethod
-    def cell(self, state: int) -> Cell:
-        """Where on the map the state is."""
 
     @cached_property
     def exact_model(self) -> Model:
@@ -72,6 +65,20 @@ class GridWorld(gym.Env, ABC):
         _, state, reward, terminated = outcome
         self._path.append(state)
         return state, reward, terminated, False, {}
+
+
+class GridWorld(Tabular):
+    """One whose states lie on a map. A subclass gives `outcomes` and `cell`."""
+
+    def __init__(
+        self, layout: Sequence[str], n_states: int, n_actions: int, starts: list[int], render_mode: str | None
+    ) -> None:
+        super().__init__(n_states, n_actions, starts, render_mode)
+        self.layout = layout
+
+    @abstractmethod
+    def cell(self, state: int) -> Cell:
+        """Where on the map the state is."""
 
     def render(self) -> Any:
         return draw(self.render_mode, self.layout, [self.cell(state) for state in self._path])

@@ -3,6 +3,7 @@
 import gymnasium as gym
 
 from ._drawing import Cell
+from ._errors import NotMarkov
 from ._tabular import GridWorld, Model, Outcome
 
 LEFT, RIGHT = 0, 1
@@ -25,7 +26,7 @@ class Chain(GridWorld):
     @property
     def P(self) -> Model:
         if self._n_observations == LENGTH:
-            raise AttributeError("The position alone is not Markov: `P` needs observe_visit=True.")
+            raise NotMarkov("observe_visit")
         return self.exact_model
 
     def cell(self, state: int) -> Cell:

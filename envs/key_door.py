@@ -4,6 +4,7 @@ from typing import Any
 
 from ._drawing import Cell, draw
 from ._tabular import GridWorld, Outcome
+from .maze import MOVES
 
 LAYOUT = (
     "###########",
@@ -16,7 +17,6 @@ LAYOUT = (
     "#D...#....#",
     "###########",
 )
-MOVES = ((-1, 0), (0, 1), (1, 0), (0, -1))  # Up, right, down, left.
 
 
 class KeyDoor(GridWorld):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ._drawing import Cell
-from ._errors import BadInput
+from ._errors import check_number
 from ._tabular import GridWorld, Outcome
 
 LEFT_END, B, A, RIGHT_END = range(4)
@@ -20,8 +20,7 @@ class MaximizationBias(GridWorld):
     """
 
     def __init__(self, actions: int = 10, render_mode: str | None = None) -> None:
-        if not isinstance(actions, int) or not 2 <= actions <= 1000:
-            raise BadInput(f"actions must be a whole number from 2 to 1,000, not {actions!r:.80}.")
+        check_number("actions", actions, 2, 1000, whole=True)
         super().__init__(["F.SF"], 4, actions, [A], render_mode)
 
     def cell(self, state: int) -> Cell:

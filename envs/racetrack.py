@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from ._drawing import Cell
-from ._errors import BadInput
+from ._errors import check_number
+from ._map import find
 from ._tabular import GridWorld, Outcome
-from ._track import drive, find, read_track
+from ._track import drive, read_track
 
 SPEEDS = 5  # Each component of the velocity is 0 to 4.
 COAST = 4  # The action that changes neither component.
@@ -22,8 +23,7 @@ class Racetrack(GridWorld):
     def __init__(
         self, track: str | Path = "small", noise: float = 0.1, render_mode: str | None = None
     ) -> None:
-        if not isinstance(noise, int | float) or not 0 <= noise <= 1:
-            raise BadInput(f"noise must be a number from 0 to 1, not {noise!r}.")
+        check_number("noise", noise, 0, 1)
         layout = read_track(track)
         self.noise = noise
         self._cells = find(layout, ".SF")

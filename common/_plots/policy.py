@@ -16,6 +16,7 @@ from matplotlib.colors import Normalize
 from envs._drawing import COLOURS, Cell
 
 from .._seeding import Stream, advance, derive, seeded_globals
+from .._training.agent import statistics_of
 from .._training.evaluation import play
 from ..env import Env
 from ..env._masks import call_with_mask
@@ -56,6 +57,8 @@ def _grid_of(raw: Any) -> _Grid | None:
             return _Grid(["FS...."], raw.cell, "←→", layers)
         case "MaximizationBias":
             return _Grid(raw.layout, raw.cell, "←→" * int(raw.action_space.n))
+        case "Maze" | "ChangingMaze" | "WindyGridworld" | "Gridworld":
+            return _Grid(raw.layout, raw.cell, "↑→↓←")
         case "Racetrack":
             return _Grid(raw.layout, raw.cell, crashed=lambda state: state in raw.starts)
         case "TaxiEnv":
@@ -65,7 +68,8 @@ def _grid_of(raw: Any) -> _Grid | None:
 
 def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     """Draws nothing unless the agent is tabular and the environment is a grid that the zoo knows."""
-    grid = _grid_of(env.raw.unwrapped)
+    with env.tracker.statistics.frozen(statistics_of(agent)):  # A maze that changes, as the agent left it.
+        grid = _grid_of(env.raw.unwrapped)
     if grid is None or not isinstance(env.observation_space, Discrete) or not hasattr(agent, "value"):
         return
     height, width = len(grid.layout), len(grid.layout[0])
@@ -75,7 +79,7 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
         paths = []
         layers = np.array_split(np.arange(env.observation_space.n), len(grid.layers))
         groups = [
-            [state for state in layer.tolist() if _mark(grid, state) not in "CF" and not grid.ends(state)]
+            [state for state in layer.tolist() if _mark(grid, state) not in "CF#" and not grid.ends(state)]
             for layer in layers
         ]
         legend = "value of the state"
@@ -135,7 +139,7 @@ def _draw_marks(axes: Axes, grid: _Grid) -> None:
     box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     for row, line in enumerate(grid.layout):
         for column, mark in enumerate(line):
-            if mark in "SFKD":
+            if mark in "SFKDAB":
                 axes.text(column - 0.42, row - 0.42, mark, va="top", fontsize=6, bbox=box)
 
 

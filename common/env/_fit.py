@@ -5,6 +5,8 @@ from typing import Any
 
 from gymnasium import Env, spaces
 
+from envs._errors import NotMarkov
+
 from .._loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from .._messages import command
 from ..config import RunConfig, Spaces
@@ -70,14 +72,21 @@ def _adapt(
         needed = " or ".join(_ACTIONS[kind] for kind in accepted.actions if kind != "unbounded")
         bounds = " within finite bounds" if "continuous" in accepted.actions else ""
         raise UsageError(f"its actions are {_ACTIONS[decoder.kind]}, and must be {needed}{bounds}.")
-    if accepted.needs_model and not hasattr(env.unwrapped, "P"):
-        hint = " Add --env-args observe_visit=True." if hasattr(env.unwrapped, "exact_model") else ""
-        raise UsageError(f"it does not offer its exact model as `P`.{hint}")
+    if accepted.needs_model:
+        _require_model(env.unwrapped)
     if accepted.observations == "index" or (
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
         return index_encoder(space, bins, report), decoder
     return (dict_encoder if accepted.observations == "dict" else vector_encoder)(space, report), decoder
+
+
+def _require_model(env: Any) -> None:
+    try:
+        env.P  # noqa: B018
+    except AttributeError as error:
+        hint = f" Add --env-args {error.argument}=True." if isinstance(error, NotMarkov) else ""
+        raise UsageError(f"it does not offer its exact model as `P`.{hint}") from None
 
 
 def _fits(algorithm: Algorithm, env: Env) -> bool:

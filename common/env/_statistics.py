@@ -1,13 +1,18 @@
-"""The running statistics that wrappers such as `NormalizeObservation` learn. They belong to the model."""
+"""The running statistics that wrappers such as `NormalizeObservation` learn. They belong to the model.
+
+So does the `World` of a bundled environment that changes from episode to episode, such as a drifting bandit.
+"""
 
 import copy
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import dropwhile
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
+
+from envs._world import World
 
 from .._loading.wrappers import layers
 from .._messages import warn
@@ -15,6 +20,7 @@ from ..errors import UsageError
 
 Values = dict[str, dict[str, Any]]  # The mean, var and count of each running statistic.
 _MOMENTS = ("mean", "var", "count")
+_WORLD = "world"  # Its key among the values.
 
 
 class RewardMeter(gym.Wrapper):
@@ -41,12 +47,16 @@ class Statistics:
     Parallel environments each learn their own, so that an episode can be played again from its start alone.
     """
 
-    def __init__(self, raw: gym.Env) -> None:
+    def __init__(self, raw: gym.Env, world_seed: int) -> None:
         self.parallel: list[Statistics] = []  # Of the other environments that train the same agent.
         self.at_reset: dict[str, Any] = {}  # For a checkpoint: the state in which the episode began.
         self.meter: RewardMeter | None = None
         self._places: dict[str, tuple[gym.Wrapper, str]] = {}
         self._unknown: set[str] = set()  # Those that the loaded model lacks.
+        world = getattr(raw.unwrapped, "_world", None)
+        self._world = world if isinstance(world, World) else None
+        if self._world:
+            self._world.keep(world_seed)
         for layer in reversed(list(layers(raw))):
             names = _statistics_in(layer)
             for name in names:
@@ -60,15 +70,18 @@ class Statistics:
                 )
 
     def __bool__(self) -> bool:
-        return bool(self._places)
+        return bool(self._places or self._world)
 
     def pooled(self) -> Values:
         """Over all that the parallel environments have seen."""
         every = [each._values() for each in (self, *self.parallel)]
-        return {key: _pool([each[key] for each in every]) for key in every[0] if key not in self._unknown}
+        pooled = {key: _pool([each[key] for each in every]) for key in every[0] if key not in self._unknown}
+        return pooled | ({_WORLD: self._world.state} if self._world else {})
 
     def load(self, values: Values) -> None:
-        own = self._values()
+        own, values = self._values(), dict(values)
+        if (state := values.pop(_WORLD, None)) and self._world:
+            self._world.state = state
         for key in sorted(own.keys() - values.keys() - self._unknown):
             warn(f"The model holds no statistics for {type(self._places[key][0]).__name__}. It starts anew.")
         for key in sorted(values.keys() - own.keys()):
@@ -91,7 +104,8 @@ class Statistics:
             vars(still).update(values[key], update=_ignore, update_from_moments=_ignore)
             setattr(*self._places[key], still)
         try:
-            yield
+            with self._world.frozen(values.get(_WORLD)) if self._world else nullcontext():
+                yield
         finally:
             for key, statistic in learning.items():
                 setattr(*self._places[key], statistic)
@@ -102,8 +116,12 @@ class Statistics:
             for key, (layer, _) in self._places.items()
         }
         self.at_reset = {"values": self._values(), "arrays": arrays}
+        if self._world:
+            self.at_reset[_WORLD] = self._world.state
 
     def rewind(self, at_reset: dict[str, Any]) -> None:
+        if self._world and _WORLD in at_reset:
+            self._world.state = at_reset[_WORLD]
         for key in self._places.keys() & at_reset.get("values", {}).keys():
             vars(getattr(*self._places[key])).update(at_reset["values"][key])
             vars(self._places[key][0]).update(at_reset["arrays"][key])

@@ -50,7 +50,7 @@ class Tracker:
         self.observations, self.actions = adapt(config, raw, self._report_stray)
         self.masks = MaskReader(config, raw, lambda message: self._warn_once("unused mask", message))
         self.time_limit = DEFAULT_TIME_LIMIT
-        self.statistics = Statistics(raw)
+        self.statistics = Statistics(raw, derive(config.seed, Stream.CONSTRUCTION))
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.

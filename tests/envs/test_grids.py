@@ -28,6 +28,7 @@ def test_it_passes_gymnasiums_checker_and_draws_itself(env_id):
     if env_id not in ("zoo/Sim-v0", "zoo/Navigation-v0"):
         env = gym.make(env_id, render_mode="ansi")
         env.reset(seed=0)
+        env.step(0)
         assert env.render().count("@") == 1
 
 
