@@ -15,7 +15,15 @@ from .source import digest, mount, read_package, without_comments
 
 BUNDLED = Path(__file__).resolve().parents[2] / "algos"
 _FILES = ("config.py", "agent.py", "main.py")
-_FAMILY_ORDER = ("baseline", "tables", "deep values", "policy gradients", "continuous control")
+_FAMILY_ORDER = (
+    "baseline",
+    "bandits",
+    "tables",
+    "linear values",
+    "deep values",
+    "policy gradients",
+    "continuous control",
+)
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,8 @@ _LIMITS = {
     "eval_episodes": 10_000_000,
     "interim_episodes": 10_000_000,
     "threads": 1024,
+    "tilings": 1024,
+    "planning_steps": 1_000_000,
 }
 _MOST_NUMBERS = 500_000_000  # In a network's weights or in one batch's activations: 2 GB.
 _MOST_ROLLOUT = 50_000_000

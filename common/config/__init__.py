@@ -51,7 +51,8 @@ class Spaces:
 
     # "index": a state number. "vector": a flat float32 array. "any": whichever suits the environment.
     # "dict": a flat array for each part of a Dict space; an observation of another space is the part "view".
-    observations: Literal["index", "vector", "dict", "any"]
+    # "bounded": a vector within finite bounds if an observation is continuous, and otherwise a state number.
+    observations: Literal["index", "vector", "dict", "any", "bounded"]
     # "discrete": numbered from 0. "continuous": in [-1, 1]. "unbounded": a Box with an infinite side.
     actions: tuple[Literal["discrete", "continuous", "unbounded"], ...]
     # Whether it reads the environment's exact model, `P`.

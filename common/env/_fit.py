@@ -33,7 +33,7 @@ def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder
 def _observed(config: RunConfig, env: Env) -> spaces.Space:
     """A table leaves out an observation's action mask, which would double its size for each action."""
     space: Any = env.observation_space
-    table = algorithm_of(config).spaces.observations == "index"
+    table = algorithm_of(config).spaces.observations in ("index", "bounded")
     if (
         table
         and has_mask_part(space)
@@ -74,11 +74,28 @@ def _adapt(
         raise UsageError(f"its actions are {_ACTIONS[decoder.kind]}, and must be {needed}{bounds}.")
     if accepted.needs_model:
         _require_model(env.unwrapped)
+    if accepted.observations == "bounded":
+        return _bounded_encoder(space, report), decoder
     if accepted.observations == "index" or (
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
         return index_encoder(space, bins, report), decoder
     return (dict_encoder if accepted.observations == "dict" else vector_encoder)(space, report), decoder
+
+
+def _bounded_encoder(space: spaces.Space, report: Report) -> Encoder:
+    if not _is_continuous(space):
+        return index_encoder(space, None, report)
+    encoder = vector_encoder(space, report)
+    if not encoder.space.is_bounded():
+        raise UsageError("its observations are a Box without bounds, which cannot be cut into tiles.")
+    return encoder
+
+
+def _is_continuous(space: spaces.Space) -> bool:
+    if isinstance(space, spaces.Dict | spaces.Tuple):
+        return any(map(_is_continuous, space.values() if isinstance(space, spaces.Dict) else space))
+    return isinstance(space, spaces.Box) and space.low.dtype.kind == "f"
 
 
 def _require_model(env: Any) -> None:

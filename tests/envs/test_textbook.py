@@ -142,7 +142,9 @@ def test_the_car_rental_plays_as_its_model_says():
 
 def test_the_gamblers_values_are_those_of_bold_play():
     run = quick("value_iteration", "zoo/Gambler-v0", gamma=1, episodes=1)
-    assert [run.value(capital, [1] * 50) for capital in (25, 50, 75)] == approx([0.4**2, 0.4, 0.4 + 0.6 * 0.4])
+    assert [run.value(capital, [1] * 50) for capital in (25, 50, 75)] == approx(
+        [0.4**2, 0.4, 0.4 + 0.6 * 0.4]
+    )
     env = make("Gambler")
     for seed in range(20):
         capital, info = env.reset(seed=seed)

@@ -3,7 +3,7 @@
 from common._loading.algorithm import Algorithm, bundled_by_family
 from common._settings.flags import Parser
 
-_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any"}
+_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any", "bounded": "bounded"}
 _ACTIONS = {"discrete": "discrete", "continuous": "bounded Box", "unbounded": "any Box"}
 
 
@@ -20,7 +20,8 @@ def run() -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     print(
         "\nDiscrete: Discrete, MultiDiscrete or MultiBinary. Discrete observations may also be a Tuple or"
-        "\nDict of those, or a bounded Box with --bins. P: the environment's exact model."
+        "\nDict of those, or a bounded Box with --bins. Bounded: discrete, or a Box with finite bounds."
+        "\nP: the environment's exact model."
         "\n\nBundled environments:"
     )
 

@@ -1,0 +1,31 @@
+"""The bandit's loop. On `zoo/Bandit-v0` an episode is one pull."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.env import Env
+from common.progress import Progress
+
+from .agent import Agent
+
+
+def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    epsilon = config.epsilon_start
+    if config.epsilon_end is not None:
+        epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
+    state, _ = env.reset()
+    done = False
+    while not done:
+        mask = env.mask
+        arm = int(agent.explore(state, epsilon, mask))
+        next_state, reward, terminated, truncated, info = env.step(arm)
+        agent.learn(state, arm, reward, mask)
+        if "regret" in info:  # Only the environment knows the true means. The agent never learns from this.
+            agent.regret += info["regret"]
+            progress.log(regret=agent.regret, best_arm=info["regret"] == 0)
+        state, done = next_state, terminated or truncated

@@ -1,0 +1,53 @@
+"""Sarsa(λ): linear action values on tile coding, with eligibility traces that pass each error back."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from common.config import Check, Count, Fraction, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "MountainCar-v0"
+    steps: Count | None = 100_000
+    gamma: Fraction = 0.99  # discount factor γ
+    trace_lambda: Fraction = 0.9  # λ: a trace fades by γ·λ at each step; 0: one-step semi-gradient Sarsa
+    trace: Literal["true_online", "replacing", "accumulating"] = "true_online"  # the kind of trace
+    lr: Fraction = 0.2  # step size at the start; α is this divided by the number of tilings
+    lr_decay: Fraction = 0.9  # the step size falls by this share over the run
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # ε at the end
+    epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
+    initial_value: float = 0.0  # what every value starts at; a high value makes the agent try everything
+    tilings: Count = 8  # grids laid over a continuous observation, each shifted a little
+    bins: Count = 8  # tiles along each coordinate of one grid
+
+
+FAMILY = "linear values"
+SPACES = Spaces(observations="bounded", actions=("discrete",))
+
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
+PRESETS = {
+    # Every true value is below 0, so the first values are optimistic, and that is exploration enough.
+    "MountainCar-v0": {
+        "gamma": 1.0,
+        "lr": 0.5,
+        "epsilon_start": 0.0,
+        "epsilon_end": 0.0,
+        "eval_episodes": 100,
+        "interim_episodes": 5,
+    },
+}
+
+CHECK = Check(
+    laws="traces",
+    learns="on-policy",
+    settings={
+        "steps": 3000,
+        "trace_lambda": 0.5,
+        "lr": 0.05,
+        "lr_decay": 0.97,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+    },
+)
