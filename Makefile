@@ -57,7 +57,7 @@ reference-robot: .venv/.robot-installed
 reference-figures: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.reference figures
 
-benchmark: .venv/.robot-installed
+benchmark: .venv/.robot-installed .venv-sbx/.installed
 	$(BIN)/python -m benchmarks
 
 .venv/.installed: requirements.txt pyproject.toml
@@ -74,6 +74,11 @@ benchmark: .venv/.robot-installed
 .venv/.robot-installed: .venv/.dev-installed
 	@$(BIN)/python check_python.py robot
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e ".[robot]"
+	touch $@
+
+.venv-sbx/.installed: benchmarks/requirements-sbx.txt
+	$(PYTHON) -m venv .venv-sbx
+	.venv-sbx/bin/python -m pip install --quiet -r $<
 	touch $@
 
 .venv/.notebooks-installed: .venv/.installed

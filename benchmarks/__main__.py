@@ -4,9 +4,12 @@ import argparse
 import importlib
 import os
 
+from .measuring import PEERS
+
 PARTS = (
     "equal_work",
     "waiting",
+    "commands",
     "shares",
     "shortcuts",
     "monitoring",
@@ -22,14 +25,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument(
-        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first five parts"
+        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first six parts"
     )
     parser.add_argument(
-        "--repeats", type=int, help="turns of each side, or seeds (default: 5; 10 for waiting)"
+        "--repeats", type=int, help="turns of each side, or seeds (default: 5; 3 for waiting)"
     )
-    parser.add_argument(
-        "--whole", type=int, help="waiting: seeds on which the peer trains on after the score (default: all)"
-    )
+    parser.add_argument("--peers", nargs="+", choices=PEERS, default=list(PEERS))
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
         parser.error(f"There is no part {unknown.pop()}.")

@@ -1,14 +1,19 @@
 """What the benchmarks share."""
 
+import json
 import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
 ZOO = (sys.executable, "-m", "zoo")
+CHECKOUT = Path(__file__).parents[1]
+# Each peer's Python, and its package.
+PEERS = {"SB3": (sys.executable, "stable_baselines3"), "SBX": (CHECKOUT / ".venv-sbx/bin/python", "sbx")}
 
 
 def spread(values: Sequence[float], unit: str = "") -> str:
@@ -23,6 +28,28 @@ def spread(values: Sequence[float], unit: str = "") -> str:
 
 def ratios(above: Sequence[float], below: Sequence[float]) -> str:
     return spread([one / other for one, other in zip(above, below, strict=True)], "×")
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """For this process and those that it starts, JAX's threads included. Only Linux can do that."""
+    if not hasattr(os, "sched_setaffinity"):
+        yield
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, cores)
+
+
+def run_peer(peer: str, *arguments: object) -> dict[str, float]:
+    python, library = PEERS[peer]
+    if not Path(python).exists():
+        sys.exit(f"{peer} is not installed. Run `make .venv-sbx/.installed`, or add --peers SB3.")
+    words = [python, "-m", "benchmarks.peer", library, *map(str, arguments)]
+    return json.loads(subprocess.check_output(words, cwd=CHECKOUT).splitlines()[-1])
 
 
 def command(words: Sequence[object], folder: str | Path, status: int = 0) -> tuple[float, float]:

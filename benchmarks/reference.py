@@ -13,10 +13,9 @@ from zoo._reproduce import FIGURES
 from zoo._results.reference import ROOT, pack
 
 from . import navigation, readme
-from .measuring import ZOO
+from .measuring import CHECKOUT, ZOO
 
-_CHECKOUT = Path(__file__).parents[1]
-_SCRATCH = _CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
+_SCRATCH = CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
 NAVIGATION, STACK = "zoo/Navigation-v0", "zoo/StackThreeCube-v0"
 
 
@@ -56,7 +55,7 @@ _PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}
 
 def _git(*words: str) -> str:
     return subprocess.run(
-        ["git", *words], cwd=_CHECKOUT, capture_output=True, text=True, check=True
+        ["git", *words], cwd=CHECKOUT, capture_output=True, text=True, check=True
     ).stdout.strip()
 
 

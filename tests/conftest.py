@@ -21,7 +21,8 @@ def in_empty_folder(tmp_path, monkeypatch, request):
     """Drawing takes longer than most tests' training, so only those that ask for `pictures` draw."""
     monkeypatch.chdir(tmp_path)
     if "pictures" not in request.fixturenames:
-        monkeypatch.setattr("common._runs.results._draw", lambda *arguments: None)
+        monkeypatch.setattr("common._plots.painter.Painter.draw", lambda *arguments: None)
+        monkeypatch.setattr("common._plots.painter._start", lambda: None)
 
 
 @pytest.fixture

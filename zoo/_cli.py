@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from common._messages import did_you_mean, exit_status
+from common._process import claim_process
 from common._settings.flags import Parser
 from common.errors import UsageError
 
@@ -14,6 +15,8 @@ from . import _commands
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        claim_process()
     return exit_status(lambda: _run(list(sys.argv[1:] if words is None else words)))
 
 

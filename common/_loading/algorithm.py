@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from .._messages import did_you_mean
+from .._process import importing
 from .._storage.history import standing_for
 from ..config import Check, RunConfig, Spaces
 from ..errors import UsageError
@@ -82,7 +83,10 @@ class Algorithm:
         return hasattr(self._module("main"), "train_rollout")
 
     def _module(self, name: str) -> Any:
-        return importlib.import_module(f"{self.package}.{name}")
+        if f"{self.package}.{name}" in sys.modules:
+            return sys.modules[f"{self.package}.{name}"]
+        with importing():
+            return importlib.import_module(f"{self.package}.{name}")
 
     def _part(self, module: str, name: str) -> Any:
         if not hasattr(self._module(module), name):

@@ -9,32 +9,17 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
 from .._folder.run_folder import safe_name
+from .diagnostics import without_diagnostics
 from .figures import COLOURS, new_figure, save_figure, style
 from .smoothing import moving_average
 
 _TITLES = {"train": "Training", "eval": "Evaluation"}
-
-
-def make_dir(*paths: str | Path) -> None:
-    """Makes each folder, with its parents, unless it is there."""
-    for path in paths:
-        Path(path).mkdir(parents=True, exist_ok=True)
-
-
-def save_results(
-    rewards: ArrayLike, ma_rewards: ArrayLike, tag: str = "train", path: str | Path = "."
-) -> None:
-    """Writes <tag>_rewards.npy and <tag>_ma_rewards.npy into the folder."""
-    make_dir(path)
-    np.save(Path(path) / f"{safe_name(tag)}_rewards.npy", np.array(rewards, dtype=float))
-    np.save(Path(path) / f"{safe_name(tag)}_ma_rewards.npy", np.array(ma_rewards, dtype=float))
 
 
 def plot_rewards(
@@ -137,6 +122,7 @@ def plot_losses(
 
 
 def plot_metrics(rows: list[dict[str, float]], algo: str, path: Path) -> None:
+    rows = without_diagnostics(rows)
     names = dict.fromkeys(name for row in rows for name in row if name != "step")
     points = {name: np.array([(row["step"], row[name]) for row in rows if name in row]) for name in names}
     panels = {name: (pairs[:, 0], pairs[:, 1]) for name, pairs in points.items()}
@@ -170,7 +156,7 @@ def _line(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, faint: bool) ->
     if len(y) == 0:
         return axes.plot([], [], **look)[0]
     look["marker"] = "o" if len(y) <= 30 else None  # A line through one point would not show.
-    sns.lineplot(x=x, y=y, ax=axes, estimator=None, sort=False, **look)
+    axes.plot(x, y, markeredgecolor="white", markeredgewidth=0.75, **look)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
     return axes.lines[-1]

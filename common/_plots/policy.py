@@ -6,21 +6,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from matplotlib.axes import Axes
-from matplotlib.colors import Normalize
 
 from envs._drawing import COLOURS, Cell
 
+from .._process import importing
 from .._seeding import Stream, advance, derive, seeded_globals
 from .._training.evaluation import play
 from ..env import Env
 from ..env._masks import call_with_mask
 from ..masks import Mask
-from .figures import new_figure, save_figure, style
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 _PLAYS, _PATHS = 100, 6
 
@@ -68,6 +69,11 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     grid = _grid_of(env.raw.unwrapped)
     if grid is None or not isinstance(env.observation_space, Discrete) or not hasattr(agent, "value"):
         return
+    with importing():  # Only now: most runs have no such picture.
+        from matplotlib.colors import Normalize
+
+        from .figures import new_figure, save_figure, style
+
     height, width = len(grid.layout), len(grid.layout[0])
     masks: dict[int, Mask] = {}
     paths = _play_paths(env, agent, masks) if not grid.arrows or env.tracker.masks.used else []
@@ -131,7 +137,7 @@ def _value_map(grid: _Grid, agent: Any, states: list[int], masks: dict[int, Mask
     return values
 
 
-def _draw_marks(axes: Axes, grid: _Grid) -> None:
+def _draw_marks(axes: "Axes", grid: _Grid) -> None:
     box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
     for row, line in enumerate(grid.layout):
         for column, mark in enumerate(line):
@@ -139,7 +145,7 @@ def _draw_marks(axes: Axes, grid: _Grid) -> None:
                 axes.text(column - 0.42, row - 0.42, mark, va="top", fontsize=6, bbox=box)
 
 
-def _draw_paths(axes: Axes, grid: _Grid, paths: list[list[int]]) -> None:
+def _draw_paths(axes: "Axes", grid: _Grid, paths: list[list[int]]) -> None:
     for states in paths:
         for before, after in pairwise(states):
             (row, column), (next_row, next_column) = grid.cell(before), grid.cell(after)

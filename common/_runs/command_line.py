@@ -1,9 +1,12 @@
 """Trains an algorithm from the words of a command line."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 from .._loading.algorithm import find_algorithm
+from .._plots.painter import Painter
+from .._process import importing
 from .._settings.flags import read_env_args, training_parser
 from ..config._values import bare_type, field_types
 
@@ -17,12 +20,12 @@ def train_from_words(name: str | Path, words: Sequence[str], prog: str) -> None:
     kinds = field_types(algorithm.config_class)
     flags |= {name: read_env_args(pairs) for name, pairs in flags.items() if bare_type(kinds[name]) is dict}
 
-    from .._settings.layers import resolve  # Only now, so that --help does not wait for Gymnasium.
+    with closing(Painter(second_process=True)) as painter:
+        with importing():  # Only now, so that --help does not wait for Gymnasium.
+            from .._settings.layers import resolve
+            from .report import print_result
+            from .runner import start
+            from .session import Display
 
-    config, _ = resolve(algorithm, flags, file)
-
-    from .report import print_result
-    from .runner import start
-    from .session import Display
-
-    print_result(start(algorithm, config, None, Display(quiet, tensorboard), out))
+        config, _ = resolve(algorithm, flags, file)
+        print_result(start(algorithm, config, None, Display(quiet, tensorboard, painter=painter), out))

@@ -1,41 +1,43 @@
 """The reward arrays and the pictures of a finished run."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .._folder.run_folder import RunFolder
+from .._folder.rewards import save_results
 from .._loading.environment import split_name
-from .._messages import warn
+from .._plots.painter import Painter
 from .._plots.smoothing import moving_average
-from .run import Run
+from ..env import Env
 
 
-def write_results(
-    folder: RunFolder,
-    run: Run,
-    eval_rewards: np.ndarray,
-    metrics: list[dict[str, float]],
-) -> None:
-    from .._plots.curves import plot_metrics, plot_rewards, save_results
-    from .._plots.diagnostics import plot_diagnostics, without_diagnostics
-    from .._plots.policy import plot_policy
+class Results:
+    """Writes into a run's results/. Without a painter, it leaves out the pictures."""
 
-    algo, env, path = run.config.label or run.summary["algo"], split_name(run.config.env)[1], folder.results
-    for tag, rewards in (("train", run.rewards), ("eval", eval_rewards)):
-        smoothed = moving_average(rewards)
-        save_results(rewards, smoothed, tag, path)
-        _draw(plot_rewards, rewards, smoothed, tag, env, algo, True, path)
-    _draw(plot_metrics, without_diagnostics(metrics), algo, path)
-    _draw(plot_diagnostics, metrics, f"{algo} on {env}", path)
-    _draw(plot_policy, run._env, run.agent, f"{algo} on {env}", path)
+    def __init__(self, path: Path, record: Mapping[str, Any], painter: Painter | None) -> None:
+        self._path, self._painter = path.absolute(), painter
+        self._algo, self._env = record.get("label") or record["algo"], split_name(record["env"])[1]
+        self._title = f"{self._algo} on {self._env}"
 
+    def save_rewards(self, tag: str, rewards: np.ndarray) -> None:
+        save_results(rewards, moving_average(rewards), tag, self._path)
+        self.draw_rewards(tag, rewards)
 
-def _draw(plot: Callable[..., object], *arguments: Any) -> None:
-    try:
-        plot(*arguments)
-    except Exception as error:  # A failed picture must not end the run.
-        warn(
-            f"A picture could not be drawn ({plot.__name__}): {error!r}. The model and the numbers are saved."
-        )
+    def draw_rewards(self, tag: str, rewards: np.ndarray) -> None:
+        if self._painter:
+            self._painter.add(
+                "curves.plot_rewards", rewards, None, tag, self._env, self._algo, True, self._path
+            )
+
+    def draw_metrics(self, metrics: list[dict[str, float]]) -> None:
+        if self._painter:
+            self._painter.add("curves.plot_metrics", metrics, self._algo, self._path)
+            self._painter.add("diagnostics.plot_diagnostics", metrics, self._title, self._path)
+
+    def finish(self, env: Env, agent: Any) -> None:
+        """Draws the policy, which needs the agent and so stays in this process, and waits for the rest."""
+        if self._painter:
+            self._painter.draw("policy.plot_policy", env, agent, self._title, self._path)
+            self._painter.finish()

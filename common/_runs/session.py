@@ -4,7 +4,7 @@ import errno
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._folder.code import keep_code
@@ -12,6 +12,7 @@ from .._folder.episodes import EpisodeLog
 from .._folder.run_folder import RunFolder, to_json
 from .._folder.tables import EVALUATION_COLUMNS, write_table
 from .._messages import warn
+from .._plots.painter import Painter
 from .._seeding import Stream, seeded_globals
 from .._storage.files import load_tree, save_tree, write_text
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
@@ -23,7 +24,7 @@ from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
 from ..errors import RunError, UsageError
 from .report import warn_of_no_update
-from .results import write_results
+from .results import Results
 from .run import Run
 from .stored import full_command, naming_flags
 
@@ -39,6 +40,7 @@ class Display:
     tensorboard: bool = False
     # Told the share of the budget that is spent, about once a second. It may raise KeyboardInterrupt.
     report: Callable[[float], None] | None = None
+    painter: Painter | None = field(default_factory=Painter)  # None leaves out the pictures.
 
 
 def why_not_resumable(checkpoint: dict[str, Any]) -> str:
@@ -141,7 +143,11 @@ class Session:
         kept_is_last = trainer.best is None or trainer.evaluations[-1]["mean"] == max(
             evaluation["mean"] for evaluation in trainer.evaluations
         )
+        episodes = self.log.read()
         if folder:
+            files = Results(folder.results, self.record, self.display.painter)
+            files.save_rewards("train", episodes[:, 2])  # First, so that drawing overlaps the evaluation.
+            files.draw_metrics(trainer.metrics)
             save_tree(folder.model, kept)
             kept = load_tree(folder.model)  # The score is that of what a user will load.
 
@@ -178,12 +184,13 @@ class Session:
             agent,
             env,
             self.record,
-            self.log.read(),
+            episodes,
             trainer.evaluations,
             trainer.metrics,
         )
         if folder:
-            write_results(folder, run, results[0].rewards, trainer.metrics)
+            files.save_rewards("eval", results[0].rewards)
+            files.finish(env, agent)
             trainer.player.holding(kept)  # Drawing the policy has played with it.
             write_text(folder.summary, to_json(summary))
         return run

@@ -1,12 +1,13 @@
 """Runs algorithms × settings × seeds, then compares them."""
 
-import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from common._loading.source import digest
+from common._process import usable_cores
 from common._settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
 from common.config import Count, Whole
 from common.config._values import convert
@@ -31,6 +32,7 @@ def add_flags(parser: Parser) -> None:
     )
     add("--workers", metavar="N", help="local processes (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+    add("--pictures", action="store_true", help="draw each run's own pictures too; `zoo plot` does it later")
     add("--quiet", action="store_true", help="no progress bar")
     compare.add_comparison_flags(parser)
 
@@ -48,6 +50,7 @@ def run(
     workers: str | None,
     scheduler: str | None,
     out: str | None,
+    pictures: bool,
     quiet: bool,
     **options: Any,
 ) -> int:
@@ -60,8 +63,8 @@ def run(
     check_options(**options)
     if workers and scheduler:
         raise UsageError("--workers counts local processes, so it does not go with --scheduler.")
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    count, first = convert("workers", Count, workers or cores), convert("first_seed", Whole, first_seed)
+    count = convert("workers", Count, workers or usable_cores())
+    first = convert("first_seed", Whole, first_seed)
     settings: dict[str, Any] = read_pairs(fixed, "--set")
     settings |= {key: value for key, value in (("env", env), ("env_args", read_env_args(env_args))) if value}
     settings |= {} if wrapper is None else {"wrapper": wrapper}
@@ -72,7 +75,7 @@ def run(
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]
     title = safe_name("-".join(dict.fromkeys(job.algo for job in jobs)), 40)
     folder = Path(out or f"outputs/sweeps/{title}-{request}").expanduser()
-    failures = sweep(jobs, folder, count, scheduler, quiet)
+    failures = sweep([replace(job, pictures=pictures) for job in jobs], folder, count, scheduler, quiet)
     for path, error in failures.items():
         print(f"error: {path} failed: {error}", file=sys.stderr)
     try:

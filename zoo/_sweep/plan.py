@@ -38,6 +38,7 @@ class Job:
     code: dict[str, dict[str, bytes]]  # For each file that names an environment or wrapper: see `_code`.
     env_data: dict[str, tuple[str, bytes]]  # For each argument that names a file: its name and content.
     origin: dict[str, Any]  # What config.json would say of those files, had the run been made here.
+    pictures: bool = False  # They take longer to draw than a tabular agent takes to train.
 
     @property
     def place(self) -> str:

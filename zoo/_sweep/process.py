@@ -9,6 +9,7 @@ from contextlib import suppress
 from multiprocessing import resource_tracker
 from typing import Any
 
+from common._process import claim_process
 from common.errors import RunError
 
 _WATCH_SECONDS = 0.2
@@ -85,6 +86,7 @@ def _serve(pipe: Any, stop: Any, share: Any) -> None:
         if stop.value:
             raise KeyboardInterrupt
 
+    claim_process()
     multiprocessing.current_process().daemon = False  # A daemon may start no process, and the robot has to.
     threading.Thread(target=_end_with_parent, daemon=True).start()
     with suppress(EOFError, ConnectionError):

@@ -12,6 +12,7 @@ from pathlib import Path
 from common._folder.run_folder import RunFolder
 from common._loading.algorithm import BUNDLED, Algorithm, load_algorithm
 from common._messages import warn
+from common._plots.painter import Painter
 from common._runs.runner import prepare, resume, start
 from common._runs.session import Display
 from common._runs.stored import open_run
@@ -44,7 +45,8 @@ def validate(job: Job, out: Path, report: Report) -> Outcome:
 def train(job: Job, out: Path, report: Report) -> Outcome:
     """Goes on with the run in `out` if it can, and starts it otherwise."""
     with _attempt() as outcome:
-        algorithm, display = _algorithm(job), Display(quiet=True, report=report)
+        algorithm = _algorithm(job)
+        display = Display(quiet=True, report=report, painter=Painter() if job.pictures else None)
         if RunFolder(out).checkpoint.exists():
             try:
                 env, wrapper = job.settings["env"], job.settings["wrapper"]

@@ -72,7 +72,7 @@ def test_the_run_folder(cli, pictures):
 )
 def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common._plots.policy.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common._plots.figures.save_figure", lambda figure, *_: figures.append(figure))
     # With no step size, every value stays where it started.
     quick("q_learning", env, out="run", lr=0, initial_value=7)
     (figure,) = figures
@@ -84,7 +84,7 @@ def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
 
 def test_the_policy_picture_shows_the_exact_values_and_arrows(pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common._plots.policy.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common._plots.figures.save_figure", lambda figure, *_: figures.append(figure))
     quick("value_iteration", out="run")
     axes = figures[0].axes[0]
     # Along the cliff's edge, the goal is 12, 11, … 1 steps away.

@@ -152,7 +152,8 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
     else:
         whose = {0: trial.exploring_value if learns == "on-policy" else problem.gamma}
         if getattr(trainer.config, "n_step", 1) > 1:  # Its later rewards are those of the exploring policy.
-            whose = {0: float(np.clip(trial.values[0], *sorted((trial.exploring_value, whose[0]))))}
+            low, high = sorted((trial.exploring_value, whose[0]))
+            whose = {0: min(max(trial.values[0], low), high)}
         for state, exact in (whose if problem is WHOSE_VALUE else problem.values).items():
             if not abs(trial.values[state] - exact) <= problem.tolerance:
                 trial.faults.append(

@@ -104,7 +104,7 @@ def first_noise(run: Recording) -> None:
     entropy = output(run, run.as_built, call.network, *call.inputs)[1]
     if entropy.max() - entropy.min() > ROUNDING:
         raise Untestable("the policy's standard deviation depends on the state")
-    log_std = entropy[0].item() / ACTION_SIZE - np.log(2 * np.pi * np.e) / 2
+    log_std = entropy[0].item() / ACTION_SIZE - (1 + np.log(2 * np.pi)) / 2
     if abs(log_std - np.log(run.config.initial_std)) > ROUNDING:
         raise Broken(f"It starts at {np.exp(log_std):.3g}, and initial_std is {run.config.initial_std}.")
 

@@ -1,0 +1,35 @@
+"""The process that the zoo runs in: its cores, and Python's garbage collector."""
+
+import gc
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+_is_ours = False
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def claim_process() -> None:
+    """Says that the process runs one of our commands, and is not a user's program that calls the zoo."""
+    global _is_ours
+    _is_ours = True
+
+
+@contextmanager
+def importing() -> Iterator[None]:
+    """For large imports. A third of torch's import time is the collector's, searching objects that all stay.
+
+    In our own process, it then leaves those objects alone for good, which also shortens the exit.
+    """
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if _is_ours:
+            gc.freeze()
+        if was_enabled:
+            gc.enable()

@@ -1,0 +1,38 @@
+"""Draws the pictures of a finished run, such as one from a sweep."""
+
+from typing import Any
+
+from common._settings.flags import Parser
+from common.errors import UsageError
+
+from ._shared import add_run_flags
+
+
+def add_flags(parser: Parser) -> None:
+    add_run_flags(parser)
+
+
+def run(run: str, algo: str | None, **overrides: Any) -> None:
+    from contextlib import closing
+
+    from common._folder.episodes import read_episodes
+    from common._folder.rewards import read_rewards
+    from common._folder.tables import read_rows
+    from common._plots.painter import Painter
+    from common._runs.results import Results
+    from common._runs.stored import open_run
+    from common.env._probe import open_env
+
+    stored = open_run(run, "plot", algo, **overrides)
+    folder = stored.folder
+    if not folder.summary.exists():
+        raise UsageError(
+            f"{run} did not finish. `zoo resume` finishes it, and `zoo compare` draws its curve."
+        )
+    results = Results(folder.results, stored.record, Painter())
+    results.draw_rewards("train", read_episodes(folder.episodes)[:, 2])
+    results.draw_rewards("eval", read_rewards(folder.results, "eval"))
+    results.draw_metrics(read_rows(folder.metrics))
+    with closing(open_env(stored.config, stored.factory)[0]) as env:
+        results.finish(env, stored.agent(env))
+    print(f"Pictures: {folder.results}")
