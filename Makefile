@@ -2,8 +2,8 @@ PYTHON ?= python3
 # On Linux, PyPI's torch is a CUDA build of several GB. `make demo TORCH_CPU=1` takes the small CPU build.
 TORCH_CPU ?=
 BIN := .venv/bin
-# The tests run two at a time, so each keeps to one thread.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+# The tests run two at a time, so each keeps to one thread. They start many processes, which need cached bytecode.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
 .PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-robot reference-figures

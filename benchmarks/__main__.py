@@ -36,6 +36,7 @@ def main() -> None:
         parser.error(f"There is no part {unknown.pop()}.")
     for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):  # Before numpy is imported.
         os.environ[name] = "1"
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' commands start from cached bytecode.
 
     from common._folder.record import processor, versions
 

@@ -30,13 +30,14 @@ def numpy_forward(mlp: Any, x: np.ndarray) -> np.ndarray | None:
             views = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
         known = _VIEWS[mlp] = addresses, views, max((weight.size for weight, _ in views), default=0)
     _, views, widest = known
-    if not views or x.dtype != np.float32 or (1 if x.ndim == 1 else len(x)) * widest > _NUMPY_WORK:
+    if not views or x.dtype != np.float32 or (1 if x.ndim == 1 else x.shape[-2]) * widest > _NUMPY_WORK:
         return None
+    times: Any = np.ndarray.dot if x.ndim < 3 else np.matmul  # `dot` is faster, but not on stacked matrices.
     for weight, bias in views[:-1]:
-        x = x.dot(weight)
+        x = times(x, weight)
         x += bias
         x = np.maximum(x, 0, out=x) if mlp.activation == "relu" else np.tanh(x, out=x)
-    return x.dot(views[-1][0]) + views[-1][1]
+    return times(x, views[-1][0]) + views[-1][1]
 
 
 def fused_adam(lists: list[Any], lr: float, eps: float, divisor: Tensor | None) -> bool:

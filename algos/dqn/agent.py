@@ -67,6 +67,7 @@ class DuelingNetwork(nn.Module):
 
 class Agent:
     MODEL = ("network",)
+    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -81,7 +82,7 @@ class Agent:
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
 
     def act(self, state: np.ndarray, mask: Mask = None) -> int:
-        return int(masked(predict(self.network, state), mask).argmax())
+        return masked(predict(self.network, state), mask).argmax(-1).tolist()
 
     def value(self, state: np.ndarray, mask: Mask = None) -> float:
         return float(masked(predict(self.network, state), mask).max())

@@ -41,6 +41,7 @@ def policy_loss(log_probs: Tensor, advantages: Tensor) -> Tensor:
 
 class Agent:
     MODEL = ("policy", "baseline")
+    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

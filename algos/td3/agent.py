@@ -32,6 +32,7 @@ def smooth(action: Tensor, noise: Tensor, noise_clip: float) -> Tensor:
 
 class Agent:
     MODEL = ("actor", "critics")
+    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

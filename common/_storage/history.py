@@ -25,17 +25,17 @@ ADDED: dict[tuple[str, str], Any] = {
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "a2c": ("d5b98b4677f9", "7fce1a3889a4"),
     "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
-    "dqn": ("9403003c3c53", "44efec260d79"),
+    "dqn": ("9403003c3c53", "44efec260d79", "fab519fa5904"),
     "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
     "monte_carlo": ("773fadcc45e6",),
-    "policy_gradient": ("e77927a9512a", "c10e9f24503c"),
-    "ppo": ("718705566057",),
+    "policy_gradient": ("e77927a9512a", "c10e9f24503c", "76ab06d61c3f"),
+    "ppo": ("718705566057", "d6235966b250"),
     "q_learning": ("93f9baf60cfe", "5443081aeb37"),
     "random_agent": ("00df9bfd875c", "f6908d969eae", "e9e439f5f434"),
-    "sac": ("1a50608f4050", "ad1fc63522ee", "8747d2b69068"),
+    "sac": ("1a50608f4050", "ad1fc63522ee", "8747d2b69068", "29f136e60644"),
     "sarsa": ("48a59f9987d7", "e95212422d30"),
     "savn": ("1a5d34b51ace", "e5fa1431d8f7"),
-    "td3": ("ecb5f96f0e58", "eabc55faaba1"),
+    "td3": ("ecb5f96f0e58", "eabc55faaba1", "b8e3794a6f4f"),
     "value_iteration": ("a5698afe21dc", "2b26b17d86fb"),
 }
 

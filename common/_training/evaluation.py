@@ -13,6 +13,7 @@ from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
 from ..env._masks import call_with_mask
 from .agent import Agent, statistics_of
+from .together import scores_together
 
 _REPORTED = ("is_success", "spl", "stages")
 
@@ -54,10 +55,13 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
 def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Stream) -> Evaluation:
     rewards, reports = np.zeros(episodes), []
     first_seed = derive(seed, stream)
+    seeds = [advance(first_seed, episode) for episode in range(episodes)]
     with seeded_globals(seed, stream):
+        if scores := scores_together(env, agent, seeds):
+            return Evaluation(np.array(scores), {})
         for episode in range(episodes):
             report: dict[str, Any] = {}
-            for _, _, info in play(env, agent, advance(first_seed, episode)):
+            for _, _, info in play(env, agent, seeds[episode]):
                 if info:
                     report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}
             rewards[episode] = env.tracker.score

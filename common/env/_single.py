@@ -45,6 +45,7 @@ class Env(gym.Env):
             except UsageError:
                 self.raw.close()
                 raise
+        self.spares: list[Env] = []  # More of its kind, for evaluating several episodes side by side.
         self.time_limit = config.max_episode_steps or self.own_limit or DEFAULT_TIME_LIMIT
         self.observation_space = self.tracker.observations.space
         self.action_space = self.tracker.actions.space
@@ -92,6 +93,8 @@ class Env(gym.Env):
         return self.raw.render()
 
     def close(self) -> None:
+        while self.spares:
+            self.spares.pop().close()
         self.raw.close()
 
     def raw_observation(self, state: np.ndarray | dict[str, np.ndarray]) -> Any:

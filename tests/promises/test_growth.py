@@ -35,9 +35,9 @@ def test_a_sweep_that_the_release_finished_does_not_run_again(cli):
 def later_zoo():
     """A copy of the project to change, beside the released sweep. Gives a function that runs its Python."""
     for package in ("algos", "common", "envs", "zoo"):
-        shutil.copytree(ROOT / package, Path("later", package), ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(ROOT / package, Path("later", package))
     shutil.copytree(RELEASES / "eabe075" / "sweep", "sweep")
-    variables = os.environ | {"PYTHONPATH": str(Path("later").resolve()), "PYTHONDONTWRITEBYTECODE": "1"}
+    variables = os.environ | {"PYTHONPATH": str(Path("later").resolve())}
 
     def python(*words):
         result = run_process(sys.executable, *words, env=variables)

@@ -175,7 +175,9 @@ class Clock(gym.Env):
 
 def watching(agent_class, monkeypatch):
     seen, act = [], agent_class.act
-    monkeypatch.setattr(agent_class, "act", lambda self, state: seen.append(state[0]) or act(self, state))
+    monkeypatch.setattr(
+        agent_class, "act", lambda self, state, mask=None: seen.append(state[0]) or act(self, state, mask)
+    )
     return seen
 
 
@@ -212,8 +214,8 @@ def test_the_best_model_keeps_the_statistics_that_it_was_evaluated_with(cli):
 
 
 def test_a_saved_agent_takes_its_statistics_to_another_environment():
-    settings = find_algorithm("dqn").check.settings | {"wrapper": "NormalizeObservation", "keep": "last"}
-    config = utils.make_config("dqn", env=f"{ENVS}:Large", **settings)
+    settings = find_algorithm("ppo").check.settings | {"wrapper": "NormalizeObservation", "steps": 2000}
+    config = utils.make_config("ppo", env=f"{ENVS}:Large", normalize_observations=False, **settings)
     envs = [utils.make_env(config) for _ in range(3)]
     trained, loaded = (utils.make_agent(config, env) for env in envs[:2])
     utils.train(config, envs[0], trained)

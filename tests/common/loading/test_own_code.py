@@ -26,7 +26,7 @@ def test_a_copy_runs_its_own_code_beside_the_original(mine):
     assert quick(mine).rewards.tolist() == original.rewards.tolist()
     for marker in (41, 42):  # Two edits of one length within a second.
         text = (ROOT / "algos/q_learning/agent.py").read_text()
-        (mine / "agent.py").write_text(text.replace("return float(self.q[state].max())", f"return {marker}"))
+        (mine / "agent.py").write_text(text.replace("float(masked(self.q[state], mask).max())", str(marker)))
         assert quick(mine).value(36) == marker
     assert quick("q_learning").value(36) == original.value(36) < 0
 

@@ -39,7 +39,10 @@ from tests.user_envs import Counting
 def test_the_run_folder(cli, pictures):
     result = cli("train", "q_learning", "--seed", 3, "--label", "mine")
     (path,) = Path("outputs/zoo-CliffWalking-v0/q_learning").glob("*-seed3")
-    assert result.out.splitlines()[-2:] == ["Score: -13 ± 0 over 20 episodes", f"Folder: {path}"]
+    assert result.out.splitlines()[-2:] == [
+        "Score: -13 ± 0 over 20 episodes, standard error 0",
+        f"Folder: {path}",
+    ]
     assert "left" in result.err
 
     results = path / "results"
@@ -144,9 +147,10 @@ def test_the_best_model_is_chosen_on_other_seeds_than_it_is_scored_on():
     options = {"episodes": 200, "eval_every": 50, "lr": 0.5, "epsilon_end": 1, "eval_episodes": 5}
     run = quick("q_learning", lambda: Souring(1), keep="best", **options)
     assert (run.summary["eval_mean"], run.summary["last_eval_mean"], run.act(0)) == (1, 0, 1)
-    evaluation = [seed for env, seed in seeds if env is seeds[0][0]]
-    training = [seed for env, seed in seeds if env is not seeds[0][0]]
-    assert len(set(training)) == 200
+    evaluator = seeds[-1][0]
+    evaluation = [seed for env, seed in seeds if env is evaluator][: -run.summary["random_episodes"]]
+    training = [seed for env, seed in seeds if env is not evaluator][-200:]
+    assert len(set(training)) == 200 and len(set(evaluation[-10:])) == 5
     assert not set(evaluation[-10:]) & {*evaluation[:-10], *training}
 
 
@@ -253,7 +257,7 @@ def test_a_wrong_config_is_refused(refused, content, message):
         ("train sarsa --env CliffWalking-v0", "Use CliffWalking-v1 or zoo/CliffWalking-v0"),
         ("train dqn --env cartpole-v1", "Use CartPole-v1"),
         ("train dqn --env nomodule:Maze-v0", "no module nomodule"),
-        ("train dqn --env nofile.py:Maze", "no environment file"),
+        ("train dqn --env nofile.py:Maze", "There is no file"),
         (f"train dqn --env {ENVS}:Wolk", "Did you mean Walk?"),
         (f"train dqn --env {ENVS}", "Name the class"),
         ("train dqn --env Pendulum-v1", f"These algorithms fit it: {', '.join(CONTINUOUS)}."),
@@ -324,7 +328,7 @@ def test_main_py_runs_from_any_folder_without_a_screen(where, tmp_path):
     result = run_process(sys.executable, os.path.relpath(main, folder), *words, cwd=folder, env=variables)
     assert result.returncode == 0
     assert len(result.stderr.splitlines()) <= 1
-    assert len(list(tmp_path.glob("结果 1/results/*.png"))) == 4
+    assert len(list(tmp_path.glob("结果 1/results/*.png"))) == 5
 
 
 def test_main_py_gives_the_install_line_before_anything_is_installed():

@@ -24,6 +24,7 @@ class Problem:
     tolerance: float = 0.15
     time_limit: int = 20
     effort: float = 1.0  # Its budget, as a multiple of the usual one.
+    most_n_step: int | None = None  # A longer return would reach the episode's end, and never bootstrap.
     looks_like: dict[int, int] = field(default_factory=dict)  # States whose observation is another's.
 
     def seen_on_the_way(self, state: int) -> list[int]:
@@ -63,6 +64,7 @@ LATER = Problem(
     0.5,
     {0: _either((1, 1)), 1: _either((0, 2)), 2: _ends(2, 2)},
     values={0: 1.5, 1: 1, 2: 2},
+    most_n_step=2,
 )
 CHANCE = Problem(
     "chance",
@@ -71,6 +73,7 @@ CHANCE = Problem(
     {0: _either((0, 1), (0, 2)), 1: _ends(1, 1), 2: _ends(-1, -1)},
     values={0: 0, 1: 1, 2: -1},
     tolerance=0.3,
+    most_n_step=1,
 )
 ACTION = Problem(
     "reward by action",

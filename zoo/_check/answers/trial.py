@@ -3,7 +3,7 @@
 import math
 import traceback
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +98,8 @@ def run_trial(
     config, factory = resolve(
         algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
     )
+    if problem.most_n_step and getattr(config, "n_step", 0) > problem.most_n_step:
+        config = replace(config, n_step=problem.most_n_step)  # type: ignore[call-arg]
     with ExitStack() as stack, np.errstate(all="ignore"):
         trainer = prepare(algorithm, config, factory, stack)
         trainer.measures = False
