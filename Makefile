@@ -2,8 +2,8 @@ PYTHON ?= python3
 # On Linux, PyPI's torch is a CUDA build of several GB. `make demo TORCH_CPU=1` takes the small CPU build.
 TORCH_CPU ?=
 BIN := .venv/bin
-# The tests run two at a time, so each keeps to one thread.
-PYTEST := OMP_NUM_THREADS=1 $(BIN)/python -m pytest
+# The tests run two at a time, so each keeps to one thread. They start many processes, which need cached bytecode.
+PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
 .PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-robot reference-figures
@@ -57,7 +57,7 @@ reference-robot: .venv/.robot-installed
 reference-figures: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.reference figures
 
-benchmark: .venv/.robot-installed
+benchmark: .venv/.robot-installed .venv-sbx/.installed
 	$(BIN)/python -m benchmarks
 
 .venv/.installed: requirements.txt pyproject.toml
@@ -74,6 +74,11 @@ benchmark: .venv/.robot-installed
 .venv/.robot-installed: .venv/.dev-installed
 	@$(BIN)/python check_python.py robot
 	$(BIN)/python -m pip install --quiet -r requirements-dev.txt -e ".[robot]"
+	touch $@
+
+.venv-sbx/.installed: benchmarks/requirements-sbx.txt
+	$(PYTHON) -m venv .venv-sbx
+	.venv-sbx/bin/python -m pip install --quiet -r $<
 	touch $@
 
 .venv/.notebooks-installed: .venv/.installed

@@ -3,7 +3,7 @@
 import math
 import traceback
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -98,6 +98,8 @@ def run_trial(
     config, factory = resolve(
         algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
     )
+    if problem.most_n_step and getattr(config, "n_step", 0) > problem.most_n_step:
+        config = replace(config, n_step=problem.most_n_step)  # type: ignore[call-arg]
     with ExitStack() as stack, np.errstate(all="ignore"):
         trainer = prepare(algorithm, config, factory, stack)
         trainer.measures = False
@@ -152,7 +154,8 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
     else:
         whose = {0: trial.exploring_value if learns == "on-policy" else problem.gamma}
         if getattr(trainer.config, "n_step", 1) > 1:  # Its later rewards are those of the exploring policy.
-            whose = {0: float(np.clip(trial.values[0], *sorted((trial.exploring_value, whose[0]))))}
+            low, high = sorted((trial.exploring_value, whose[0]))
+            whose = {0: min(max(trial.values[0], low), high)}
         for state, exact in (whose if problem is WHOSE_VALUE else problem.values).items():
             if not abs(trial.values[state] - exact) <= problem.tolerance:
                 trial.faults.append(
