@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
@@ -19,6 +19,7 @@ from common._loading.source import digest
 from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
+from common.config import RunConfig
 from common.config._values import field_types
 from common.env._masks import call_with_mask
 from zoo._check.examination import Examination
@@ -32,12 +33,14 @@ _SECONDS = 30  # A run that takes longer is in an endless loop.
 # Short episodes, so that some terminate and some are truncated.
 _TASKS: dict[str, dict[str, Any]] = {
     "index": {"env": "FrozenLake-v1", "max_episode_steps": 12, "steps": 1500},
+    "bounded": {"env": "MountainCar-v0", "max_episode_steps": 30, "steps": 600},
     "discrete": {"env": "CartPole-v1", "max_episode_steps": 18, "steps": 300},
     "continuous": {"env": "InvertedPendulum-v5", "max_episode_steps": 6, "steps": 240},
 }
 _SMALL = {"hidden": (16,), "learning_starts": 100, "target_every": 40, "rollout_steps": 20, "n_envs": 4}
 _SMALL |= {"batch_size": 32, "epochs": 2, "train_every": 4, "gradient_steps": 2, "lr": 0.01, "eval_every": 0}
 _OTHER = {"entropy_weight": 0.05, "lr_decay": 0.5, "n_step": 3, "reward_share": 0.5, "initial_value": 0.5}
+_OTHER |= {"bonus": 0.05, "forgetting": 0.05}
 
 
 class Mutant(NamedTuple):
@@ -68,11 +71,19 @@ def mutants(parent: Algorithm, half: str) -> Iterator[Mutant]:
 def trials(parent: Algorithm) -> Iterator[dict[str, Any]]:
     """Settings of short runs on real tasks: near the defaults, and with other switches and masks."""
     fields, spaces = field_types(parent.config_class), parent.spaces
-    kinds = ["index"] if spaces.observations == "index" else [k for k in _TASKS if k in spaces.actions]
+    by_observations = {"index": ["index"], "bounded": ["bounded", "index"]}
+    kinds = by_observations.get(spaces.observations) or [kind for kind in _TASKS if kind in spaces.actions]
     flipped = {key: not value for key, value in vars(parent.config_class()).items() if type(value) is bool}
     flipped["action_masks"] = True
     masks = {} if kinds[-1] == "continuous" else {"env": "Taxi-v4"}
-    for kind, changes in ((kinds[0], {}), (kinds[-1], _OTHER | flipped | masks)):
+    choices = [  # Each other value of the algorithm's own choices.
+        (kinds[0], {key: value})
+        for key in sorted(fields.keys() - field_types(RunConfig).keys())
+        if get_origin(fields[key]) is Literal
+        for value in get_args(fields[key])
+        if value != getattr(parent.config_class, key)
+    ]
+    for kind, changes in ((kinds[0], {}), (kinds[-1], _OTHER | flipped | masks), *choices):
         yield {key: value for key, value in (_SMALL | _TASKS[kind] | changes).items() if key in fields}
 
 

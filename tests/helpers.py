@@ -33,6 +33,7 @@ def has_field(algorithm, name):
 
 
 LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model)
+DISCOUNTING = [name for name in LEARNERS if has_field(find_algorithm(name), "gamma")]  # Not the bandits.
 DEEP = having(lambda each: any(b"torch" in source for source in each.sources.values()))
 DISCRETE = having(lambda each: "discrete" in each.spaces.actions)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)

@@ -55,7 +55,7 @@ def updated_estimate(estimate: Any, reward: Any, step_size: Any) -> Any:
 class Agent:
     """Each state is a bandit of its own. `explore` and `learn` also take an array of different states."""
 
-    MODEL = ("q", "preferences")
+    MODEL = ("q", "counts", "regret", "preferences")
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

@@ -18,7 +18,7 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
-    done = False
+    first_step, done = progress.steps, False
     while not done:
         mask = env.mask
         action = agent.explore(state, epsilon, mask)
@@ -28,4 +28,4 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         agent.plan(lr)
         progress.log(td_error=abs(error))
         state, done = next_state, terminated or truncated
-    progress.log(epsilon=epsilon, lr=lr)
+    progress.log(epsilon=epsilon, lr=lr, episode_length=progress.steps - first_step)

@@ -25,8 +25,23 @@ SPACES = Spaces(observations="index", actions=("discrete",))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "Blackjack-v1": {"steps": 100_000, "gamma": 1.0, "lr": 0.0, "epsilon_end": 0.5, "eval_episodes": 20_000, "interim_episodes": 300,},
-    "zoo/Racetrack-v0": {"steps": 400_000, "gamma": 0.9, "epsilon_fraction": 0.9, "eval_episodes": 200},
+    "Blackjack-v1": {
+        "steps": 100_000,
+        "gamma": 1.0,
+        "lr": 0.0,
+        "epsilon_end": 0.5,
+        "eval_episodes": 20_000,
+        "interim_episodes": 300,
+    },
+    "zoo/Racetrack-v0": {
+        "steps": 400_000,
+        "gamma": 0.9,
+        "lr": 0.02,
+        "epsilon_start": 0.3,
+        "epsilon_end": 0.2,
+        "initial_value": -10.0,
+        "eval_episodes": 200,
+    },
 }
 
 CHECK = Check(

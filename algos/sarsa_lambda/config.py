@@ -30,6 +30,7 @@ SPACES = Spaces(observations="bounded", actions=("discrete",))
 PRESETS = {
     # Every true value is below 0, so the first values are optimistic, and that is exploration enough.
     "MountainCar-v0": {
+        "steps": 80_000,
         "gamma": 1.0,
         "lr": 0.5,
         "epsilon_start": 0.0,

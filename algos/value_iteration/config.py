@@ -23,6 +23,10 @@ PRESETS = {
     "zoo/CliffWalking-v0": {"gamma": 1.0},
     "zoo/Racetrack-v0": {"gamma": 1.0, "eval_episodes": 200},
     "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500, "action_masks": False},
+    # The discounts of Sutton and Barto's examples.
+    "zoo/CarRental-v0": {"gamma": 0.9, "interim_episodes": 2},
+    "zoo/Gridworld-v0": {"gamma": 0.9},
+    "zoo/Gambler-v0": {"gamma": 1.0, "eval_episodes": 1000},
 }
 
 CHECK = Check(laws="planning", settings={"steps": 100})

@@ -36,7 +36,7 @@ SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "sarsa": ("48a59f9987d7", "e95212422d30"),
     "savn": ("1a5d34b51ace", "e5fa1431d8f7"),
     "td3": ("ecb5f96f0e58", "eabc55faaba1", "b8e3794a6f4f"),
-    "value_iteration": ("a5698afe21dc", "2b26b17d86fb"),
+    "value_iteration": ("a5698afe21dc", "2b26b17d86fb", "2e6052840cb4"),
 }
 
 

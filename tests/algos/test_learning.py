@@ -28,6 +28,8 @@ def score(algo, **settings):
         ("sarsa", {}, -17),
         ("double_q_learning", {"env": "zoo/CliffWalking-v0"}, -13),
         ("monte_carlo", {"steps": 100_000}, -15),
+        ("n_step_sarsa", {}, -17),
+        ("sarsa_lambda", {"steps": 20_000, "eval_episodes": 10, "eval_every": 0}, -160),
         ("dqn", {"steps": 10_000}, 150),
         ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
         ("hierarchical_dqn", {"steps": 6000}, 0.15),
@@ -85,6 +87,8 @@ DEFAULT_SCORES = {
     "q_learning": (-13, 10),
     "sarsa": (-17, 9),
     "monte_carlo": (None, 9),  # Within 25% of value iteration's.
+    "n_step_sarsa": (-17, 9),
+    "sarsa_lambda": (-120, 9),
     "dqn": (475, 9),
     "policy_gradient": (475, 9),
     "ppo": (475, 9),

@@ -9,16 +9,25 @@ from pytest import approx
 
 import zoo
 from common._loading.algorithm import find_algorithm
-from tests.helpers import DEEP_DISCRETE, DISCRETE, ROOT, has_field, having, outcome, quick, small, thorough
+from tests.helpers import (
+    DEEP_DISCRETE,
+    DISCOUNTING,
+    DISCRETE,
+    ROOT,
+    has_field,
+    having,
+    outcome,
+    quick,
+    small,
+    thorough,
+)
 from tests.masked_envs import CONVENTIONS, Boxes, Toll
 
 BOXES = f"{ROOT / 'tests' / 'masked_envs.py'}:Boxes"
 PLANNERS = having(lambda each: each.spaces.needs_model)
 MODEL_FREE = [name for name in DISCRETE if name not in PLANNERS]
 POLICIES = [name for name in DEEP_DISCRETE if has_field(find_algorithm(name), "entropy_weight")]
-VALUE_LEARNERS = [
-    name for name in MODEL_FREE if name not in POLICIES and find_algorithm(name).check.learns != "nothing"
-]
+VALUE_LEARNERS = [name for name in MODEL_FREE if name not in POLICIES and name in DISCOUNTING]
 SHORT = {"max_episode_steps": 10}
 
 

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zoo
+from tests.helpers import having
 
 GAMMA = 0.7
 
@@ -54,14 +55,24 @@ def learned(algo, mdp, **settings):
     return [run.value(state) for state in range(mdp[1])]
 
 
+@pytest.mark.parametrize("algo", having(lambda each: each.spaces.needs_model))
 @given(mdps)
-def test_value_iteration_equals_the_best_of_all_policies_solved_as_linear_systems(mdp):
+def test_a_planner_equals_the_best_of_all_policies_solved_as_linear_systems(algo, mdp):
     env, states = RandomMDP(*mdp), np.arange(mdp[1])
     solved = [
         np.linalg.solve(np.eye(mdp[1]) - GAMMA * env.moves[states, policy, :-1], env.rewards[states, policy])
         for policy in product(range(mdp[2]), repeat=mdp[1])
     ]
-    assert learned("value_iteration", mdp, episodes=1) == pytest.approx(np.max(solved, axis=0), abs=1e-7)
+    assert learned(algo, mdp, episodes=1) == pytest.approx(np.max(solved, axis=0), abs=1e-7)
+
+
+MULTI_STEP = [
+    ("off_policy_monte_carlo", {"lr": 0.001, "epsilon_end": 0.5}),
+    ("off_policy_monte_carlo", {"lr": 0.0, "epsilon_end": 0.3, "sampling": "ordinary"}),
+    ("n_step_sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
+    ("sarsa_lambda", {"lr": 0.03, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
+    ("dyna_q", {"lr": 0.02, "lr_decay": 1, "epsilon_end": 1, "planning_steps": 2}),
+]
 
 
 @pytest.mark.parametrize(
@@ -71,6 +82,7 @@ def test_value_iteration_equals_the_best_of_all_policies_solved_as_linear_system
         ("double_q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),
         ("sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
         ("monte_carlo", {"lr": 0.003, "epsilon_end": 0, "epsilon_fraction": 0.6}),
+        *(pytest.param(*each, marks=pytest.mark.verify) for each in MULTI_STEP),
     ],
 )
 @settings(max_examples=5)
@@ -78,3 +90,10 @@ def test_value_iteration_equals_the_best_of_all_policies_solved_as_linear_system
 def test_learners_converge_to_value_iteration(algo, own, mdp):
     exact = learned("value_iteration", mdp, episodes=1)
     assert learned(algo, mdp, steps=30_000, **own) == pytest.approx(exact, abs=0.12)
+
+
+@pytest.mark.parametrize(("algo", "own"), MULTI_STEP)
+def test_the_multi_step_learners_converge_on_one_mdp(algo, own):
+    """`make verify` tries them on the others."""
+    exact = learned("value_iteration", (0, 3, 2), episodes=1)
+    assert learned(algo, (0, 3, 2), steps=12_000, **own) == pytest.approx(exact, abs=0.12)

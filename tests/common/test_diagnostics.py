@@ -19,7 +19,7 @@ from common._training.monitor import Monitor
 from common._training.values import seen_returns, value_measures
 from common.diagnostics import explained_variance, policy_change
 from common.optim import Adam
-from tests.helpers import DEEP, ENVS, LEARNERS, has_field, plain, quick
+from tests.helpers import DEEP, DISCOUNTING, ENVS, has_field, plain, quick
 from tests.user_envs import Counting, Spaced, Walk
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
@@ -75,7 +75,7 @@ def test_the_scales_of_a_task_are_logged():
     assert last["actions_at_bounds"] > 0.9  # All but those of the first, random steps.
 
 
-@pytest.mark.parametrize("algo", LEARNERS)
+@pytest.mark.parametrize("algo", DISCOUNTING)
 def test_each_learner_logs_its_diagnostics_and_they_change_no_result(algo, monkeypatch):
     algorithm = find_algorithm(algo)
     continuous = "discrete" not in algorithm.spaces.actions

@@ -46,7 +46,7 @@ def test_an_algorithm_reads_at_one_sitting(algo):
 
 
 def test_tables_help_and_refusals_never_import_torch():
-    tabular = having(lambda each: each.spaces.observations in ("index", "any"))
+    tabular = having(lambda each: each.spaces.observations in ("index", "bounded", "any"))
     script = f"""
 import sys
 import importlib.metadata

@@ -1,6 +1,5 @@
 """`zoo reproduce`, at a fraction of each figure's size."""
 
-from functools import cache
 from pathlib import Path
 
 import gymnasium as gym
@@ -11,6 +10,7 @@ from algos.double_q_learning.agent import value_of_best
 from common.utils import make_agent, make_config, make_env
 from envs.maximization_bias import A, B
 from envs.racetrack import Racetrack
+from tests.blackjack import action_values
 from tests.helpers import quick
 from tests.user_envs import Forever
 from zoo import _reproduce
@@ -19,8 +19,6 @@ from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
 from zoo._reproduce.overestimation import _METHODS, measure
 from zoo._reproduce.racetrack import drive, finishes
 from zoo._results.reference import ROOT as REFERENCE
-
-CARDS = [*range(1, 11), 10, 10, 10]
 
 
 def numbers(name, effort):
@@ -52,25 +50,9 @@ def test_the_maximization_bias_process():
 
 
 def test_the_books_blackjack_policy_is_the_exact_optimum():
-    def score(total, ace):
-        return total + 10 if ace and total <= 11 else total
-
-    @cache
-    def sticking(mine, total, ace):
-        """The mean result while the dealer draws."""
-        if (his := score(total, ace)) >= 17:
-            return 1 if his > 21 else np.sign(mine - his)
-        return np.mean([sticking(mine, total + card, ace or card == 1) for card in CARDS])
-
-    @cache
-    def values(total, ace, shown):
-        if total > 21:
-            return -1, -1
-        hitting = np.mean([max(values(total + card, ace or card == 1, shown)) for card in CARDS])
-        return sticking(score(total, ace), shown, shown == 1), hitting
-
     exact = [
-        [[np.argmax(values(s - 10 * ace, ace, shown)) for shown in SHOWN] for s in SUMS] for ace in (0, 1)
+        [[np.argmax(action_values(s - 10 * ace, ace, shown)) for shown in SHOWN] for s in SUMS]
+        for ace in (0, 1)
     ]
     assert (exact == BOOK_HITS).all()
 
@@ -114,13 +96,15 @@ def test_overestimation_is_the_estimate_minus_the_discounted_return():
 def test_overestimation_compares_the_papers_two_methods():
     on = [[name for name, value in switches.items() if value] for switches, _ in _METHODS.values()]
     assert on == [[], ["twin_critics"]]
-    assert FIGURES["overestimation"].endswith("DDPG and clipped double Q-learning")
-    assert (REFERENCE / "figures/overestimation.txt").read_text().startswith(FIGURES["overestimation"])
+    assert FIGURES["overestimation"].title.endswith("DDPG and clipped double Q-learning")
+    assert (REFERENCE / "figures/overestimation.txt").read_text().startswith(FIGURES["overestimation"].title)
 
 
 def test_the_command(cli, refused, monkeypatch):
     assert [line.split()[0] for line in cli("reproduce").out.splitlines()] == list(FIGURES)
     assert "Did you mean cliff?" in refused("reproduce", "clif")
+    assert "Choose windy or maximization-bias" in refused("reproduce", "6.5")
+    assert "figure 3.2" in cli("reproduce", "3.2").out
     Path("file").touch()
     assert "file is a file" in refused("reproduce", "cliff", "--out", "file/below")
     monkeypatch.setattr(_reproduce, "make", lambda name: make(name, 0.01))

@@ -31,6 +31,10 @@ class Step:
     def done(self) -> bool:
         return self.terminated or self.truncated
 
+    def so_far(self) -> list["Step"]:
+        """The earlier steps of its episode, and this one."""
+        return [*self.previous.so_far(), self] if self.previous else [self]
+
     def onwards(self) -> list["Step"]:
         """This step and the later ones of its episode."""
         return [self, *self.following.onwards()] if self.following else [self]

@@ -48,6 +48,7 @@ class Scenario:
     laws: tuple[Any, ...] = ()
     continuous: bool = False
     masks: bool = False
+    vectors: bool = False  # For an algorithm that takes both state numbers and vectors.
 
 
 @dataclass(eq=False)
@@ -73,7 +74,7 @@ class Recording:
     def __init__(self, algorithm: Algorithm, scenario: Scenario, settings: dict[str, Any]) -> None:
         """`settings` hold where the scenario is silent. What the folder's code raises is kept as `error`."""
         self.algorithm, self.scenario, self._settings = algorithm, scenario, settings
-        self.table = algorithm.spaces.observations == "index"
+        self.table = algorithm.spaces.observations in ("index", "bounded") and not scenario.vectors
         self.steps: list[Step] = []
         self.calls: list[Call] = []
         self.trace = Trace()

@@ -6,7 +6,9 @@ from common._settings.flags import Parser
 
 
 def add_flags(parser: Parser) -> None:
-    parser.add_argument("figure", metavar="FIGURE", nargs="?", help="its name")
+    parser.add_argument(
+        "figure", metavar="FIGURE", nargs="?", help="its name, or its number in Sutton and Barto"
+    )
     parser.add_argument("--out", default="outputs/figures", metavar="DIR", help="default: outputs/figures")
 
 

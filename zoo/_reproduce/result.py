@@ -6,24 +6,30 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from tqdm import tqdm
 
-from common._plots.figures import Picture
+from algos.policy_iteration.agent import evaluate_policy
+from common._plots.figures import COLOURS, Picture, new_figure
 from common._runs.steps import make_config, make_env, train
 from common._training.agent import make_agent
+from common.dynamics import Dynamics, read_dynamics
+
+ZHANG = "Rough values are read off Shangtong Zhang's redrawing."
 
 
 @dataclass(frozen=True)
 class Result:
     figure: Picture
-    rows: Sequence[tuple[str, float, str]]  # A label, our number, and the source's number.
+    rows: list[tuple[str, Any, str]]  # A label, our number, and the source's number.
     method: str
+    digits: int = 3  # Of our numbers.
 
     @property
     def text(self) -> str:
         cells = [
             ("", "ours", "the source"),
-            *((what, f"{ours:.3g}", theirs) for what, ours, theirs in self.rows),
+            *((what, f"{ours:.{self.digits}g}", theirs) for what, ours, theirs in self.rows),
         ]
         first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
         lines = [f"{what:<{first}}  {ours:>{second}}  {theirs}".rstrip() for what, ours, theirs in cells]
@@ -41,3 +47,25 @@ def trained(algo: str, **settings: Any) -> tuple[Any, list[float]]:
     with closing(make_env(config)) as env:
         agent = make_agent(config, env)
         return agent, train(config, env, agent)[0]
+
+
+def panels(count: int) -> tuple[Picture, list[Any]]:
+    """A figure with that many axes side by side."""
+    figure = new_figure(7.5 if count == 1 else 10, 4.4)
+    row = list(figure.subplots(1, count, squeeze=False)[0])
+    for axes in row:
+        axes.set_prop_cycle(color=COLOURS)
+    return figure, row
+
+
+def model_of(name: str, **arguments: Any) -> Dynamics:
+    with closing(make_env(make_config("policy_iteration", env=name, env_args=arguments))) as env:
+        env.reset()
+        return read_dynamics(env)
+
+
+def exact_values(dynamics: Dynamics, probabilities: Sequence[float], gamma: float) -> np.ndarray:
+    """Of the policy that has those probabilities in every state."""
+    states = dynamics.shape[0]
+    policy = np.tile(probabilities, (states, 1))
+    return evaluate_policy(dynamics, policy, np.zeros(states), gamma, 1e-9, 100_000)[0]

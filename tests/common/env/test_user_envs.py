@@ -19,9 +19,9 @@ from tests.helpers import (
     DEEP,
     DEEP_CONTINUOUS,
     DEEP_DISCRETE,
+    DISCOUNTING,
     DISCRETE,
     ENVS,
-    LEARNERS,
     PARALLEL,
     TABULAR,
     as_flags,
@@ -45,7 +45,7 @@ def binned(algo):
     return {"bins": 100} if algo in TABULAR else {}
 
 
-@pytest.mark.parametrize("algo", LEARNERS)
+@pytest.mark.parametrize("algo", DISCOUNTING)
 def test_a_time_limit_is_not_an_ending(algo):
     cut, ended = (
         thorough(algo, for_algo(algo, Forever, length=n), max_episode_steps=5, gamma=0.9) for n in (None, 5)

@@ -5,18 +5,20 @@ import numpy as np
 from ..probe import Probe
 from ..recording import Recording, Scenario
 from . import Broken, law
-from ._shared import GAMMA, ROUNDING
-from ._tables import acts_greedily, tables
+from ._shared import GAMMA, ROUNDING, with_masks
+from ._tables import acts_greedily, legal_values, tables
 
 
 @law("Bellman equation")
 def bellman(run: Recording) -> None:
-    """Q(s, a) is the expectation of r + γ·max Q(s′, ·), with r alone where the episode terminates."""
+    """Q(s, a) is the expectation of r + γ·max Q(s′, ·) over the legal actions, or of r alone where the
+    episode terminates."""
     table = tables(run, run.last)[0]
     for state, by_action in Probe(True, False, False, lambda _: None).P.items():
         for action, outcomes in enumerate(by_action):
             exact = sum(
-                p * (r + run.config.gamma * table[to].max() * (not end)) for p, to, r, end in outcomes
+                p * (r + run.config.gamma * legal_values(run, table, to).max() * (not end))
+                for p, to, r, end in outcomes
             )
             if not np.isclose(table[state, action], exact, atol=ROUNDING):
                 raise Broken(
@@ -25,3 +27,4 @@ def bellman(run: Recording) -> None:
 
 
 SCENARIOS = [Scenario("a random model", {"steps": 30, "gamma": GAMMA}, (bellman, acts_greedily))]
+SCENARIOS.append(with_masks(SCENARIOS[0], bellman))

@@ -1,6 +1,6 @@
 """Q-learning, SARSA and their kin."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -66,10 +66,8 @@ def target(run: Recording) -> None:
     expect_towards("Q(s, a)", steps, estimates, np.transpose(targets), moves)
 
 
-@law("step size")
-def step_size(run: Recording) -> None:
-    """An update covers a share α of the way to its target. Late in a run, α is at most `lr`."""
-    late = [each for each in updates(run) if each.step.index > len(run.steps) / 3]
+def expect_step_size(run: Recording, seen: Iterable[Update]) -> None:
+    late = [each for each in seen if each.step.index > len(run.steps) / 3]
     errors = np.array([np.subtract(each.targets, each.estimate) for each in late]).T
     clear = (abs(errors) > 10 * ROUNDING).all(0)
     alternatives = np.array([each.move for each in late])[clear] / errors[:, clear]
@@ -80,9 +78,16 @@ def step_size(run: Recording) -> None:
     expect_schedule("The step size", shares, sizes, getattr(run.config, "lr_decay", None))
 
 
-_BASE = {"steps": 900, "gamma": GAMMA, "lr": 0.3, "lr_decay": 0.7, "initial_value": 0.5}
+@law("step size")
+def step_size(run: Recording) -> None:
+    """An update covers a share α of the way to its target. Late in a run, α is at most `lr`."""
+    expect_step_size(run, updates(run))
+
+
+BASE = {"steps": 900, "gamma": GAMMA, "lr": 0.3, "lr_decay": 0.7, "initial_value": 0.5}
+STEADY = BASE | {"epsilon_start": 0.4, "epsilon_end": 0.4}
 SCENARIOS = [
-    Scenario("ε = 0.4", _BASE | {"epsilon_start": 0.4, "epsilon_end": 0.4}, (one_entry, target, step_size)),
-    Scenario("a falling ε", _BASE | FALLING_EPSILON, (explores, acts_greedily)),
+    Scenario("ε = 0.4", STEADY, (one_entry, target, step_size)),
+    Scenario("a falling ε", BASE | FALLING_EPSILON, (explores, acts_greedily)),
 ]
 SCENARIOS.append(with_masks(SCENARIOS[0], target))

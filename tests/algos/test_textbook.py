@@ -1,0 +1,275 @@
+"""Sutton and Barto's algorithms: equations by hand, identities between them, and exact answers."""
+
+from functools import partial
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium import spaces
+from pytest import approx
+from scipy.special import softmax
+from scipy.stats import norm
+
+import zoo
+from algos.bandit import agent as bandit
+from algos.n_step_sarsa.agent import n_step_return
+from algos.off_policy_monte_carlo import agent as off_policy
+from algos.policy_iteration.agent import improve_policy
+from algos.sarsa_lambda import agent as traces
+from common._training.trainer import Trainer
+from common.utils import make_agent, make_config, make_env, train
+from tests.blackjack import expected_return
+from tests.helpers import quick
+from tests.user_envs import Spaced
+
+from .test_truth import RandomMDP
+
+TUNED_ON, UNSEEN = range(1, 11), range(21, 31)
+
+
+def trained(algo, factory=None, **settings):
+    config = make_config(algo, **settings)
+    env = make_env(config, factory)
+    agent = make_agent(config, env)
+    return agent, train(config, env, agent)[0]
+
+
+def test_the_bandits_scores():
+    rng, q, counts = np.random.default_rng(0), np.array([1.0, 0.5, 9.0]), np.array([4.0, 1.0, 0.0])
+    assert bandit.ucb_scores(q, counts, 2) == approx(
+        [1 + np.log(6) ** 0.5, 0.5 + 2 * np.log(6) ** 0.5, np.inf]
+    )
+    many = np.tile([1.0, 0.0, 1.0, -1.0], (20_000, 1))
+    arms = bandit.best_arm(bandit.epsilon_greedy_scores(many, 0.2, rng), rng)
+    assert np.bincount(arms) / len(arms) == approx([0.45, 0.05, 0.45, 0.05], abs=0.012)
+    draws = bandit.thompson_scores(np.tile(q, (20_000, 1)), counts, 2, rng)
+    assert (draws[:, 0] > draws[:, 1]).mean() == approx(norm.cdf(0.5 / (1 + 4) ** 0.5), abs=0.012)
+    assert np.isinf(draws[:, 2]).all()
+
+
+def test_the_gradient_bandits_mean_step_is_the_gradient_of_the_mean_reward():
+    preferences, means = np.array([0.3, -1.0, 2.0]), np.array([1.0, 4.0, -2.0])
+    policy = bandit.softmax(preferences + 1000)
+    step = sum(policy[arm] * bandit.preference_gradient(policy, arm, means[arm] - 7) for arm in range(3))
+    slopes = [
+        (softmax(preferences + nudge) - softmax(preferences)) @ means / 1e-6 for nudge in 1e-6 * np.eye(3)
+    ]
+    assert step == approx(slopes, abs=1e-5)
+
+
+@pytest.mark.parametrize("strategy", ["epsilon_greedy", "ucb", "thompson", "gradient"])
+def test_the_logged_regret_is_that_of_the_pulled_arms(strategy):
+    run = quick("bandit", strategy=strategy, steps=200)
+    config = run.config
+    means = make_env(config).raw.unwrapped.means
+    assert run.metrics["regret"].iloc[-1] == approx(run.agent.counts[0] @ (means.max() - means))
+    assert run.metrics["best_arm"].sum() == run.agent.counts[0, means.argmax()]
+    assert run.agent.counts[0] @ run.agent.q[0] == approx(run.rewards.sum())
+
+
+def regret(seeds, **settings):
+    return np.mean([trained("bandit", seed=seed, **settings)[0].regret for seed in seeds])
+
+
+FORGETFUL = [
+    ("epsilon_greedy", {"lr": 0.1}),
+    ("ucb", {"forgetting": 0.002}),
+    ("thompson", {"forgetting": 0.002}),
+]
+
+
+@pytest.mark.parametrize(("own", "estimate"), [({}, 3), ({"lr": 0.5}, 3.5), ({"forgetting": 0.5}, 7 / 1.75)])
+def test_old_rewards_fade_if_asked(own, estimate):
+    config = make_config("bandit", **own)
+    agent = make_agent(config, make_env(config))
+    for reward in (0, 4, 5):
+        agent.learn(0, 2, reward)
+    assert agent.q[0, 2] == approx(estimate)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize(("strategy", "own"), FORGETFUL)
+def test_forgetting_follows_a_drifting_bandit(strategy, own):
+    settings = {"seeds": range(21, 51), "strategy": strategy, "env_args": {"drift": 0.01}, "steps": 10_000}
+    forgetful, plain = regret(**settings, **own), regret(**settings)
+    print(f"{strategy} on a drifting bandit: regret {forgetful:.0f} with {own}, and {plain:.0f} without")
+    assert forgetful < plain
+
+
+@pytest.mark.verify
+def test_ucb_and_thompson_sampling_have_less_regret_than_epsilon_greedy():
+    found = {each: regret(range(21, 221), strategy=each) for each in ("epsilon_greedy", "ucb", "thompson")}
+    print("bandit, mean regret on seeds 21 to 220:", found)
+    assert max(found["ucb"], found["thompson"]) < found["epsilon_greedy"]
+
+
+@pytest.mark.parametrize(
+    ("env", "settings"),
+    [
+        ("FrozenLake-v1", {}),
+        ("Taxi-v4", {}),
+        ("zoo/Gambler-v0", {"evaluation_sweeps": 2}),
+        pytest.param("zoo/CarRental-v0", {}, marks=pytest.mark.verify),
+    ],
+)
+def test_policy_iteration_finds_value_iterations_values(env, settings):
+    own, exact = (
+        trained("policy_iteration", env=env, episodes=1, **settings),
+        trained("value_iteration", env=env, episodes=1),
+    )
+    print(f"policy_iteration on {env}: the largest difference is {abs(own[0].q - exact[0].q).max():.2g}")
+    assert own[0].q == approx(exact[0].q, abs=1e-6)
+
+
+def test_improvement_keeps_the_old_action_in_a_tie():
+    q, old = np.array([[1.0, 1 + 1e-12], [1.0, 2.0]]), np.array([[1, 0], [1, 0]])
+    assert improve_policy(q, old, 1e-9).tolist() == [[1, 0], [0, 1]]
+
+
+def test_the_two_importance_sampling_averages():
+    ordinary = weighted = (9.0, 0.0)
+    for sample in [(5, 0), (1, 4), (-2, 2), (7, 0)]:
+        ordinary = off_policy.ordinary_update(*ordinary, *sample)
+        weighted = off_policy.weighted_update(*weighted, *sample)
+    assert (*ordinary, *weighted) == approx((0, 4, 0, 6))
+    assert off_policy.ordinary_update(1, 1, 3, 2) == (3.5, 2) and off_policy.weighted_update(1, 1, 4, 2) == (
+        3,
+        3,
+    )
+    values, mask = np.array([2.0, 2.0, 0.0, 5.0]), np.array([True, True, True, False])
+    assert off_policy.epsilon_greedy_probabilities(values, 0.3, mask) == approx([0.45, 0.45, 0.1, 0])
+
+
+def test_the_n_step_return():
+    assert n_step_return([1, 2, 4], 16, 0.5) == 1 + 1 + 1 + 2
+
+
+@pytest.mark.parametrize(
+    ("algo", "own", "simpler"),
+    [
+        ("n_step_sarsa", {"n_step": 1}, "sarsa"),
+        ("dyna_q", {"planning_steps": 0}, "q_learning"),
+        ("dyna_q", {"planning_steps": 0, "prioritized": True, "bonus": 0.1}, "q_learning"),
+        ("sarsa_lambda", {"trace_lambda": 0, "trace": "accumulating"}, "sarsa"),
+        ("sarsa_lambda", {"trace_lambda": 0, "trace": "replacing"}, "sarsa"),
+        ("sarsa_lambda", {"trace_lambda": 0, "trace": "true_online"}, "sarsa"),
+    ],
+)
+def test_a_special_case_is_the_simpler_algorithm_step_for_step(algo, own, simpler):
+    settings = {"env": "FrozenLake-v1", "factory": partial(RandomMDP, 1, 4, 3), "max_episode_steps": 5}
+    settings |= {"steps": 1500, "gamma": 0.9, "lr": 0.3, "lr_decay": 0.5, "epsilon_end": 0.1}
+    (agent, rewards), (other, expected) = trained(algo, **settings, **own), trained(simpler, **settings)
+    assert rewards == expected
+    assert np.array([agent.action_values(state) for state in range(4)]) == approx(other.q, abs=1e-12)
+
+
+def test_the_three_traces():
+    old = np.array([1.0, 0.5, 2.0])
+    assert traces.accumulating_trace(old, [0, 1], 0.5).tolist() == [1.5, 1.25, 1]
+    assert traces.replacing_trace(old, [0, 1], 0.5).tolist() == [1, 1, 1]
+    assert traces.dutch_trace(old, [0, 1], 0.5, 0.2) == approx([0.5 + 0.85, 0.25 + 0.85, 1])
+
+
+@pytest.mark.parametrize("lam", [0, 0.6, 1])
+def test_true_online_traces_equal_the_online_lambda_return_on_overlapping_tiles(lam):
+    gamma, lr, length, rng = 0.9, 0.7, 12, np.random.default_rng(0)
+    config = make_config("sarsa_lambda", gamma=gamma, trace_lambda=lam, bins=2)
+    env = make_env(config)
+    agent = make_agent(config, env)
+    agent.weights = rng.normal(size=agent.weights.shape)
+    env.observation_space.seed(0)
+    pairs = [(agent.features(env.observation_space.sample()), rng.integers(2)) for _ in range(length + 1)]
+    rewards, history = rng.normal(size=length), [agent.weights.copy()]
+
+    def n_step(t, end):  # Equation 12.1, with the weights from before the step that reached `end`.
+        last = history[end - 1][pairs[end]].sum() if end < length else 0
+        return rewards[t:end] @ gamma ** np.arange(end - t) + gamma ** (end - t) * last
+
+    for horizon in range(1, length + 1):
+        weights = history[0].copy()
+        for t in range(horizon):  # Equation 12.9.
+            goal = (1 - lam) * sum(lam ** (end - t - 1) * n_step(t, end) for end in range(t + 1, horizon))
+            goal += lam ** (horizon - t - 1) * n_step(t, horizon)
+            weights[pairs[t]] += lr / 8 * (goal - weights[pairs[t]].sum())
+        history.append(weights)
+        agent.learn(*pairs[horizon - 1], rewards[horizon - 1], *pairs[horizon], horizon == length, lr)
+        assert agent.weights == approx(weights, abs=1e-10)
+
+
+def test_states_share_tiles_by_their_distance():
+    def shared(first, second):
+        return len(
+            {*traces.active_tiles(np.array(first), 4, 8)} & {*traces.active_tiles(np.array(second), 4, 8)}
+        )
+
+    for eighths in range(10):  # Of a tile, which is a quarter wide.
+        assert shared([0.3, 0.3], [0.3 + eighths / 32, 0.3]) == max(0, 8 - eighths)
+        assert shared([0.3, 0.3], [0.3, 0.3 + eighths / 32]) == max(0, 8 - eighths)
+    assert shared([1.0, 0.0], [0.0, 0.25]) == 0 and shared([1.0, 1.0], [1.0, 1.0]) == 8
+    hashed = [traces.active_tiles(point, 8, 4) for point in np.random.default_rng(0).random((500, 30))]
+    assert (np.array(hashed) // traces.MOST_TILES == range(4)).all() and len(np.unique(hashed)) > 1700
+
+
+def test_tiles_need_bounds_and_a_discrete_space_gets_a_table(refused):
+    assert "without bounds, which cannot be cut into tiles" in refused(
+        "train", "sarsa_lambda", "--env", "CartPole-v1"
+    )
+    assert quick("sarsa_lambda", "Blackjack-v1").agent.weights.shape == (32 * 11 * 2, 2)
+    mixed = spaces.Tuple([spaces.Box(2, 2, (1,)), spaces.Discrete(2)])
+    run = quick("sarsa_lambda", partial(Spaced, mixed, pay=float), steps=600)
+    assert run.action_values((np.float32([2]), 1)) == approx([0, 1], abs=0.05)
+
+
+def test_prioritised_sweeping_works_backwards_from_the_reward():
+    """After one walk along a corridor, three planning steps reach exactly three more states."""
+    config = make_config("dyna_q", prioritized=True, planning_steps=3, gamma=0.5, initial_value=0)
+    agent = make_agent(config, make_env(config))
+    for state in range(6):
+        agent.observe((state, 1), None, (float(state == 5), state + 1, state == 5, None))
+        agent.learn((state, 1), 1.0)
+        agent.plan(1.0)
+    assert agent.q[:6, 1].tolist() == [0, 0, 1 / 8, 1 / 4, 1 / 2, 1]
+
+
+def episodes_to_a_short_path(seed, **settings):
+    """Until the greedy path is within two steps of the shortest."""
+    config = make_config("dyna_q", seed=seed, episodes=300, eval_every=0, **settings)
+    env = make_env(config)
+    trainer = Trainer(config, env, make_agent(config, env))
+
+    def after_episode(_):
+        if path_length(trainer.agent) <= 16:
+            raise StopIteration
+
+    with pytest.raises(StopIteration):
+        trainer.train(after_episode)
+    return trainer.tally.episodes
+
+
+def path_length(agent, maze=gym.make("envs:zoo/DynaMaze-v0").unwrapped):  # noqa: B008
+    (state,) = maze.starts
+    for steps in range(1, 100):
+        ((_, state, _, finished),) = maze.P[state][agent.act(state)]
+        if finished:
+            return steps
+    return np.inf
+
+
+@pytest.mark.parametrize(
+    "seeds", [[1], *(pytest.param(s, marks=pytest.mark.verify) for s in (TUNED_ON, UNSEEN))]
+)
+def test_dyna_q_finds_a_short_path_in_a_fifth_of_q_learnings_episodes(seeds):
+    paths = np.array([path_length(trained("dyna_q", seed=seed)[0]) for seed in seeds])
+    own = np.array([episodes_to_a_short_path(seed) for seed in seeds])
+    plain = np.array([episodes_to_a_short_path(seed, planning_steps=0) for seed in seeds])
+    print(f"dyna_q, seeds {seeds}: paths {paths}, episodes {own}, and without planning {plain}")
+    assert np.mean((paths <= 16) & (5 * own <= plain)) >= 0.9
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize("seeds", [TUNED_ON, UNSEEN])
+def test_off_policy_monte_carlo_plays_blackjack_within_a_fiftieth_of_the_optimum(seeds):
+    runs = [zoo.train("off_policy_monte_carlo", seed=seed, save=False, quiet=True) for seed in seeds]
+    exact, scores = np.array([(expected_return(run.act), run.summary["eval_mean"]) for run in runs]).T
+    print(f"off_policy_monte_carlo, seeds {seeds}: exactly {exact.round(4)}, evaluated {scores}")
+    assert (exact >= expected_return() - 0.02).sum() >= 9 and (scores >= expected_return() - 0.02).sum() >= 9
