@@ -11,20 +11,19 @@ from statistics import median
 from .measuring import CHECKOUT, ZOO, command, ratios, spread
 
 _RELEASE = "eabe075"
+_IMPORT_TORCH = "import gc, os; gc.disable(); import torch; os._exit(0)"
 
 
-def train(checkout: Path, algo: str, seed: int) -> float:
-    """`python -m` finds the packages of the folder that it runs in."""
+def timed(checkout: Path, *words: object) -> tuple[float, float]:
+    """The seconds of the command, and those of its runs' training. `-m` finds the checkout's packages."""
     with tempfile.TemporaryDirectory() as out:
-        return command([*ZOO, "train", algo, "--seed", seed, "--out", out, "--quiet"], checkout)[0]
+        seconds, _ = command([*ZOO, *words, "--out", out, "--quiet"], checkout)
+        summaries = [json.loads(path.read_text()) for path in Path(out).rglob("summary.json")]
+    return seconds, sum(summary["train_seconds"] for summary in summaries)
 
 
 def sweep(algo: str) -> tuple[float, float]:
-    """The seconds of the command, and those of all its runs' training."""
-    with tempfile.TemporaryDirectory() as out:
-        seconds, _ = command([*ZOO, "sweep", algo, "--seeds", 10, "--workers", 2, "--quiet"], out)
-        summaries = [json.loads(path.read_text()) for path in Path(out).rglob("summary.json")]
-    return seconds, sum(summary["train_seconds"] for summary in summaries)
+    return timed(CHECKOUT, "sweep", algo, "--seeds", 10, "--workers", 2)
 
 
 def run(options: Namespace) -> None:
@@ -35,11 +34,21 @@ def run(options: Namespace) -> None:
         subprocess.run(["tar", "x"], input=archive, cwd=release, check=True)
         command([sys.executable, "-m", "compileall", "-q", "."], release)
         for algo in dict.fromkeys(["q_learning", *options.algos]):
-            turns = [(train(CHECKOUT, algo, seed), train(release, algo, seed)) for seed in repeats]
-            now, then[algo] = zip(*turns, strict=True)
+            turns = [
+                [
+                    *timed(CHECKOUT, "train", algo, "--seed", seed),
+                    timed(release, "train", algo, "--seed", seed)[0],
+                ]
+                for seed in repeats
+            ]
+            now, training, then[algo] = zip(*turns, strict=True)
             print(
-                f"{algo}: {ratios(now, then[algo])}; {spread(now, ' s')} against {spread(then[algo], ' s')}"
+                f"{algo}: {ratios(now, then[algo])}; {spread(now, ' s')} against {spread(then[algo], ' s')}; "
+                f"its training alone is {ratios(training, then[algo])} that",
+                flush=True,
             )
+    importing = [command([sys.executable, "-c", _IMPORT_TORCH], CHECKOUT)[0] for _ in repeats]
+    print(f"importing torch alone: {spread(importing, ' s')}")
     seconds = [sweep("q_learning")[0] for _ in repeats]
     times = median(seconds) / median(then["q_learning"])
     print(f"ten seeds of q_learning: {spread(seconds, ' s')}, {times:.2f}× one run's command at {_RELEASE}")

@@ -1,4 +1,4 @@
-"""Where the time of each default run goes."""
+"""Where the training time of each default run goes, and that of equal work."""
 
 import time
 from argparse import Namespace
@@ -10,7 +10,10 @@ from torch.profiler import profile
 
 from common import utils
 
+from .peer_settings import WORK
+
 _PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm")
+_IN_PRODUCTS = "the updates' matrix products"
 _PROFILED = 200  # Updates.
 
 
@@ -29,8 +32,8 @@ class Clock:
         return result
 
 
-def shares(algo: str) -> dict[str, float]:
-    config = utils.make_config(algo, keep="last")
+def shares(algo: str, **settings: Any) -> dict[str, float]:
+    config = utils.make_config(algo, keep="last", **settings)
     env = utils.make_env(config)
     agent, game = utils.make_agent(config, env), type(env.raw.unwrapped)
     train, learn, explore, step = map(Clock, (utils.train, agent.learn, agent.explore, game.step))
@@ -46,7 +49,7 @@ def shares(algo: str) -> dict[str, float]:
     parts = {
         "the environment": step.seconds,
         "choosing actions": explore.seconds,
-        "the updates' matrix products": products,
+        _IN_PRODUCTS: products,
         "the rest of the updates": learn.seconds - products,
         "all else": train.seconds - step.seconds - explore.seconds - learn.seconds,
     }
@@ -55,6 +58,8 @@ def shares(algo: str) -> dict[str, float]:
 
 def run(options: Namespace) -> None:
     for algo in options.algos:
-        print(
-            f"{algo}:", ", ".join(f"{name} {share:.0%}" for name, share in shares(algo).items()), flush=True
-        )
+        env, steps, settings, _ = WORK[algo]
+        for name, changes in (("default", {}), ("equal work", settings | {"env": env, "steps": steps})):
+            parts = shares(algo, **changes)
+            listed = ", ".join(f"{part} {share:.0%}" for part, share in parts.items())
+            print(f"{algo}, {name}: {listed}; {1 / parts[_IN_PRODUCTS]:.1f}× its products alone", flush=True)
