@@ -35,13 +35,10 @@ def run(options: Namespace) -> None:
         command([sys.executable, "-m", "compileall", "-q", "."], release)
         for algo in dict.fromkeys(["q_learning", *options.algos]):
             turns = [
-                [
-                    *timed(CHECKOUT, "train", algo, "--seed", seed),
-                    timed(release, "train", algo, "--seed", seed)[0],
-                ]
+                [timed(checkout, "train", algo, "--seed", seed) for checkout in (CHECKOUT, release)]
                 for seed in repeats
             ]
-            now, training, then[algo] = zip(*turns, strict=True)
+            now, training, then[algo], _ = zip(*(ours + theirs for ours, theirs in turns), strict=True)
             print(
                 f"{algo}: {ratios(now, then[algo])}; {spread(now, ' s')} against {spread(then[algo], ' s')}; "
                 f"its training alone is {ratios(training, then[algo])} that",
