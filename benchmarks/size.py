@@ -1,4 +1,4 @@
-"""Size: start-up, growth with ten times the steps, the replay buffer, and the memory of a resume."""
+"""Size: start-up, `zoo check`, growth with ten times the steps, the replay buffer, and the memory of a resume."""
 
 import json
 import sys
@@ -6,6 +6,8 @@ import tempfile
 import tracemalloc
 from argparse import Namespace
 from pathlib import Path
+
+from common._loading.algorithm import bundled_names
 
 from .measuring import ZOO, command, ratios, spread
 
@@ -30,6 +32,9 @@ def run(options: Namespace) -> None:
             print(
                 f"zoo train {algo}: {command([*ZOO, 'train', algo, '--quiet'], folder)[0]:.1f} s", flush=True
             )
+
+        for algo in bundled_names():
+            print(f"zoo check {algo}: {command([*ZOO, 'check', algo], folder)[0]:.1f} s", flush=True)
 
         # Each step must be the same work in both runs, so DQN learns from the first and does not evaluate.
         same_work = {"dqn": ["--learning-starts", 0, "--eval-every", 0]}
