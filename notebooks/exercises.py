@@ -165,6 +165,54 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
             "Clear the rows of the finished environments. A mask of shape (n_envs,) needs a second axis.",
         ),
     ],
+    "upper_bound": [
+        (
+            (1.0, 4, math.e**4, 2.0),
+            3,
+            "The count is under the root too, and the logarithm is the natural one.",
+        ),
+        ((1.0, 0, 5, 2.0), math.inf, "An arm that was never pulled has the score infinity."),
+    ],
+    "recency_weights": [
+        ((1, 0.25), [0.75, 0.25], "One update keeps 1 − α of the initial value."),
+        ((2, 0.25), [0.5625, 0.1875, 0.25], "Each later update multiplies a weight by 1 − α. They sum to 1."),
+    ],
+    "lambda_return": [
+        (([1.0, 2.0], [8.0, 0.0], 0.5, 0.0), 5, "With λ = 0 it is the one-step target."),
+        (([1.0, 2.0], [8.0, 0.0], 0.5, 0.5), 3.5, "Work backwards from the last step."),
+        (([1.0], [8.0], 0.5, 0.5), 5, "After the last reward, the last value has all the weight."),
+    ],
+    "traces_after": [
+        (([0, 1], 3, 0.5), [0.5, 1, 0], "Let all traces fade first, and then mark the visited state."),
+        (([0, 1, 0], 2, 0.5), [1.25, 0.5], "An accumulating trace adds 1. It is not set to 1."),
+    ],
+    "predecessors": [
+        (
+            ({(2, 0): (0, 1), (0, 1): (0, 1), (1, 0): (1, 2)}, 1),
+            [(0, 1), (2, 0)],
+            "Look at the next state of each pair, and sort the pairs.",
+        ),
+    ],
+    "expected_target": [
+        (([(1.0, 0)], array([[2.0, 4.0]]), 0.5), 3, "With one outcome it is Q-learning's target."),
+        (
+            ([(0.0, 0), (2.0, 1)], array([[8.0, 0.0], [0.0, 4.0]]), 0.5),
+            4,
+            "Take the max in each next state first, and then the mean.",
+        ),
+    ],
+    "tiles_of": [
+        ((2.3, 1), [2], "The first grid is not shifted."),
+        ((2.6, 4), [2, 2, 3, 3], "The shifts are 0, 1/4, 2/4 and 3/4 of a tile. Round down."),
+    ],
+    "semi_gradient_step": [
+        (
+            (array([1.0, 2.0]), array([1.0, 0.0]), 3.0, array([0.0, 1.0]), 0.5, 0.1),
+            [1.3, 2],
+            "Only the present state's features are in the gradient.",
+        ),
+        ((array([1.0]), array([2.0]), 0.0, array([1.0]), 1.0, 0.1), [0.8], "The gradient of w·x is x."),
+    ],
 }
 
 

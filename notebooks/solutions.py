@@ -131,3 +131,54 @@ def mean_spl(successes, shortest, taken):
 
 def cleared_memory(hidden, done):
     return hidden * ~done[:, None]
+
+
+# 12. Bandits
+
+
+def upper_bound(mean, count, t, c):
+    return mean + c * np.sqrt(np.log(t) / count) if count else np.inf
+
+
+def recency_weights(n, alpha):
+    return [(1 - alpha) ** n] + [alpha * (1 - alpha) ** (n - i) for i in range(1, n + 1)]
+
+
+# 13. n-step methods and traces
+
+
+def lambda_return(rewards, next_values, gamma, lam):
+    following = next_values[-1]
+    for reward, value in zip(reversed(rewards), reversed(next_values), strict=True):
+        following = reward + gamma * ((1 - lam) * value + lam * following)
+    return following
+
+
+def traces_after(visits, n_states, decay):
+    traces = np.zeros(n_states)
+    for state in visits:
+        traces *= decay
+        traces[state] += 1
+    return traces
+
+
+# 14. Planning with a learned model
+
+
+def predecessors(model, state):
+    return sorted(pair for pair, (_, next_state) in model.items() if next_state == state)
+
+
+def expected_target(outcomes, q, gamma):
+    return np.mean([reward + gamma * q[next_state].max() for reward, next_state in outcomes])
+
+
+# 15. Function approximation and the deadly triad
+
+
+def tiles_of(x, tilings):
+    return np.floor(x + np.arange(tilings) / tilings)
+
+
+def semi_gradient_step(weights, x, reward, next_x, gamma, alpha):
+    return weights + alpha * (reward + gamma * weights @ next_x - weights @ x) * x

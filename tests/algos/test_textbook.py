@@ -91,6 +91,7 @@ def test_old_rewards_fade_if_asked(own, estimate):
 @pytest.mark.parametrize(("strategy", "own"), FORGETFUL)
 def test_forgetting_follows_a_drifting_bandit(strategy, own):
     settings = {"seeds": range(21, 51), "strategy": strategy, "env_args": {"drift": 0.01}, "steps": 10_000}
+    settings["ucb_weight"] = 0.5  # Small counts keep the bounds wide, so c = 2 would explore too much.
     forgetful, plain = regret(**settings, **own), regret(**settings)
     print(f"{strategy} on a drifting bandit: regret {forgetful:.0f} with {own}, and {plain:.0f} without")
     assert forgetful < plain

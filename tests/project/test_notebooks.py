@@ -40,6 +40,16 @@ MISTAKES = {
     "scale_action": lambda action, low, high: action * high,
     "mean_spl": lambda won, shortest, taken: np.mean(np.divide(shortest, taken)[won]),
     "cleared_memory": lambda hidden, done: hidden * ~done,
+    "upper_bound": lambda mean, count, t, c: mean + c * np.sqrt(np.log(t) / max(count, 1)),
+    "recency_weights": lambda n, alpha: solutions.recency_weights(n, alpha)[::-1],
+    "lambda_return": lambda rewards, values, gamma, lam: rewards[0] + gamma * values[0],
+    "traces_after": lambda visits, n, decay: solutions.traces_after(visits, n, decay).clip(max=1),
+    "predecessors": lambda model, state: sorted(pair for pair in model if pair[0] == state),
+    "expected_target": lambda outcomes, q, gamma: np.mean([r + gamma * q[s] for r, s in outcomes], 0).max(),
+    "tiles_of": lambda x, tilings: np.round(x + np.arange(tilings) / tilings),
+    "semi_gradient_step": lambda w, x, r, next_x, gamma, alpha: (
+        w + alpha * (r + gamma * w @ next_x - w @ x) * (x - gamma * next_x)
+    ),
 }
 
 
@@ -64,7 +74,7 @@ def test_a_checker_never_raises():
 
 def test_each_exercise_stands_in_one_notebook():
     found = [re.findall(r'"check\((\w+)\)', path.read_text()) for path in NOTEBOOKS]
-    assert len(found) == 11 and all(2 <= len(names) <= 3 for names in found)
+    assert len(found) == 15 and all(2 <= len(names) <= 3 for names in found)
     assert [name for names in found for name in names] == list(CASES)
 
 

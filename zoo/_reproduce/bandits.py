@@ -46,10 +46,11 @@ def _compare(effort: float, methods: dict[str, dict], theirs: dict[int, list[str
             axes.plot(np.arange(1, _STEPS + 1), curve, linewidth=0.8, label=name)
             rows.append((f"{name}: {_LABELS[measure]}", curve[-100:].mean(), f"about {value}"))
         axes.set(xlabel="step", ylabel=_LABELS[measure], ylim=(0, 100) if measure == BEST else None)
-        axes.legend(loc="lower right")
+        axes.legend(loc="lower right", ncols=len(methods) // 2)
     method = (
         f"Means over {runs:,} ten-armed bandits, and over the last 100 of {_STEPS:,} steps.\n"
-        "The book only plots these. The numbers beside ours are from a separate simulation of its set-up."
+        "The book only plots these. The numbers beside ours are from a separate simulation of its set-up.\n"
+        "Two samples of 2,000 bandits may differ by 0.05 in reward and 4 points, and twice that at one step."
     )
     return Result(figure, rows, method), curves
 

@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from algos.monte_carlo.agent import epsilon_greedy_value
+from algos.value_iteration.agent import bellman_backup
 from common._runs.steps import make_config, make_env
 from common._training.agent import make_agent
 from common._training.trainer import Trainer
 from envs.maze import WindyGridworld
 
-from .result import ZHANG, Result, counted, panels
+from .result import ZHANG, Result, counted, model_of, panels
 
 # The book has no time limit, no schedules and no optimism.
 _PLAIN = {
@@ -49,6 +51,15 @@ def _greedy_steps(agent: Any) -> int:
     return steps
 
 
+def _best_exploring_steps(epsilon: float) -> float:
+    """By value iteration over the ε-greedy policies."""
+    model = model_of("zoo/WindyGridworld-v0")
+    values = np.zeros(model.shape[0])
+    for _ in range(300):
+        values = np.array([epsilon_greedy_value(row, epsilon) for row in bellman_backup(model, values, 1.0)])
+    return -values[WindyGridworld().starts[0]]
+
+
 def windy(effort: float) -> Result:
     settings = {"env": "zoo/WindyGridworld-v0", "steps": 8000, "gamma": 1, "lr": 0.5}
     runs = [episode_ends("sarsa", seed=seed, **settings) for seed in counted(100 * effort, "runs")]
@@ -66,11 +77,12 @@ def windy(effort: float) -> Result:
         ("% of runs whose greedy path has 15 steps", 100 * np.mean(greedy == 15), "its one run"),
         ("median steps of a late ε-greedy episode", np.median(late), ""),
         ("their mean", late.mean(), "about 17"),
+        ("the lowest mean that ε = 0.1 allows", _best_exploring_steps(0.1), ""),
     ]
     method = (
         f"ε = 0.1 and α = 0.5, on seeds 1 to {len(runs)}. Late episodes are the last 20. {ZHANG}\n"
-        "The book describes one run. With so large an α the values keep moving, so the greedy\n"
-        "path is not always the shortest, and an episode now and then is long."
+        "The book describes one run, and ours do worse on average. Its 17 steps are what the best ε-greedy "
+        "policy takes. With so large an α the values keep moving, and most runs are not at that policy."
     )
     return Result(figure, rows, method)
 
@@ -122,7 +134,7 @@ def blocking_maze(effort: float) -> Result:
 
 def shortcut_maze(effort: float) -> Result:
     settings = {"env": "zoo/ShortcutMaze-v0", "steps": 6000, "planning_steps": 50}
-    return _changing_maze(10 * effort, 3000, 1e-3, ["about 365", "about 300"], **settings)
+    return _changing_maze(20 * effort, 3000, 1e-3, ["about 365", "about 300"], **settings)
 
 
 def mountain_car(effort: float) -> Result:
@@ -132,7 +144,7 @@ def mountain_car(effort: float) -> Result:
     settings |= {"trace_lambda": 0, "bins": 8, "tilings": 8}
     for lr, theirs in ((0.1, (200, 135)), (0.2, (165, 130)), (0.5, (140, 120))):
         name = f"α = {lr}/8"
-        lengths = _lengths("sarsa_lambda", 3 * effort, name, lr=lr, trace="replacing", **settings)
+        lengths = _lengths("sarsa_lambda", 5 * effort, name, lr=lr, trace="replacing", **settings)
         axes.semilogy(np.arange(1, episodes + 1), lengths.mean(0), linewidth=0.8, label=name)
         rows.append((f"{name}: steps in the first episode", lengths[:, 0].mean(), "above 1,000"))
         for last, value in zip((min(110, episodes), episodes), theirs, strict=True):

@@ -49,6 +49,7 @@ def blackjack(effort: float) -> Result:
     figure, (axes,) = panels(1)
     for kind, error in zip(_KINDS, (ordinary, weighted), strict=True):
         axes.semilogx(np.arange(1, episodes + 1), error, label=f"{kind} importance sampling")
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel="episodes", ylabel="mean squared error", ylim=(-0.1, 5))
     axes.legend()
     rows = [
@@ -59,7 +60,7 @@ def blackjack(effort: float) -> Result:
     ]
     method = (
         f"{len(errors)} runs of {episodes:,} episodes of random play. The target sticks on 20 and 21.\n"
-        f"A few large ratios make most of the ordinary error, so its first values vary widely.\n"
+        "A few large ratios make most of the ordinary error, so its first values vary widely.\n"
         f"{ZHANG}"
     )
     return Result(figure, rows, method)
@@ -83,6 +84,7 @@ def infinite_variance(effort: float) -> Result:
         found = estimates(partial(play_loop, np.random.default_rng(seed)), episodes)
         axes.semilogx(drawn, found[0, drawn - 1], linewidth=0.8)
         last.append(found[:, -1].copy())
+    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.axhline(1, color="grey", linestyle="--")
     axes.set(xlabel="episodes", ylabel="ordinary importance sampling's estimate", ylim=(0, 3))
     rows = [

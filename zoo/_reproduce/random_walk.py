@@ -103,7 +103,7 @@ def td_and_monte_carlo(effort: float) -> Result:
     values = np.full(7, 0.5)
     for episode, walk in enumerate(islice(walks(model), 101)):
         if episode in (0, 1, 10, 100):
-            left.plot([*"ABCDE"], values[1:-1].copy(), ".-", label=f"TD after {episode} episodes")
+            left.plot([*"ABCDE"], values[1:-1].copy(), ".-", label=f"TD, episodes: {episode}")
         n_step_td(values, walk, 1, 0.1)
     left.plot([*"ABCDE"], exact_values(model, [1], 1.0)[1:-1], ".--", color="black", label="true values")
     left.set(xlabel="state", ylabel="value")
@@ -132,8 +132,8 @@ def early_errors(learn: Learner, shape: tuple[int, ...], runs: int) -> np.ndarra
 def _draw_by_step_size(axes: Any, curves: np.ndarray, labels: list[str], title: str = "") -> None:
     for number, (curve, label) in enumerate(zip(curves, labels, strict=True)):
         axes.plot(STEP_SIZES, curve.clip(max=1), "-" if number < 7 else "--", label=label)
-    axes.set(xlabel="α", ylabel="RMS error, first 10 episodes", ylim=(0.22, 0.56), title=title)
-    axes.legend(fontsize=8, ncols=2, loc="lower right")
+    axes.set(xlabel="α", ylabel="RMS error, first 10 episodes", ylim=(0.2, 0.56), title=title)
+    axes.legend(fontsize=8, ncols=(len(labels) + 1) // 2, loc="lower center")
 
 
 def _best(curves: np.ndarray, name: str, choices: Any, theirs: list[str]) -> list[tuple[str, float, str]]:

@@ -1,6 +1,7 @@
 """What the figures share."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -33,7 +34,7 @@ class Result:
         ]
         first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
         lines = [f"{what:<{first}}  {ours:>{second}}  {theirs}".rstrip() for what, ours, theirs in cells]
-        return "\n".join([*lines, "", self.method])
+        return "\n".join([*lines, "", *(textwrap.fill(line, 110) for line in self.method.splitlines())])
 
 
 def counted(count: float, what: str) -> Iterable[int]:

@@ -43,6 +43,10 @@ def values(effort: float) -> Result:
     return Result(figure, rows, "Iterative policy evaluation. ε is 0.1.", digits=5)
 
 
+def policy(preferences: np.ndarray) -> np.ndarray:
+    return softmax(preferences).clip(0.05, 0.95)
+
+
 def play(model: Dynamics, right: np.ndarray, rng: np.random.Generator) -> list[Any]:
     """An episode of each run, as (step, run) arrays: actions, rewards, and whether it was going on."""
     states = np.zeros(len(right), int)
@@ -60,12 +64,12 @@ def learn(runs: int, episodes: int, lr: float, baseline_lr: float) -> np.ndarray
     model, rng, found = _model(), np.random.default_rng(1), []
     preferences, baseline = np.tile(np.log([0.95, 0.05]), (runs, 1)), np.zeros(runs)
     for _ in counted(episodes, "episodes"):
-        actions, rewards, playing = play(model, softmax(preferences)[:, RIGHT], rng)
+        actions, rewards, playing = play(model, policy(preferences)[:, RIGHT], rng)
         returns = discounted_returns(list(rewards), 1.0)
         for action, following, going in zip(actions, returns, playing, strict=True):
             advantage = going * (following - baseline)
             baseline = updated_estimate(baseline, following, going * baseline_lr)
-            preferences += lr * preference_gradient(softmax(preferences), action, advantage)
+            preferences += lr * preference_gradient(policy(preferences), action, advantage)
         found.append(returns[0])
     return np.array(found)
 
@@ -84,4 +88,9 @@ def reinforce(effort: float) -> Result:
     axes.axhline(-6 - 4 * 2**0.5, color="grey", linestyle="--", label="the best stochastic policy")
     axes.set(xlabel="episode", ylabel="return", ylim=(-90, -5))
     axes.legend()
-    return Result(figure, rows, f"Mean returns of {runs} runs of {episodes:,} episodes. {ZHANG}")
+    method = (
+        f"Mean returns of {runs} runs of {episodes:,} episodes. {ZHANG}\n"
+        "As there, each probability is kept from 0.05 to 0.95. Without that, one long early episode can push "
+        "a run to a policy that never reaches the goal."
+    )
+    return Result(figure, rows, method)
