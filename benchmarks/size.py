@@ -1,4 +1,4 @@
-"""Size: start-up, `zoo check`, growth with ten times the steps, the replay buffer, and the memory of a resume."""
+"""Size: start-up, `zoo check`, ten times the steps, the replay buffer, and the memory of a resume."""
 
 import json
 import sys

@@ -37,7 +37,7 @@ BUGS = [
     bug("(B,) against (B, 1)", "dqn", "broadcast", ("batch.action[:, None])[:, 0]", "batch.action[:, None])")),
     bug("lost zero_grad", "dqn", "zero_grad", ("        self.optimizer.zero_grad()\n", "")),
     bug("lost step", "dqn", "no learning", ("        self.optimizer.step()\n", "")),
-    bug("argmin for argmax", "dqn", "reversed", ("mask).argmax())", "mask).argmin())")),
+    bug("argmin for argmax", "dqn", "reversed", ("mask).argmax(-1)", "mask).argmin(-1)")),
     bug("saves the wrong network", "dqn", "model", ('MODEL = ("network",)', 'MODEL = ("target",)')),
     bug("wrong sign", "policy_gradient", "reversed", ("return -(log_probs", "return (log_probs")),
     bug("returns left reversed", "policy_gradient", "forwards", ("returns[::-1]", "returns")),
