@@ -29,7 +29,7 @@ PRESETS = {
         "steps": 100_000,
         "gamma": 1.0,
         "lr": 0.0,
-        "epsilon_end": 0.5,
+        "epsilon_end": 0.3,
         "eval_episodes": 20_000,
         "interim_episodes": 300,
     },

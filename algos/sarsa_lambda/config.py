@@ -32,7 +32,7 @@ PRESETS = {
     "MountainCar-v0": {
         "steps": 80_000,
         "gamma": 1.0,
-        "lr": 0.5,
+        "lr": 0.25,
         "epsilon_start": 0.0,
         "epsilon_end": 0.0,
         "eval_episodes": 100,

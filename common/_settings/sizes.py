@@ -15,6 +15,7 @@ _LIMITS = {
     "eval_episodes": 10_000_000,
     "interim_episodes": 10_000_000,
     "threads": 1024,
+    "bins": 1_000_000_000,
     "tilings": 1024,
     "planning_steps": 1_000_000,
 }

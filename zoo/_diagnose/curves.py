@@ -61,7 +61,7 @@ def learned_then_lost(run: Evidence) -> Finding | None:
 
 
 def still_rising(run: Evidence) -> Finding | None:
-    if run.solved or not run.summary or ("lr" not in run.record and not run.has_network):
+    if run.solved or not run.summary or not run.learns_from_play:
         return None
     curves = {"training return": _training(run, 4)}
     if len(evaluations := _evaluations(run)) >= 6:  # They share their seeds, so their errors mostly cancel.

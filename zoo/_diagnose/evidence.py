@@ -143,9 +143,14 @@ class Evidence:
         return is_solved(self.score, self.record) or self.score >= optimum - abs(optimum) / 10
 
     @property
+    def learns_from_play(self) -> bool:
+        """A planner does not, and nor does random play."""
+        return "lr" in self.record or self.has_network
+
+    @property
     def stuck(self) -> bool:
         """Whether half of the budget or more is spent, and the score is hardly above the baseline."""
-        hardly = self.score <= self.baseline + abs(self.baseline) / 5
+        hardly = self.learns_from_play and self.score <= self.baseline + abs(self.baseline) / 5
         return not self.solved and self.spent >= 0.5 and (hardly or self.like_random)
 
     @property

@@ -7,7 +7,7 @@ from .report import Finding
 
 
 def no_reward(run: Evidence) -> Finding | None:
-    if "lr" not in run.record and not run.has_network:  # It does not learn from what it plays.
+    if not run.learns_from_play:
         return None
     count, limit = len(run.returns), run.setting("max_episode_steps")
     if count < 3:

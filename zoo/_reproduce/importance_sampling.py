@@ -67,7 +67,7 @@ def blackjack(effort: float) -> Result:
 
 
 def play_loop(rng: np.random.Generator) -> tuple[float, float]:
-    """Right ends with 0. Left loops back with probability 0.9, or ends with 1. The target always goes left."""
+    """Right ends with 0. Left loops back with probability 0.9, or ends with 1. The target goes left."""
     ratio = 1.0
     while True:
         left = rng.random() < 0.5
