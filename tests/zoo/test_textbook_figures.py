@@ -88,7 +88,7 @@ def test_a_sampled_figure_at_full_size(name):
         ("mountain-car", 0.003, 7, 1),  # The larger step size learns sooner.
         ("td-lambda", 0.02, 0, 3),
         ("true-online", 0.02, 0, 3),
-        ("reinforce", 0.05, 2, 0),
+        ("reinforce", 0.05, 0, 2),  # The baseline learns sooner.
     ],
 )
 def test_a_small_version_shows_the_figures_point(name, effort, lower, higher):
