@@ -6,11 +6,14 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import zoo
 from common._folder.run_folder import RunFolder, env_folder_name
 from common._loading.algorithm import bundled_names, find_algorithm
+from common._plots.figures import COLOURS, Picture, new_figure, style
 from zoo._reproduce import FIGURES
-from zoo._results.reference import ROOT, pack
+from zoo._results.reference import ROOT, pack, unpack_episodes
 
 from . import navigation, readme
 from .measuring import CHECKOUT, ZOO
@@ -67,10 +70,27 @@ def store(run: Path, runs: Runs, commit: str) -> None:
         navigation.evaluate_in_test_rooms(source, target)
 
 
+def episode_lengths(runs: Runs) -> Picture | None:
+    """A picture of them, where they show the learning and the returns do not, as in a maze that pays 1."""
+    curves = [unpack_episodes(RunFolder(path)) for path in sorted(runs.folder.iterdir())]
+    lengths = [np.diff(curve["step"], prepend=0) for curve in curves]
+    if np.ptp(np.hstack([curve["reward"] for curve in curves])) or not np.ptp(np.hstack(lengths)):
+        return None
+    with style():
+        figure = new_figure(7.5, 4.1)
+        axes = figure.subplots()
+        for each in lengths:
+            axes.plot(np.arange(len(each)) + 1, each, color=COLOURS[0], linewidth=0.8, alpha=0.5)
+        axes.set(
+            title=f"{runs.env}, a line for each seed", xlabel="episode", ylabel="steps in the episode", ylim=0
+        )
+    return figure
+
+
 def draw(name: str) -> None:
     group = (RESULTS | LONG_RESULTS)[name]
     metric = "eval" if name in _PUBLISHED else "train"  # Published scores are those of evaluations.
-    figure = zoo.compare([runs.folder for runs in group], metric=metric).figure
+    figure = episode_lengths(group[0]) or zoo.compare([runs.folder for runs in group], metric=metric).figure
     for (source, score), place in zip(_PUBLISHED.get(name, {}).items(), ("bottom", "top"), strict=False):
         axes = figure.axes[0]
         axes.axhline(score, color="black", linewidth=0.6)

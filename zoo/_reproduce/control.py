@@ -144,7 +144,7 @@ def mountain_car(effort: float) -> Result:
     settings |= {"trace_lambda": 0, "bins": 8, "tilings": 8}
     for lr, theirs in ((0.1, (200, 135)), (0.2, (165, 130)), (0.5, (140, 120))):
         name = f"α = {lr}/8"
-        lengths = _lengths("sarsa_lambda", 5 * effort, name, lr=lr, trace="replacing", **settings)
+        lengths = _lengths("sarsa_lambda", 4 * effort, name, lr=lr, trace="replacing", **settings)
         axes.semilogy(np.arange(1, episodes + 1), lengths.mean(0), linewidth=0.8, label=name)
         rows.append((f"{name}: steps in the first episode", lengths[:, 0].mean(), "above 1,000"))
         for last, value in zip((min(110, episodes), episodes), theirs, strict=True):
