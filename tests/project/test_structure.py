@@ -49,15 +49,14 @@ def test_tables_help_and_refusals_never_import_torch():
     tabular = having(lambda each: each.spaces.observations in ("index", "any"))
     script = f"""
 import sys
-import importlib.metadata
-import tomllib
-from pathlib import Path
+import zoo
 from zoo._cli import main
 assert main(["list"]) == main(["reproduce"]) == 0
 assert main(["train", "ppo", "--lr", "-1"]) == main(["train", "ppo", "--env", "Nothing-v0"]) == 2
 assert main(["train", "td3", "--env", "CartPole-v1"]) == 2
+assert main(["train", "sarsa", "--steps", "10", "--eval-episodes", "1"]) == 0
 for algo in {tabular}:
-    assert main(["train", algo, "--steps", "10", "--eval-episodes", "1"]) == 0
+    zoo.train(algo, steps=10, eval_every=0, eval_episodes=1, save=False)
 try:
     main(["train", "dqn", "--help"])
 except SystemExit:

@@ -294,6 +294,8 @@ def train(tag):
         arguments = {{"source": source, "continuous": algo == "td3"}}
         quick(algo, f"{{ENVS}}:Walk", env_args=arguments, out=algo + tag)
 if __name__ == "__main__":
+    from common._plots.painter import Painter
+    Painter.draw = lambda *_: None
     train("there")
     run = zoo.load("moved", env=f"{{ENVS}}:Large")
     print([(run.act([x]), run.value([x])) for x in [992, 1008] * 50][-2:])
