@@ -1,9 +1,11 @@
 """The numbers that every run logs for `zoo diagnose`, and their picture."""
 
 import math
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
+import matplotlib
 import numpy as np
 import pytest
 import torch
@@ -139,7 +141,11 @@ def test_the_picture_has_a_panel_for_each_diagnostic_and_keeps_text_as_text(monk
     figures, save = [], picture.save_figure
     monkeypatch.setattr(picture, "save_figure", lambda *each: (figures.append(each[0]), save(*each)))
     rows = [{"step": 1, "value": 5, "loss": 1, "$^$_grad_norm": 1}, {"step": 2, "value": 7, "grad_norm": 1e6}]
-    picture.plot_diagnostics(rows, r"$\nothing$", Path())
+    with (
+        matplotlib.rc_context({"figure.constrained_layout.use": True}),
+        warnings.catch_warnings(action="error"),
+    ):
+        picture.plot_diagnostics(rows, r"$\nothing$", Path())
     value, gradient = figures[0].axes
     assert value.lines[0].get_xydata().tolist() == [[1, 5], [2, 7]]
     assert (len(gradient.lines), gradient.get_yscale()) == (2, "log")
