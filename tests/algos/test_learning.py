@@ -96,11 +96,13 @@ DEFAULT_SCORES = {
     "td3": (-200, 9),
     "sac": (-200, 9),
 }
+# Their aims are not scores, and are in test_textbook.py.
+OWN_AIMS = ("bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")
 
 
 @pytest.mark.verify
 @pytest.mark.parametrize("seeds", [range(1, 11), range(21, 31)], ids=["tuned-on", "unseen"])
-@pytest.mark.parametrize("algo", RESULTS)
+@pytest.mark.parametrize("algo", [name for name in RESULTS if name not in OWN_AIMS])
 def test_the_default_run_reaches_its_score(algo, seeds):
     # Without a stated aim, most seeds must do as well as the worst reference run.
     least, needed = DEFAULT_SCORES.get(algo) or (min(reference_scores(algo)), 7)

@@ -68,8 +68,8 @@ def test_a_planner_equals_the_best_of_all_policies_solved_as_linear_systems(algo
 
 MULTI_STEP = [
     ("off_policy_monte_carlo", {"lr": 0.001, "epsilon_end": 0.5}),
-    ("off_policy_monte_carlo", {"lr": 0.0, "epsilon_end": 0.3, "sampling": "ordinary"}),
-    ("n_step_sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
+    ("off_policy_monte_carlo", {"lr": 0.0002, "epsilon_end": 0.3, "sampling": "ordinary"}),
+    ("n_step_sarsa", {"lr": 0.02, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
     ("sarsa_lambda", {"lr": 0.03, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
     ("dyna_q", {"lr": 0.02, "lr_decay": 1, "epsilon_end": 1, "planning_steps": 2}),
 ]
@@ -82,7 +82,6 @@ MULTI_STEP = [
         ("double_q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),
         ("sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
         ("monte_carlo", {"lr": 0.003, "epsilon_end": 0, "epsilon_fraction": 0.6}),
-        *(pytest.param(*each, marks=pytest.mark.verify) for each in MULTI_STEP),
     ],
 )
 @settings(max_examples=5)
@@ -94,6 +93,15 @@ def test_learners_converge_to_value_iteration(algo, own, mdp):
 
 @pytest.mark.parametrize(("algo", "own"), MULTI_STEP)
 def test_the_multi_step_learners_converge_on_one_mdp(algo, own):
-    """`make verify` tries them on the others."""
     exact = learned("value_iteration", (0, 3, 2), episodes=1)
     assert learned(algo, (0, 3, 2), steps=12_000, **own) == pytest.approx(exact, abs=0.12)
+
+
+@pytest.mark.verify
+@pytest.mark.parametrize(("algo", "own"), MULTI_STEP)
+@settings(max_examples=4, phases=["generate"])
+@given(mdps)
+def test_the_multi_step_learners_converge_on_others(algo, own, mdp):
+    """Their targets are noisier, so they take more steps."""
+    exact = learned("value_iteration", mdp, episodes=1)
+    assert learned(algo, mdp, steps=150_000, **own) == pytest.approx(exact, abs=0.12)
