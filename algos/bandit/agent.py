@@ -87,9 +87,7 @@ class Agent:
                 scores = ucb_scores(q, counts, config.ucb_weight)
             case "thompson":
                 scores = thompson_scores(q, counts, config.reward_std, self.rng)
-            case (
-                "gradient"
-            ):  # With Gumbel noise, each arm has the highest score with its softmax probability.
+            case "gradient":  # With Gumbel noise, each arm wins with its softmax probability.
                 scores = self.preferences[state] + self.rng.gumbel(size=q.shape)
         return best_arm(masked(scores, mask), self.rng)
 

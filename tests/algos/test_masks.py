@@ -83,8 +83,7 @@ def test_a_planner_finds_the_masks_of_all_states_before_it_plays(algo, gaps):
 
 
 @pytest.mark.parametrize("algo", MODEL_FREE)
-def test_a_resume_with_masks_is_exact(algo, cli, monkeypatch):
-    monkeypatch.setattr("common._runs.session.write_results", save_rewards_only)
+def test_a_resume_with_masks_is_exact(algo, cli):
     fields = [name for name in small(algo, lr_decay=0) if has_field(find_algorithm(algo), name)]
     still = {"lr_decay": 0} if "lr_decay" in fields else {}
     for name in ("epsilon_start", "epsilon_end", "meta_epsilon_start", "meta_epsilon_end"):
@@ -96,10 +95,6 @@ def test_a_resume_with_masks_is_exact(algo, cli, monkeypatch):
     resumed, whole = outcome("run"), outcome("whole")
     for part in ("episodes", "model", "agent"):
         assert resumed[part] == whole[part]
-
-
-def save_rewards_only(folder, run, *_):
-    np.save(folder.results / "train_rewards.npy", run.rewards)
 
 
 def test_zoo_watch_and_eval_use_the_masks(cli):

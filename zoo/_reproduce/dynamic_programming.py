@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import seaborn as sns
 
 from algos.policy_iteration.agent import bellman_backup, evaluate_policy, improve_policy
 from algos.value_iteration.agent import bellman_backup as optimal_backup
@@ -16,9 +17,8 @@ _TOLERANCE = 1e-9
 
 
 def _draw_cells(axes: Any, values: np.ndarray, texts: list[str], title: str) -> None:
-    axes.imshow(values.reshape(5, 5), "Blues", alpha=0.5)
-    for state, text in enumerate(texts):
-        axes.text(state % 5, state // 5, text, ha="center", va="center")
+    cells = np.reshape(texts, (5, 5))
+    sns.heatmap(values.reshape(5, 5), annot=cells, fmt="", cmap="Blues", cbar=False, square=True, ax=axes)
     axes.set(title=title, xticks=[], yticks=[])
 
 

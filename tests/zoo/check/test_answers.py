@@ -16,13 +16,13 @@ from .copies import edited_copy
 from .planted_bugs import BUGS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using a target size")
-ONE_OF_EACH_FAMILY = [
-    "q_learning: time limit as an ending",
-    "dqn: target not detached",
-    "ppo: next episode's first state",
-    "td3: lost zero_grad",
-    "a2c: memory wiped at every step",
-]
+# A bug of each deep family, and the problem that is there to show it. `make verify` tries all with all.
+ONE_OF_EACH_FAMILY = {
+    "dqn: target not detached": "chance",
+    "ppo: next episode's first state": "uneven episodes",
+    "td3: lost zero_grad": "constant reward",
+    "a2c: memory wiped at every step": "memory",
+}
 
 
 def planted(bug, folder):
@@ -49,9 +49,16 @@ def test_a_released_dqn_passes_with_n_step_returns(tmp_path):
     assert trial.values[0] < 0.9 - WHOSE_VALUE.tolerance and not trial.faults
 
 
-@pytest.mark.parametrize("name", ONE_OF_EACH_FAMILY)
-def test_a_planted_bug_is_named(cli, tmp_path, name):
+@pytest.mark.parametrize(("name", "problem"), ONE_OF_EACH_FAMILY.items())
+def test_a_planted_bug_fails_its_problem(tmp_path, name, problem):
     (bug,) = (bug for bug in BUGS if bug.name == name)
+    problems = [each for each in PROBLEMS if each.name == problem]
+    trials = list(run_trials(find_algorithm(planted(bug, tmp_path / "mine")), problems=problems))
+    assert trials[0].faults and bug.cause in diagnose(trials)
+
+
+def test_a_planted_bug_is_named(cli, tmp_path):
+    (bug,) = (bug for bug in BUGS if bug.name == "q_learning: time limit as an ending")
     result = cli("check", planted(bug, tmp_path / "mine"))
     assert result.status == 1
     assert "expected" in result.out and "found" in result.out
