@@ -17,8 +17,8 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     config = agent.config
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
-    waiting = []  # The pairs that have not learned yet.
-    rewards = []  # Those since the oldest of them.
+    # The pairs that have not learned yet, and the rewards since the oldest of them.
+    waiting, rewards = [], []
     state, _ = env.reset()
     action = agent.explore(state, epsilon, env.mask)
     done = False
