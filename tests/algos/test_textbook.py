@@ -63,7 +63,8 @@ def test_the_logged_regret_is_that_of_the_pulled_arms(strategy):
     config = run.config
     means = make_env(config).raw.unwrapped.means
     assert run.metrics["regret"].iloc[-1] == approx(run.agent.counts[0] @ (means.max() - means))
-    assert run.metrics["best_arm"].sum() == run.agent.counts[0, means.argmax()]
+    pulls = np.diff(run.metrics["step"], prepend=0)  # A row is a mean over these.
+    assert pulls @ run.metrics["best_arm"] == run.agent.counts[0, means.argmax()]
     assert run.agent.counts[0] @ run.agent.q[0] == approx(run.rewards.sum())
 
 

@@ -41,7 +41,7 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
         ),
         ("bandit", "np.log(t) / counts", "t / counts", "upper confidence bound", "ucb_scores"),
         ("n_step_sarsa", "in reversed(rewards)", "in list(rewards)", "target", "n_step_return"),
-        ("dyna_q", "(pair, *self.predecessors[pair[0]])", "[pair]", "enough planning", "Agent.learn"),
+        ("dyna_q", "(pair, *self.predecessors[pair[0]])", "[pair, pair]", "enough planning", "Agent.learn"),
         ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
         ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
         ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
