@@ -46,8 +46,7 @@ def plot_diagnostics(rows: list[dict[str, float]], title: str, path: Path) -> No
     width, height = max(6, 3.6 * columns), 2.7 * lines + 0.9
     with style():
         # A fixed layout draws in half the time of a constrained one.
-        figure = Picture(figsize=(width, height), dpi=100)
-        figure.set_layout_engine("none")  # Whatever the user's own settings say.
+        figure = Picture(figsize=(width, height), dpi=100, layout="none")  # type: ignore[arg-type]
         figure.subplots_adjust(0.7 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.9 / height, 0.3, 0.4)
         figure.suptitle(textwrap.fill(f"Diagnostics of {title}" + ": none" * (not panels), 64))
         figure.supxlabel("environment steps" * bool(panels), fontsize="medium")
