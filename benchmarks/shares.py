@@ -1,5 +1,6 @@
 """Where the training time of each default run goes, and that of equal work."""
 
+import gc
 import time
 from argparse import Namespace
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from .peer_settings import WORK
 
 _PRODUCTS = ("aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm")
 _IN_PRODUCTS = "the updates' matrix products"
-_PROFILED = 200  # Updates.
+_PROFILED = 50  # Updates.
 
 
 class Clock:
@@ -38,6 +39,7 @@ def shares(algo: str, **settings: Any) -> dict[str, float]:
     agent, game = utils.make_agent(config, env), type(env.raw.unwrapped)
     train, learn, explore, step = map(Clock, (utils.train, agent.learn, agent.explore, game.step))
     agent.learn, agent.explore = learn, explore
+    gc.collect()  # The last profile leaves much garbage.
     with mock.patch.object(game, "step", lambda *arguments: step(*arguments)):
         train(config, env, agent)
     # The profiler slows all that lies between torch's operations, so it times the products alone.
