@@ -142,7 +142,7 @@ def test_a_scenario_reads_the_same_however_it_was_saved(encoding):
         (SCENARIO | {"red": [RUNNER | {"sped": 2}]}, "red[0].sped is not a field. Did you mean speed?"),
         (SCENARIO | {"blue": [guard_at([1, 1], [2, math.nan])]}, "blue[0].route[1][1] must be a number"),
         ({"size": [1, 1]}, "flag is missing"),
-        ('{"size": [1, 1],\n}', "line 2"),
+        ('{"size": [1, 1],\n oops}', "line 2"),
         ('{"size": 1, "size": 2}', "size is given twice"),
         ("[]", "must be an object"),
         pytest.param(" " * 200_000, "larger than the limit", id="huge"),

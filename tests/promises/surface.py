@@ -50,7 +50,7 @@ def describe(name, value):
     if name not in MADE_BY_THE_ZOO:
         found[name] = parameters(value)
     for each in reversed(ours):
-        for member in [*vars(each), *vars(each).get("__annotations__", ())]:
+        for member in [*vars(each), *inspect.get_annotations(each)]:
             if not member.startswith("_"):
                 attribute = getattr(value, member, None)
                 found[f"{name}.{member}"] = parameters(attribute) if inspect.isfunction(attribute) else None
