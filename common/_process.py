@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -24,12 +25,12 @@ def importing() -> Iterator[None]:
 
     In our own process, it then leaves those objects alone for good, which also shortens the exit.
     """
-    was_enabled = gc.isenabled()
+    was_enabled, modules = gc.isenabled(), len(sys.modules)
     gc.disable()
     try:
         yield
     finally:
-        if _is_ours:
+        if _is_ours and len(sys.modules) > modules:  # Otherwise it would only pin the present run's objects.
             gc.freeze()
         if was_enabled:
             gc.enable()

@@ -91,8 +91,6 @@ class Algorithm:
         return hasattr(self._module("main"), "train_rollout")
 
     def _module(self, name: str) -> Any:
-        if f"{self.package}.{name}" in sys.modules:
-            return sys.modules[f"{self.package}.{name}"]
         with importing():
             return importlib.import_module(f"{self.package}.{name}")
 
