@@ -1,12 +1,13 @@
 """Whole default commands against the same commands at commit eabe075, in turns, and sweeps of ten seeds."""
 
-import json
 import subprocess
 import sys
 import tempfile
 from argparse import Namespace
 from pathlib import Path
 from statistics import median
+
+from common._folder.run_folder import RunFolder
 
 from .measuring import CHECKOUT, ZOO, command, ratios, spread
 
@@ -18,7 +19,7 @@ def timed(checkout: Path, *words: object) -> tuple[float, float]:
     """The seconds of the command, and those of its runs' training. `-m` finds the checkout's packages."""
     with tempfile.TemporaryDirectory() as out:
         seconds, _ = command([*ZOO, *words, "--out", out, "--quiet"], checkout)
-        summaries = [json.loads(path.read_text()) for path in Path(out).rglob("summary.json")]
+        summaries = [RunFolder(path.parent).read_summary() for path in Path(out).rglob("config.json")]
     return seconds, sum(summary["train_seconds"] for summary in summaries)
 
 
