@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 import torch
+from gymnasium import spaces
 from torch import Tensor, nn
 
 from ._shortcuts import numpy_forward
 from .config import RunConfig
 from .errors import UsageError
+from .vision import Features
 
 _Module = TypeVar("_Module", bound=nn.Module)
 _GPU_WIDTH = 512  # With narrower layers, a GPU spends more time on launching work than it saves.
@@ -36,13 +38,14 @@ def to_tensor(array: Any, device: torch.device) -> Tensor:
 class MLP(nn.Module):
     """Linear layers with `activation`, "relu" or "tanh", between them.
 
+    `inputs` is the length of a vector, or an observation space. Images go through convolutions first.
     With `output_gain`, the weights start orthogonal and the last layer's are scaled by it, as is usual for
     policy gradients: a small gain makes the first policy close to uniform.
     """
 
     def __init__(
         self,
-        inputs: int,
+        inputs: int | spaces.Box,
         hidden: Sequence[int],
         outputs: int,
         activation: str = "relu",
@@ -51,7 +54,9 @@ class MLP(nn.Module):
         super().__init__()
         if activation not in ("relu", "tanh"):
             raise UsageError(f"An MLP's activation is 'relu' or 'tanh', not {activation!r}.")
-        sizes = [int(size) for size in (inputs, *hidden, outputs)]
+        features = Features(inputs)
+        self.image_features = features if features.space else None
+        sizes = [int(size) for size in (features.size, *hidden, outputs)]
         layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
         if output_gain is not None:
             for layer in layers:
@@ -61,6 +66,8 @@ class MLP(nn.Module):
         self.activation = activation
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.image_features:
+            x = self.image_features(x)
         *hidden_layers, last = self.layers
         for layer in hidden_layers:
             x = layer(x).relu_() if self.activation == "relu" else layer(x).tanh()
@@ -97,15 +104,23 @@ def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:
     """`network(x)` in evaluation mode and without gradients, from numpy to numpy."""
     if type(network) is MLP and (output := numpy_forward(network, x)) is not None:
         return output  # Several times faster. Linear layers do the same in both modes.
-    modes = [(module, module.training) for module in network.modules()]
-    network.eval()
+    modules = list(network.modules())
+    modes = [module.training for module in modules]
+    _set_modes(modules, [False] * len(modules))
     try:
         with torch.no_grad():
             return network(to_tensor(x, next(network.parameters()).device)).cpu().numpy()
     finally:
-        for module, training in modes:  # `train` sets a module's children too, and they come after it.
-            if module.training != training:
-                module.train(training)
+        _set_modes(modules, modes)
+
+
+def _set_modes(modules: list[nn.Module], modes: list[bool]) -> None:
+    """`train` sets a module's children too, and they come after it."""
+    for module, training in zip(modules, modes, strict=True):
+        if type(module).train is nn.Module.train:
+            vars(module)["training"] = training  # All that it would do, in a tenth of the time.
+        else:
+            module.train(training)
 
 
 def target_copy(network: _Module) -> _Module:

@@ -30,7 +30,7 @@ def sample_categorical(probs: np.ndarray, rng: np.random.Generator) -> np.ndarra
 class _Categorical(nn.Module):
     """π(a|s) = softmax(network(s))[a], over the legal actions."""
 
-    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
+    def __init__(self, inputs: int | spaces.Box, hidden: Sequence[int], n_actions: int) -> None:
         super().__init__()
         self.network = MLP(inputs, hidden, n_actions, "tanh", output_gain=0.01)
 
@@ -53,7 +53,9 @@ class _Categorical(nn.Module):
 class _Gaussian(nn.Module):
     """π(·|s) = Normal(network(s), σ), with a learned σ for each coordinate, the same in every state."""
 
-    def __init__(self, inputs: int, hidden: Sequence[int], space: spaces.Box, initial_std: float) -> None:
+    def __init__(
+        self, inputs: int | spaces.Box, hidden: Sequence[int], space: spaces.Box, initial_std: float
+    ) -> None:
         super().__init__()
         self.network = MLP(inputs, hidden, space.shape[0], "tanh", output_gain=0.01)
         self.log_std = nn.Parameter(torch.full(space.shape, math.log(initial_std)))
@@ -78,7 +80,10 @@ class _Gaussian(nn.Module):
 
 
 def make_policy(
-    inputs: int, hidden: Sequence[int], action_space: spaces.Discrete | spaces.Box, initial_std: float = 1.0
+    inputs: int | spaces.Box,
+    hidden: Sequence[int],
+    action_space: spaces.Discrete | spaces.Box,
+    initial_std: float = 1.0,
 ) -> _Categorical | _Gaussian:
     """A categorical policy for discrete actions, a Gaussian one for continuous ones.
 

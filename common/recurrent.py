@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from .masks import Mask, masked
 from .networks import to_tensor
+from .vision import Features
 
 Params = Mapping[str, Tensor]  # By the names of `named_parameters`. Those left out are the model's own.
 
@@ -36,13 +37,16 @@ class Output(NamedTuple):
 class ActorCritic(nn.Module):
     """The observation's parts → layers → an LSTM, if wanted → the policy and the value.
 
+    Images go through convolutions first.
     The LSTM is as wide as the last layer, and also sees the action probabilities of the step before.
     """
 
     def __init__(self, space: spaces.Dict, hidden: Sequence[int], n_actions: int, lstm: bool) -> None:
         super().__init__()
         self._parts = sorted(space)
-        sizes = [sum(spaces.flatdim(part) for part in space.values()), *hidden]
+        features = [Features(space[part]) for part in self._parts]  # type: ignore[arg-type]
+        self.part_features = nn.ModuleList(features)
+        sizes = [sum(each.size for each in features), *hidden]
         width = sizes[-1]
         self.n_actions, self.hidden_size = n_actions, 2 * width if lstm else 0
         self.body = nn.ModuleList(_layer(*pair, gain=2**0.5) for pair in pairwise(sizes))
@@ -70,6 +74,8 @@ class ActorCritic(nn.Module):
         if params:
             if unknown := params.keys() - weights.keys():
                 raise KeyError(f"The model has no weights {min(unknown)!r}. It has: {', '.join(weights)}.")
+            if any(name.startswith("part_features") for name in params):
+                raise KeyError("The convolutions cannot run with borrowed weights.")
             weights.update(params)
 
         def linear(name: str, x: Tensor) -> Tensor:
@@ -79,7 +85,10 @@ class ActorCritic(nn.Module):
             # Each of the batch has its own weights.
             return torch.einsum("...bi,boi->...bo", x, weight) + bias
 
-        x = torch.cat([observation[part] for part in self._parts], dim=-1)
+        x = torch.cat(
+            [each(observation[part]) for each, part in zip(self.part_features, self._parts, strict=True)],
+            dim=-1,
+        )
         for index in range(len(self.body)):
             x = linear(f"body.{index}", x).relu()
         if self.hidden_size:
@@ -131,7 +140,7 @@ def model_forward(
 
     def tensor(array: np.ndarray | Tensor) -> Tensor:
         result = array if isinstance(array, Tensor) else to_tensor(array, own.device)
-        return result if result.dtype in (torch.bool, own.dtype) else result.to(own.dtype)
+        return result if result.dtype in (torch.bool, torch.uint8, own.dtype) else result.to(own.dtype)
 
     def sequence(array: np.ndarray | Tensor) -> Tensor:
         return tensor(array if batch_opt else array[None])

@@ -163,3 +163,42 @@ class OldStep(Walk):
 
 class NoGymnasium:
     pass
+
+
+class Spot(gym.Env):
+    """A red spot is on the left or on the right. Naming its side pays 1, but action 2 does if `wait` is 1."""
+
+    observation_space = gym.spaces.Dict(
+        image=gym.spaces.Box(0, 255, (6, 6, 3), np.uint8), wait=gym.spaces.Box(0, 1, (1,))
+    )
+    action_space = gym.spaces.Discrete(3)
+
+    @staticmethod
+    def seen(row, side, wait):
+        image = np.zeros((6, 6, 3), np.uint8)
+        image[row : row + 3, 3 * side : 3 * side + 3, 0] = 255
+        return {"image": image, "wait": np.float32([wait])}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        row, side, wait = self.np_random.integers([4, 2, 2])
+        self.right, self.observation = 2 if wait else side, self.seen(row, side, wait)
+        return self.observation, {}
+
+    def step(self, action):
+        return self.observation, float(action == self.right), True, False, {}
+
+
+class Coin(gym.Env):
+    """Two tosses, each of which pays 0 or 1."""
+
+    observation_space, action_space = gym.spaces.Discrete(2), gym.spaces.Discrete(1)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.tosses = 0
+        return 0, {}
+
+    def step(self, action):
+        self.tosses += 1
+        return 1, float(self.np_random.integers(2)), self.tosses == 2, False, {}

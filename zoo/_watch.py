@@ -21,6 +21,7 @@ from common.errors import UsageError
 
 _MOST_FRAMES = 500  # A longer show keeps every second frame, then every fourth, and so on.
 _LONGEST_SIDE = 640
+_TINY, _ENLARGED = 64, 240  # A picture with shorter sides than the first grows to about the second.
 _NEEDS = 'It must take render_mode="rgb_array", and its render() must then return an image.'
 
 
@@ -112,7 +113,8 @@ def _frame(env: Env) -> np.ndarray:
         raise UsageError(f"{env.config.env} draws no picture. {_NEEDS}")
     if frame.dtype.kind == "f" and frame.max() <= 1:  # As MinAtar draws.
         frame = frame * 255
-    return frame[..., :3].astype(np.uint8)
+    zoom = _ENLARGED // side if (side := max(frame.shape[:2])) < _TINY else 1
+    return frame[..., :3].astype(np.uint8).repeat(zoom, axis=0).repeat(zoom, axis=1)
 
 
 def _small(picture: np.ndarray) -> Image.Image:

@@ -13,6 +13,7 @@ class Config(RunConfig):
     lr: Positive = 2e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers; an LSTM is as wide as the last
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     lstm: bool = False  # a memory of the episode so far
     n_envs: Count = 16  # parallel environments
     rollout_steps: Count = 16  # steps of each environment between updates; gradients stop there
@@ -22,7 +23,7 @@ class Config(RunConfig):
 
 
 FAMILY = "policy gradients"
-SPACES = Spaces(observations="dict", actions=("discrete",))
+SPACES = Spaces(observations="dict", actions=("discrete",), images=True)
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import torch
+from gymnasium.spaces import Box
 from torch import Tensor, nn
 
 from common.env import Env
@@ -14,6 +15,7 @@ from common.networks import MLP, choose_device, predict, target_copy, update_tar
 from common.optim import Adam
 from common.replay import Batch, Replay
 from common.shapes import same_shape
+from common.vision import Features
 
 from .config import Config
 
@@ -44,19 +46,22 @@ def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
 class TwoStreams(nn.Module):
     """Shared layers, then a stream for V(s) and one for the advantages, each with its own hidden layer."""
 
-    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int) -> None:
+    def __init__(self, inputs: int | Box, hidden: Sequence[int], n_actions: int) -> None:
         super().__init__()
-        sizes = (inputs, *hidden[:-1])
+        self.features = Features(inputs)
+        sizes = (self.features.size, *hidden[:-1])
         self.shared = nn.Sequential(*(nn.Sequential(nn.Linear(*pair), nn.ReLU()) for pair in pairwise(sizes)))
         self.value, self.advantages = MLP(sizes[-1], hidden[-1:], 1), MLP(sizes[-1], hidden[-1:], n_actions)
 
     def forward(self, state: Tensor) -> Tensor:
-        features = self.shared(state)
+        features = self.shared(self.features(state))
         return torch.cat([self.value(features), self.advantages(features)], dim=-1)
 
 
 class DuelingNetwork(nn.Module):
-    def __init__(self, inputs: int, hidden: Sequence[int], n_actions: int, streams: bool = True) -> None:
+    def __init__(
+        self, inputs: int | Box, hidden: Sequence[int], n_actions: int, streams: bool = True
+    ) -> None:
         super().__init__()
         self.body = TwoStreams(inputs, hidden, n_actions) if streams else MLP(inputs, hidden, 1 + n_actions)
 
@@ -72,13 +77,13 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         device = choose_device(config)
-        state_size, self.n_actions = env.observation_space.shape[0], int(env.action_space.n)
-        sizes = state_size, config.hidden, self.n_actions
+        self.n_actions = int(env.action_space.n)
+        sizes = env.observation_space, config.hidden, self.n_actions
         network = DuelingNetwork(*sizes, config.dueling_streams) if config.dueling else MLP(*sizes)
         self.network = network.to(device)
         self.target = target_copy(self.network)
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
-        self.replay = Replay(config.buffer_size, state_size, env.action_space, device)
+        self.replay = Replay(config.buffer_size, env.observation_space, env.action_space, device)
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
 
     def act(self, state: np.ndarray, mask: Mask = None) -> int:

@@ -15,6 +15,7 @@ class Config(RunConfig):
     lr: Positive = 1e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     batch_size: Count = 128  # transitions in each update
     buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
@@ -33,7 +34,7 @@ class Config(RunConfig):
 
 
 FAMILY = "deep values"
-SPACES = Spaces(observations="vector", actions=("discrete",))
+SPACES = Spaces(observations="vector", actions=("discrete",), images=True)
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {

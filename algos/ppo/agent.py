@@ -75,14 +75,12 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size = env.observation_space.shape[0]
-        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(
-            self.device
-        )
-        self.critic = MLP(state_size, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
+        states = env.observation_space
+        self.policy = make_policy(states, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.critic = MLP(states, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
         parameters = [*self.policy.parameters(), *self.critic.parameters()]
         self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
-        self.state_normalizer = Normalizer((state_size,), clip=10)
+        self.state_normalizer = Normalizer(states.shape, clip=10)
         self.return_normalizer = Normalizer()
 
     def act(self, state: np.ndarray, mask: Mask = None) -> Any:
@@ -145,7 +143,7 @@ class Agent:
 
     def update_state_normalizer(self, rollout: Rollout) -> None:
         """Comes after the epochs. The statistics are part of the policy, and π_old is the one that played."""
-        if self.config.normalize_observations:
+        if self.config.normalize_observations and rollout.state.dtype != np.uint8:  # Images stay bytes.
             self.state_normalizer.update(np.concatenate(rollout.state))
 
     @torch.no_grad()

@@ -14,6 +14,7 @@ class Config(RunConfig):
     lr: Positive = 1e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     n_envs: Count = 8  # parallel environments
     rollout_steps: Count = 128  # steps of each environment between rounds of updates
     epochs: Count = 8  # passes over each rollout
@@ -28,7 +29,7 @@ class Config(RunConfig):
 
 
 FAMILY = "policy gradients"
-SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"))
+SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"), images=True)
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {

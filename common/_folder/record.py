@@ -22,6 +22,7 @@ from .._storage.files import FORMAT
 from ..config import RunConfig
 from ..dynamics import _best_return
 from ..env import Env
+from ..env._images import shows_images
 
 
 def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, Any]:
@@ -38,6 +39,7 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         "env_factory": factory is not None,
         "env_preset": preset_name(algorithm, config.env, env.raw),
         "masks_used": env.tracker.masks.used,
+        "images_used": shows_images(env.observation_space),
         **places(algorithm, config, files),
         "threshold": _threshold(env),
         "optimum": _best_return(env),

@@ -11,6 +11,7 @@ import gymnasium as gym
 
 import envs
 from envs._errors import BadInput, SimError
+from envs.adapters import ForgetLastAction
 from envs.robot.loading import is_task
 from envs.robot.single import Robot
 
@@ -18,7 +19,7 @@ from .._messages import did_you_mean, warn
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import RunError, UsageError
 from .project import import_place, project_of
-from .registry import SEVERAL_AGENTS, creator_of, newest, refuse_known_package, registered, unavailable
+from .registry import SEVERAL_AGENTS, creator_of, newest, refuse_pettingzoo, registered, unavailable
 from .source import digest, without_comments
 
 EnvFactory = Callable[..., gym.Env]
@@ -71,7 +72,7 @@ def build(name: str, arguments: Mapping[str, Any], factory: EnvFactory | None = 
     for attribute in ("observation_space", "action_space"):
         if not isinstance(getattr(env, attribute, None), gym.Space):
             raise UsageError(f"{name} must set {attribute} to one of gymnasium.spaces.")
-    return env
+    return ForgetLastAction(env) if type(env.unwrapped).__module__ == "minatar.gym" else env
 
 
 def code_files(name: str) -> list[Path]:
@@ -148,7 +149,7 @@ def _resolve(name: str) -> str | EnvFactory:
         register()
     if item in gym.registry:
         return item
-    refuse_known_package(place, item)
+    refuse_pettingzoo(item)
     classes = [
         key
         for key, value in vars(module).items()

@@ -1,6 +1,5 @@
 """Looks an id up in Gymnasium's registry. For one that cannot be used, it says what to do."""
 
-import importlib.util
 import re
 from collections.abc import Callable
 from typing import Any
@@ -12,15 +11,13 @@ from envs._errors import install_line
 
 from .._messages import nearest
 from ..errors import UsageError
+from .packages import register_package
 
 SEVERAL_AGENTS = (
     "is a PettingZoo game for several agents, and the zoo trains one. Write a gymnasium.Env that plays the "
     'other agents, and name that: docs/environments.md has one to copy, under "PettingZoo".'
 )
 _EXTRAS = {"gymnasium.envs.box2d": "box2d", "gymnasium.envs.mujoco": "mujoco"}
-# How the ids of well-known packages begin, and the module that registers them.
-_MODULES = {"MiniGrid-": "minigrid", "BabyAI-": "minigrid", "MinAtar/": "minatar.gym", "ALE/": "ale_py"}
-
 _PETTINGZOO_ID = re.compile(r"pettingzoo\..*|[a-z_]+_v\d+|(atari|butterfly|classic|sisl)/.*")
 
 
@@ -35,9 +32,10 @@ def newest(env_id: str) -> str | None:
 
 
 def registered(env_id: str) -> str:
+    register_package(env_id)
     if env_id in gym.registry:
         return env_id
-    refuse_known_package("", env_id)
+    refuse_pettingzoo(env_id)
     match = newest(env_id) or nearest(env_id, gym.registry)
     if match is None:
         raise UsageError(
@@ -49,18 +47,10 @@ def registered(env_id: str) -> str:
     raise UsageError(f"There is no environment {env_id!r}. Use {match}{ours}.")
 
 
-def refuse_known_package(place: str, env_id: str) -> None:
-    """For an id that is not registered. `place` is the module that was imported for it, if any."""
+def refuse_pettingzoo(env_id: str) -> None:
+    """For an id that is not registered."""
     if _PETTINGZOO_ID.fullmatch(env_id):
         raise UsageError(f"{env_id} {SEVERAL_AGENTS}")
-    for start, module in _MODULES.items():
-        if env_id.startswith(start) and module != place:
-            package = module.partition(".")[0]
-            install = f"Run `pip install {package}`, then use"
-            raise UsageError(
-                f"{env_id} is not registered until its module is named. "
-                f"{'Use' if importlib.util.find_spec(package) else install} --env {module}:{env_id}"
-            )
 
 
 def creator_of(env_id: str) -> Callable[..., Any]:

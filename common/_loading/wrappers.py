@@ -7,12 +7,15 @@ from typing import Any
 
 import gymnasium as gym
 
+from envs import adapters
+
 from .._messages import did_you_mean
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
 from .project import import_place, project_of
 
-# Wrappers after which an episode's score means what it meant before. NormalizeReward is scored from within.
+# Wrappers after which an episode's score means what it meant before. NormalizeReward is scored from within,
+# and so is SignOfReward.
 _SAME_SCORES = (
     "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo",
     "FrameStackObservation", "TimeAwareObservation", "DelayObservation", "NormalizeReward",
@@ -55,7 +58,7 @@ def keeps_scores(wrapper: gym.Wrapper) -> bool:
         gym.ObservationWrapper.step,
         gym.ActionWrapper.step,
         *named,
-    )
+    ) or isinstance(wrapper, adapters.SignOfReward)
 
 
 def located(wrapper: str) -> str:
@@ -73,9 +76,13 @@ def _find(spec: WrapperSpec) -> Callable[..., Any]:
             hint = did_you_mean(spec.name, names, f"Its classes: {', '.join(names) or 'none'}.")
             raise UsageError(f"{spec.place} defines no wrapper {spec.name}. {hint}")
         return getattr(module, spec.name)
+    if spec.name in adapters.__all__:
+        return getattr(adapters, spec.name)
     names = [name for name, value in vars(gym.wrappers).items() if isinstance(value, type)]
     if spec.name not in names:
-        hint = did_you_mean(spec.name, names, "For your own, write module:Name or file.py:Name.")
+        hint = did_you_mean(
+            spec.name, [*names, *adapters.__all__], "For your own, write module:Name or file.py:Name."
+        )
         raise UsageError(f"gymnasium.wrappers has no {spec.name} that the zoo can use. {hint}")
     if spec.name.startswith("Transform"):
         raise UsageError(

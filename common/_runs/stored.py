@@ -15,7 +15,7 @@ from .._messages import command, warn
 from .._seeding import Stream
 from .._settings.layers import checked, own_wrappers, split_factory
 from .._storage.files import load_tree
-from .._storage.history import masks_in_effect
+from .._storage.history import images_in_effect, masks_in_effect
 from .._training.agent import new_agent, set_model
 from ..config import RunConfig
 from ..config._values import field_types
@@ -63,7 +63,8 @@ def open_run(
     overrides, factory = split_factory({key: value for key, value in overrides.items() if value is not None})
     algorithm = _algorithm(folder, record, verb, algo, overrides)
 
-    known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
+    in_effect = record | images_in_effect(record)
+    known = {key: in_effect[key] for key in field_types(algorithm.config_class) if key in record}
     settings, overrides = (
         checked(algorithm, known, f"{folder.config} is damaged: "),
         checked(algorithm, overrides),

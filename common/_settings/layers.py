@@ -12,9 +12,10 @@ from envs._text import read_text
 
 from .._loading.algorithm import Algorithm
 from .._loading.environment import EnvFactory, chooses_code, env_name
+from .._loading.packages import package_settings
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
-from .._storage.history import added_fields, masks_in_effect, standing_for
+from .._storage.history import added_fields, images_in_effect, masks_in_effect, standing_for
 from ..config import RunConfig
 from ..config._values import bare_type, convert, field_types
 from ..config._wrapper_spec import WrapperSpec
@@ -27,7 +28,7 @@ MAX_CONFIG_BYTES = 1_000_000
 RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
-    "env_preset", "wrapper_places", "masks_used",
+    "env_preset", "wrapper_places", "masks_used", "images_used",
 )  # fmt: skip
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
@@ -48,7 +49,9 @@ def resolve(
     chosen = _merge(layers)
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
-    settings = _merge([preset_for(algorithm, chosen, factory), chosen])
+    preprocessing = package_settings(chosen) if algorithm.spaces.images else {}
+    preset = preset_for(algorithm, _merge([preprocessing, chosen]), factory)
+    settings = _merge([preprocessing, preset, chosen])
     if settings.get("eval_every") == 0 and "keep" not in chosen:
         settings["keep"] = "last"
     try:
@@ -134,7 +137,7 @@ def _read_settings(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         check_format(content["format"], path)
         content = brought_up_to_date(content)
         if given.get("env", content.get("env")) == content.get("env"):
-            content |= masks_in_effect(content)
+            content |= masks_in_effect(content) | images_in_effect(content)
     env, code, words = content.get("env"), [], []
     if isinstance(env, str) and (chosen := chooses_code(env, content.get("env_args"))) and "env" not in given:
         code, words = [chosen], ["--env", env]

@@ -18,7 +18,14 @@ def preset_name(algorithm: Algorithm, name: str, env: gym.Env) -> str | None:
     """The environment's own preset, that of the environment inside, or the one for its kind of actions."""
     inside = env.unwrapped.spec
     kind = "continuous" if isinstance(env.action_space, gym.spaces.Box) else "discrete"
-    return next((key for key in (name, inside and inside.id, kind) if key in algorithm.presets), None)
+    names = (name, inside.id if inside else name, kind)
+    return next(filter(None, (_key(algorithm, each) for each in names)), None)
+
+
+def _key(algorithm: Algorithm, name: str) -> str | None:
+    """A key that ends in * stands for every id that begins like it."""
+    families = (key for key in algorithm.presets if key.endswith("*") and name.startswith(key[:-1]))
+    return name if name in algorithm.presets else next(families, None)
 
 
 def _evaluation(name: str) -> dict[str, Any]:
@@ -28,8 +35,9 @@ def _evaluation(name: str) -> dict[str, Any]:
 def preset_for(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
     """It makes the environment only where the name does not settle the choice."""
     presets, name = algorithm.presets, chosen["env"]
-    if name in presets or not (presets.keys() & _KINDS or (presets and split_name(name)[0])):
-        return _evaluation(name) | presets.get(name, {})
+    key = _key(algorithm, name)
+    if key or not (presets.keys() & _KINDS or (presets and split_name(name)[0])):
+        return _evaluation(name) | presets.get(key or "", {})
     wrappers: Sequence[str] = chosen.get("wrapper", ())
     with build(name, chosen["env_args"], factory) as inner:
         key = preset_name(

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._seeding import global_state, set_global_state
 from ..env import Env, stack
-from ..env._tracker import joined
+from ..env._images import vector_in
 from .values import value_measures
 
 _WINDOW = 1000  # The latest steps of the first environment that are kept.
@@ -64,8 +64,11 @@ class Monitor:
         numbers: dict[str, Any] = {"reward_min": tally.reward_min, "reward_max": tally.reward_max}
         some = slice(None, None, len(states) // 64 + 1)
         if not isinstance(self._env.observation_space, gym.spaces.Discrete):
-            vectors = np.array([joined(state) for state in states[some]], float)
-            numbers["observation_scale"] = math.sqrt(np.square(vectors).mean(0).max())
+            vectors = np.array(
+                [vector_in(self._env.observation_space, state) for state in states[some]], float
+            )
+            if vectors.size:  # A network scales images itself.
+                numbers["observation_scale"] = math.sqrt(np.square(vectors).mean(0).max())
         if isinstance(space, gym.spaces.Box):  # An entropy means little without it.
             numbers["action_size"] = space.shape[0]
         if isinstance(space, gym.spaces.Box) and space.is_bounded():

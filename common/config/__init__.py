@@ -57,6 +57,8 @@ class Spaces:
     actions: tuple[Literal["discrete", "continuous", "unbounded"], ...]
     # Whether it reads the environment's exact model, `P`.
     needs_model: bool = False
+    # Whether an image stays one, as `common.env.Images`. Otherwise it is flattened like any other array.
+    images: bool = False
 
 
 @dataclass(frozen=True)

@@ -11,12 +11,12 @@ from ..errors import UsageError
 WrapperText = NewType("WrapperText", str)  # A setting of this type is checked, and stored in one spelling.
 
 _FORM = re.compile(r"(?:(.+?):)??([^\W\d]\w*)\s*(\(.*\))?", re.DOTALL)
-_GYMNASIUM = "gymnasium.wrappers"
+_GYMNASIUM, _OURS = "gymnasium.wrappers", "envs.adapters"
 
 
 @dataclass(frozen=True)
 class WrapperSpec:
-    place: str  # A module or a file. Empty for one of Gymnasium's wrappers.
+    place: str  # A module or a file. Empty for one of Gymnasium's wrappers, or of ours.
     name: str
     call: str  # The arguments in their brackets, or empty.
 
@@ -36,7 +36,7 @@ class WrapperSpec:
                 f"--wrapper {text:.100}: the arguments must be literal values, as in (size=4, mode='zero'). "
                 "For any other, write a wrapper class of your own and name it as file.py:Name."
             ) from None
-        return cls("" if place == _GYMNASIUM else place, name, call)
+        return cls("" if place in (_GYMNASIUM, _OURS) else place, name, call)
 
     def __str__(self) -> str:
         return f"{self.place}:" * bool(self.place) + self.name + self.call

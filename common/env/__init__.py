@@ -1,6 +1,7 @@
 """The environment as an algorithm sees it: a single one, or parallel ones that step together."""
 
+from ._images import Images
 from ._parallel import Copies, stack
 from ._single import Env
 
-__all__ = ["Copies", "Env", "stack"]
+__all__ = ["Copies", "Env", "Images", "stack"]

@@ -1,6 +1,7 @@
 """Decides whether an algorithm fits an environment's spaces."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from gymnasium import Env, spaces
@@ -12,6 +13,7 @@ from .._messages import command
 from ..config import RunConfig, Spaces
 from ..errors import UsageError
 from ._actions import Decoder, action_decoder
+from ._images import image_encoder
 from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
 
@@ -22,12 +24,17 @@ def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder
     """The translations between algorithm and environment, or a refusal that names the algorithms that fit."""
     algorithm = algorithm_of(config)
     try:
-        return _adapt(algorithm.spaces, env, _observed(config, env), getattr(config, "bins", None), report)
+        accepted = replace(algorithm.spaces, images=takes_images(config))
+        return _adapt(accepted, env, _observed(config, env), getattr(config, "bins", None), report)
     except UsageError as reason:
         others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
         way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
         problem = _unusable_parts(env.observation_space) or f"{reason}{way_out}"
         raise UsageError(f"{algorithm.name} does not fit {config.env}: {problem}") from None
+
+
+def takes_images(config: RunConfig) -> bool:
+    return algorithm_of(config).spaces.images and getattr(config, "convolutions", True)
 
 
 def _observed(config: RunConfig, env: Env) -> spaces.Space:
@@ -80,7 +87,10 @@ def _adapt(
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
         return index_encoder(space, bins, report), decoder
-    return (dict_encoder if accepted.observations == "dict" else vector_encoder)(space, report), decoder
+    encoder = image_encoder if accepted.images else vector_encoder
+    if accepted.observations == "dict":
+        return dict_encoder(space, report, encoder), decoder
+    return encoder(space, report), decoder
 
 
 def _bounded_encoder(space: spaces.Space, report: Report) -> Encoder:

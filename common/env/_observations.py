@@ -28,6 +28,11 @@ class Encoder:
     space: Any  # What the agent sees.
     encode: Callable[[Any], Any]  # Always gives a new object: some environments overwrite their own.
     scale: Any = 1.0  # What a vector was divided by.
+    unpack: Callable[[Any], np.ndarray] | None = None  # `flatten`, for a state that is no plain vector.
+
+    def flatten(self, state: Any) -> np.ndarray:
+        """The observation that a state stands for, laid out as by `gymnasium.spaces.flatten`."""
+        return self.unpack(state) if self.unpack else state * self.scale
 
 
 def index_encoder(space: spaces.Space, bins: int | None, report: Report) -> Encoder:
@@ -37,7 +42,7 @@ def index_encoder(space: spaces.Space, bins: int | None, report: Report) -> Enco
     if isinstance(space, spaces.Box):
         sizes, digits = _box_digits(space, bins, report)
     else:
-        parts, split = _parts(space)
+        parts, split = parts_of(space)
         encoders = [index_encoder(part, bins, report) for part in parts]
         sizes = [int(encoder.space.n) for encoder in encoders]
 
@@ -70,7 +75,7 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
         return _vector(low, high, np.ones(low.size), read)
     if isinstance(space, spaces.Discrete):
         size, number = int(space.n), _discrete(space)
-        _check_length(size)
+        check_length(size)
 
         def one_hot(observation: Any) -> np.ndarray:
             vector = np.zeros(size, np.float32)
@@ -79,7 +84,7 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
 
         return _vector(np.zeros(size), np.ones(size), np.ones(size), one_hot)
 
-    parts, split = _parts(space)
+    parts, split = parts_of(space)
     encoders = [vector_encoder(part, report) for part in parts]
 
     def encode(observation: Any) -> np.ndarray:
@@ -91,35 +96,38 @@ def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
     return _vector(low, high, np.concatenate([encoder.scale for encoder in encoders]), encode)
 
 
-def dict_encoder(space: spaces.Space, report: Report) -> Encoder:
-    """A vector for each part of a Dict. The observation of any other space is the one part "view"."""
+def dict_encoder(space: spaces.Space, report: Report, part_encoder: Callable[..., Encoder]) -> Encoder:
+    """A state for each part of a Dict. The observation of any other space is the one part "view"."""
     names, parts, split = ["view"], [space], lambda observation: [observation]
     if isinstance(space, spaces.Dict):
-        names, (parts, split) = [str(name) for name in space], _parts(space)
-    encoders = [vector_encoder(part, report) for part in parts]
+        names, (parts, split) = [str(name) for name in space], parts_of(space)
+    encoders = [part_encoder(part, report) for part in parts]
 
     def encode(observation: Any) -> dict[str, np.ndarray]:
         triples = zip(names, encoders, split(observation), strict=True)
         return {name: encoder.encode(part) for name, encoder, part in triples}
 
+    def flatten(state: dict[str, np.ndarray]) -> np.ndarray:
+        return np.concatenate([each.flatten(state[name]) for name, each in zip(names, encoders, strict=True)])
+
     tidy = spaces.Dict([(name, encoder.space) for name, encoder in zip(names, encoders, strict=True)])
-    return Encoder(tidy, encode, np.concatenate([encoder.scale for encoder in encoders]))
+    return Encoder(tidy, encode, unpack=flatten)
 
 
 def _vector(low: np.ndarray, high: np.ndarray, scale: np.ndarray, encode: Callable) -> Encoder:
-    _check_length(low.size)
+    check_length(low.size)
     low, high = (
         np.where(abs(side) < _LARGEST, side / scale, np.copysign(np.inf, side)) for side in (low, high)
     )
     return Encoder(spaces.Box(low.astype(np.float32), high.astype(np.float32)), encode, scale)
 
 
-def _check_length(size: int) -> None:
+def check_length(size: int) -> None:
     if size > MAX_VECTOR:
         raise UsageError(f"its observations make a vector of {size:,} numbers. The limit is {MAX_VECTOR:,}.")
 
 
-def _outside(observation: Any, space: spaces.Space) -> str:
+def outside(observation: Any, space: spaces.Space) -> str:
     return " ".join(
         f"an observation outside its space: {observation!r:.120} is not in {space!r:.160}".split()
     )
@@ -132,9 +140,9 @@ def _discrete(space: spaces.Discrete) -> Callable[[Any], int]:
         try:
             whole = int(observation)
         except (TypeError, ValueError, OverflowError):
-            raise BadObservation(_outside(observation, space)) from None
+            raise BadObservation(outside(observation, space)) from None
         if whole != observation or not 0 <= whole - start < size:
-            raise BadObservation(_outside(observation, space))
+            raise BadObservation(outside(observation, space))
         return whole - start
 
     return number
@@ -152,7 +160,7 @@ def _box(space: spaces.Box, report: Report) -> Callable[[Any], np.ndarray]:
         try:
             array = np.array(observation, np.float32)
         except (TypeError, ValueError):
-            raise BadObservation(_outside(observation, space)) from None
+            raise BadObservation(outside(observation, space)) from None
         if array.shape != shape and array.squeeze().shape != tuple(size for size in shape if size != 1):
             raise BadObservation(f"an observation of shape {array.shape}, where its space has shape {shape}")
         vector = array.ravel()
@@ -166,7 +174,7 @@ def _box(space: spaces.Box, report: Report) -> Callable[[Any], np.ndarray]:
                 where = int(np.argmin(np.isfinite(vector)))
                 what = "a NaN" if np.isnan(vector[where]) else "an infinite"
                 raise BadObservation(f"{what} observation (coordinate {where})")
-            report(_outside(observation, space))
+            report(outside(observation, space))
         return vector
 
     return read
@@ -197,7 +205,7 @@ def _box_digits(space: spaces.Box, bins: int | None, report: Report) -> tuple[li
     return [int(size) for size in sizes], digits
 
 
-def _parts(space: spaces.Space) -> tuple[list[spaces.Space], Callable[[Any], list]]:
+def parts_of(space: spaces.Space) -> tuple[list[spaces.Space], Callable[[Any], list]]:
     """The parts of a compound space, and a function that takes one of its observations apart."""
     parts: list[spaces.Space]
     take: Callable[[Any], list]
@@ -222,7 +230,7 @@ def _parts(space: spaces.Space) -> tuple[list[spaces.Space], Callable[[Any], lis
         except (TypeError, KeyError, IndexError, ValueError):
             values = []
         if len(values) != len(parts):
-            raise BadObservation(_outside(observation, space))
+            raise BadObservation(outside(observation, space))
         return values
 
     return parts, split

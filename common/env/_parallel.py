@@ -29,7 +29,8 @@ class Copies:
 
     `states` holds the current states. An environment whose episode ends starts the next one at once. After
     such a step, its row of `states` is the new episode's first state, and `step` returns the old one's last.
-    `masks` holds the legal actions in `states`, or None where the environment gives no mask.
+    `masks` holds the legal actions in `states`, and `next_masks` those in the states that `step` returned.
+    Each is None where the environment gives no mask.
 
     `envs`, `trackers`, `start_episodes`, `replay` and `close` are for the runner. They are not public.
     """
@@ -44,6 +45,7 @@ class Copies:
         self.observation_space, self.action_space = first.observation_space, first.action_space
         self.states: Any = np.empty(0)
         self.masks: Mask = None
+        self.next_masks: Mask = None
 
     def __len__(self) -> int:
         return len(self.trackers)
@@ -60,6 +62,7 @@ class Copies:
         rows = actions.tolist() if isinstance(actions, np.ndarray) and actions.ndim == 1 else actions
         results = self._step_each(rows, [True] * len(rows) if playing is None else playing)
         next_states, rewards, terminated, truncated, _ = zip(*results, strict=True)
+        self.next_masks = stack([tracker.mask for tracker in self.trackers])
         self.start_episodes()
         return stack(next_states), np.array(rewards, np.float32), np.array(terminated), np.array(truncated)
 

@@ -16,15 +16,15 @@ from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
 from ..errors import RunError, UsageError
 from ..masks import Mask
-from ._tracker import DEFAULT_TIME_LIMIT, Tracker, joined
+from ._tracker import DEFAULT_TIME_LIMIT, Tracker
 
 
 class Env(gym.Env):
     """A Gymnasium environment with simple spaces.
 
-    Observations are a state index, a flat float32 vector or a dict of vectors. Actions are a number from 0 or
-    a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops the run when the
-    environment or the agent produces an unusable value. `raw` is the wrapped environment inside.
+    Observations are a state index, a flat float32 vector, `Images`, or a dict of the last two. Actions are a
+    number from 0 or a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops
+    the run when the environment or the agent produces an unusable value. `raw` is the wrapped environment.
 
     Only `raw`, `mask`, `time_limit`, `raw_observation` and Gymnasium's names are public. The rest is for the
     runner.
@@ -98,9 +98,8 @@ class Env(gym.Env):
         self.raw.close()
 
     def raw_observation(self, state: np.ndarray | dict[str, np.ndarray]) -> Any:
-        """The environment's own observation that a vector, or a dict of them, stands for."""
-        scale = self.tracker.observations.scale
-        return gym.spaces.unflatten(self.raw.observation_space, joined(state) * scale)
+        """The environment's own observation that a vector, an image or a dict of those stands for."""
+        return gym.spaces.unflatten(self.raw.observation_space, self.tracker.observations.flatten(state))
 
     def another(self, *others: "Env") -> "Env":
         """A new environment of the same kind. It must share nothing with this one or the others."""

@@ -13,6 +13,7 @@ import gymnasium as gym
 import numpy as np
 
 from envs._world import World
+from envs.adapters import SignOfReward
 
 from .._loading.wrappers import layers
 from .._messages import warn
@@ -24,7 +25,7 @@ _WORLD = "world"  # Its key among the values.
 
 
 class RewardMeter(gym.Wrapper):
-    """Stands inside a wrapper that normalises rewards, and sums the episode's rewards as they were."""
+    """Stands inside a wrapper that normalises or clips rewards, and sums the episode's own rewards."""
 
     total = 0.0
 
@@ -61,7 +62,7 @@ class Statistics:
             names = _statistics_in(layer)
             for name in names:
                 self._places[f"{name} {len(self._places)}" if name in self._places else name] = layer, name
-            if "return_rms" in names and self.meter is None:
+            if ("return_rms" in names or isinstance(layer, SignOfReward)) and self.meter is None:
                 self.meter = layer.env = RewardMeter(layer.env)
             if not names and hasattr(layer, "update_running_mean"):
                 warn(

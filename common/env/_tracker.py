@@ -36,7 +36,7 @@ class Tally:
 
 
 def joined(state: Any) -> Any:
-    return np.concatenate(list(state.values())) if isinstance(state, dict) else state
+    return np.concatenate(list(state.values()), axis=None) if isinstance(state, dict) else state
 
 
 class Tracker:

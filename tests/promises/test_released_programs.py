@@ -4,10 +4,15 @@ import json
 import shutil
 import sys
 
+import numpy as np
 import pytest
+from gymnasium.spaces import flatdim
 
+from common import utils
+from common.env._tracker import joined
 from tests.helpers import RELEASES, as_flags, files_of, outcome, run_process, small
 from tests.promises.surface import surface
+from tests.user_envs import Spot
 
 FOLDERS = sorted(RELEASES.glob("*/folders/*"))
 COLLECTING = ("VAR_POSITIONAL", "VAR_KEYWORD")
@@ -90,6 +95,12 @@ def test_a_released_copy_trains_and_resumes(released_copy, cli):
     assert cli("train", released_copy, *flags, "--steps", 1400, "--out", "whole").status == 0
     resumed, whole = outcome("run"), outcome("whole")
     assert (resumed["episodes"], resumed["model"]) == (whole["episodes"], whole["model"])
+
+
+@pytest.mark.parametrize("name", ["dqn", "ppo", "a2c"])
+def test_a_released_copy_still_flattens_images(name):
+    env = utils.make_env(utils.make_config(RELEASES / "eabe075" / "folders" / f"my_{name}"), Spot)
+    assert joined(env.reset()[0]).dtype == np.float32 and flatdim(env.observation_space) == 6 * 6 * 3 + 1
 
 
 def test_a_released_copy_passes_zoo_check(released_copy, cli):

@@ -6,9 +6,11 @@ import random
 import shutil
 from pathlib import Path
 
+import gymnasium as gym
 import numpy as np
 import pytest
 import torch
+from gymnasium.envs.registration import EnvSpec
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,7 +19,8 @@ from common._storage.files import load_tree, save_tree
 from common._storage.history import RENAMED
 from common._storage.snapshot import restore, snapshot
 from common.errors import ZooWarning
-from tests.helpers import ALGOS, ENVS, ROOT, edit, edit_json, quick
+from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit, edit_json, quick
+from tests.user_envs import Spot
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -39,6 +42,21 @@ def test_a_run_of_every_released_format_opens_whole(cli, stored):
     longer = zoo.load("run")
     assert longer.summary["steps"] > run.summary.get("steps", 0)
     assert longer.rewards[: len(run.rewards)].tolist() == run.rewards.tolist()
+
+
+@pytest.mark.parametrize("algo", ["dqn", "ppo", "a2c"])
+@pytest.mark.filterwarnings("ignore:.*(has changed|not exact)")
+def test_a_released_run_on_images_still_flattens_them(cli, algo, monkeypatch):
+    monkeypatch.setitem(gym.registry, "Spot-v0", EnvSpec("Spot-v0", Spot, max_episode_steps=5))
+    shutil.copytree(RELEASES / "eabe075" / "images" / algo, "run")
+    run = zoo.load("run")
+    assert f"Score: {run.summary['eval_mean']:.4g} " in cli("eval", "run").out
+    again = zoo.train(algo, config="run/config.json", save=False, quiet=True)
+    assert again.rewards[:50].tolist() == run.rewards[:50].tolist()
+    newer = zoo.train(algo, config="run/config.json", convolutions=True, save=False, quiet=True)
+    assert [row.runs for row in zoo.compare(["run", newer]).rows] == [1, 1]
+    assert cli("resume", "run", "--steps", 700).status == 0
+    assert not zoo.load("run").config.convolutions
 
 
 def test_every_algorithm_has_a_stored_run():

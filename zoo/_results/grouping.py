@@ -145,6 +145,8 @@ def _settings(trace: Trace, versions: dict[str, str]) -> dict[str, Any]:
         return {}
     settings = {key: value for key, value in record.items() if key not in _NOT_SETTINGS | _NO_EFFECT}
     settings["action_masks"] = bool(record.get("masks_used"))  # The setting does nothing without a mask.
+    if "convolutions" in settings:
+        settings["convolutions"] = bool(record.get("images_used"))
     first = record.get("first_budget")
     extended = (
         (first.get("steps") or f"{first.get('episodes')} episodes") if isinstance(first, dict) else None

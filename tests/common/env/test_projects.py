@@ -134,13 +134,11 @@ def test_a_part_that_is_text_can_be_left_out_as_the_message_says(cli, refused):
     assert cli(*words, *shlex.split(message.partition("add: ")[2])).status == 0
 
 
-def test_an_id_that_its_package_registers_only_on_request(cli, refused, monkeypatch):
-    module = ModuleType("minatar.gym")
-    module.register_envs = lambda: gym.register("MinAtar/Breakout-v1", lambda: Counting(4))
-    monkeypatch.setitem(sys.modules, "minatar.gym", module)
-    advice = refused("train", "sarsa", "--env", "MinAtar/Breakout-v1").split()[-2:]
-    assert advice == ["--env", "minatar.gym:MinAtar/Breakout-v1"]
-    assert "Score: 4 " in cli("train", "sarsa", *advice, "--steps", 9).out
+def test_an_id_that_its_package_registers_only_on_request(cli, monkeypatch):
+    module = ModuleType("late")
+    module.register_envs = lambda: gym.register("Late/Count-v1", lambda: Counting(4))
+    monkeypatch.setitem(sys.modules, "late", module)
+    assert "Score: 4 " in cli("train", "sarsa", "--env", "late:Late/Count-v1", "--steps", 9).out
 
 
 @pytest.mark.parametrize(

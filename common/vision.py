@@ -1,0 +1,59 @@
+"""The first layers of a network that sees images."""
+
+import math
+from itertools import count
+
+import torch
+from gymnasium import spaces
+from torch import Tensor, nn
+
+from .env import Images
+
+
+def convolutions(shape: tuple[int, int, int], layer_norm: bool = False) -> tuple[nn.Sequential, int]:
+    """A small convolutional network for images of (channels, height, width), and the size of its output."""
+    channels, *sides = shape
+    # Each layer's filters, their side, and the stride.
+    if min(sides) < 20:
+        plan = [(16, 3, 1)]  # MinAtar's (Young and Tian 2019)
+    elif min(sides) < 64:
+        plan = [(16, 4, 2), (32, 3, 2)]
+    else:
+        plan = [(32, 8, 4), (64, 4, 2), (64, 3, 1)]  # The Nature network (Mnih et al. 2015)
+    layers: list[nn.Module] = []
+    for filters, kernel, stride in plan:
+        layers.append(nn.Conv2d(channels, filters, kernel, stride))
+        channels, sides = filters, [(side - kernel) // stride + 1 for side in sides]
+        layers += [nn.LayerNorm([channels, *sides]), nn.ReLU()] if layer_norm else [nn.ReLU()]
+    return nn.Sequential(*layers, nn.Flatten()), channels * math.prod(sides)
+
+
+class Features(nn.Module):
+    """Turns states into vectors of `size` numbers. `inputs` is the observation space, or a vector's length.
+
+    Each image is scaled to [0, 1] and goes through its own `convolutions`. A vector stays as it is.
+    """
+
+    def __init__(self, inputs: int | spaces.Box, layer_norm: bool = False) -> None:
+        super().__init__()
+        self.space = inputs if isinstance(inputs, Images) else None
+        if self.space is None:
+            self.size = spaces.flatdim(inputs) if isinstance(inputs, spaces.Space) else int(inputs)
+            return
+        networks, sizes = zip(
+            *(convolutions(each.shape, layer_norm) for each in self.space.images), strict=True
+        )
+        self.networks, self.size = nn.ModuleList(networks), sum(sizes) + self.space.vector_size
+        self._brightest = [image.brightest for image in self.space.images]
+
+    def forward(self, states: Tensor) -> Tensor:
+        if self.space is None:
+            return states
+        if len(self.space.shape) == 3:  # One image alone.
+            return self._convolve(0, states)
+        images, vector = self.space.split(states)
+        return torch.cat([*map(self._convolve, count(), images), vector], dim=-1)
+
+    def _convolve(self, index: int, pixels: Tensor) -> Tensor:
+        batch = pixels.reshape(-1, *pixels.shape[-3:]) / self._brightest[index]
+        return self.networks[index](batch).reshape(*pixels.shape[:-3], -1)
