@@ -6,7 +6,7 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
 .PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks verify benchmark \
-	reference reference-sim reference-half-cheetah reference-navigation reference-robot reference-figures
+	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
@@ -50,6 +50,9 @@ reference-half-cheetah: .venv/.dev-installed
 
 reference-navigation: .venv/.installed
 	$(BIN)/python -m benchmarks.reference navigation
+
+reference-pixels: .venv/.dev-installed
+	$(BIN)/python -m benchmarks.reference breakout minatar door_key
 
 reference-robot: .venv/.robot-installed
 	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube

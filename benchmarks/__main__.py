@@ -14,6 +14,7 @@ PARTS = (
     "shortcuts",
     "monitoring",
     "size",
+    "atari",
     "comparing",
     "sweeping",
     "sim",

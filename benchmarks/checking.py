@@ -52,7 +52,7 @@ class Mutant(NamedTuple):
 def mutants(parent: Algorithm, half: str) -> Iterator[Mutant]:
     """In the order of their hashes. Each is a copy with one bug, and harmless edits in other functions."""
     found = {}
-    for file in ("agent.py", "main.py"):
+    for file in parent.sources.keys() - {"config.py"}:
         for bug in bugs(parent.sources[file]):
             key = digest({parent.name: str(bug).encode()})
             if HALVES[int(key, 16) % 2] == half:
@@ -62,8 +62,8 @@ def mutants(parent: Algorithm, half: str) -> Iterator[Mutant]:
             each for each in harmless_edits(parent.sources["agent.py"]) if each.function != bug.function
         ]
         harmless.sort(key=lambda each: digest({key: each.function.encode()}))
-        changes: dict[str, list[Change]] = {"agent.py": harmless[:HARMLESS_EDITS], "main.py": []}
-        changes[file].append(bug)
+        changes: dict[str, list[Change]] = {"agent.py": harmless[:HARMLESS_EDITS]}
+        changes.setdefault(file, []).append(bug)
         sources = {name: applied(parent.sources[name], each) for name, each in changes.items()}
         yield Mutant(load_algorithm(Path("mutant").resolve(), parent.sources | sources), file, bug)
 

@@ -20,6 +20,7 @@ from .measuring import CHECKOUT, ZOO
 
 _SCRATCH = CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
 NAVIGATION, STACK = "zoo/Navigation-v0", "zoo/StackThreeCube-v0"
+BREAKOUT = "MinAtar/Breakout-v1"
 
 
 class Runs(NamedTuple):
@@ -46,6 +47,11 @@ LONG_RESULTS = {
         Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
         Runs("random_agent", NAVIGATION, 5),
     ],
+    "breakout": [Runs(algo, BREAKOUT, 3) for algo in ("pqn", "ppo", "dqn", "c51", "rainbow")],
+    "minatar": [
+        Runs("pqn", f"MinAtar/{game}-v1", 1) for game in ("Asterix", "Freeway", "Seaquest", "SpaceInvaders")
+    ],
+    "door_key": [Runs("ppo", "MiniGrid-DoorKey-5x5-v0", 3)],
     "push_cube": [Runs("sac", "PushCube-v1", 3)],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
 }

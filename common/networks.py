@@ -38,7 +38,8 @@ def to_tensor(array: Any, device: torch.device) -> Tensor:
 class MLP(nn.Module):
     """Linear layers with `activation`, "relu" or "tanh", between them.
 
-    `inputs` is the length of a vector, or an observation space. Images go through convolutions first.
+    `inputs` is the length of a vector, or an observation space. Images go through convolutions first,
+    and their layers always have ReLU, since so many inputs would saturate tanh.
     With `output_gain`, the weights start orthogonal and the last layer's are scaled by it, as is usual for
     policy gradients: a small gain makes the first policy close to uniform.
     """
@@ -63,7 +64,7 @@ class MLP(nn.Module):
                 nn.init.orthogonal_(layer.weight, output_gain if layer is layers[-1] else 2**0.5)
                 nn.init.zeros_(layer.bias)
         self.layers = nn.ModuleList(layers)
-        self.activation = activation
+        self.activation = "relu" if self.image_features else activation
 
     def forward(self, x: Tensor) -> Tensor:
         if self.image_features:

@@ -39,6 +39,15 @@ PRESETS = {
         "eval_episodes": 500,
     },
     "CartPole-v1": {"steps": 100_000, "rollout_steps": 32, "n_envs": 8},
+    "MinAtar/*": {
+        "steps": 1_000_000,
+        "hidden": (128,),
+        "n_envs": 32,
+        "rollout_steps": 8,
+        "entropy_weight": 0.03,
+    },
+    "MiniGrid-*": {"steps": 100_000, "hidden": (64,), "rollout_steps": 8},
+    "ALE/*": {"steps": 10_000_000, "interim_episodes": 3, "hidden": (512,), "lr": 7e-4, "rollout_steps": 5},
 }
 
 CHECK = Check(

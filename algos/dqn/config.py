@@ -61,6 +61,38 @@ PRESETS = {
         "n_step": 10,
         "buffer_size": 20_000,
     },
+    "MinAtar/*": {
+        "steps": 600_000,
+        "eval_episodes": 100,
+        "hidden": (128,),
+        "lr": 0.0015,
+        "batch_size": 64,
+        "learning_starts": 5000,
+        "train_every": 32,
+        "target_every": 4000,
+        "epsilon_end": 0.03,
+        "epsilon_fraction": 0.1,
+        "double": False,
+    },
+    "MiniGrid-*": {
+        "steps": 30_000,
+        "hidden": (64,),
+        "batch_size": 64,
+        "train_every": 8,
+    },
+    "ALE/*": {  # Near the published settings. No game has been trained to the end.
+        "steps": 10_000_000,
+        "interim_episodes": 3,
+        "hidden": (512,),
+        "lr": 0.0001,
+        "batch_size": 32,
+        "buffer_size": 1_000_000,
+        "learning_starts": 20_000,
+        "target_every": 8000,
+        "epsilon_end": 0.01,
+        "epsilon_fraction": 0.1,
+        "huber_delta": 1.0,
+    },
 }
 
 CHECK = Check(

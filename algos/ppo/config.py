@@ -55,6 +55,28 @@ PRESETS = {
         "eval_every": 0,
         "eval_episodes": 30,
     },
+    "MinAtar/*": {
+        "steps": 1_200_000,
+        "eval_episodes": 100,
+        "hidden": (128,),
+        "lr": 1.5e-3,
+        "gae_lambda": 0.8,
+        "n_envs": 32,
+        "rollout_steps": 32,
+        "epochs": 2,
+        "batch_size": 128,
+        "entropy_weight": 0.1,
+    },
+    "MiniGrid-*": {"steps": 50_000, "hidden": (64,), "lr": 2e-3, "epochs": 4, "entropy_weight": 0.01},
+    "ALE/*": {  # Near the published settings. No game has been trained to the end.
+        "steps": 10_000_000,
+        "interim_episodes": 3,
+        "hidden": (512,),
+        "lr": 2.5e-4,
+        "epochs": 4,
+        "clip": 0.1,
+        "entropy_weight": 0.01,
+    },
     "discrete": {"entropy_weight": 0.01},
 }
 

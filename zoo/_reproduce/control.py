@@ -1,18 +1,14 @@
 """Sutton and Barto's learning curves on the windy gridworld, the mazes and the mountain car."""
 
-from contextlib import closing
 from typing import Any
 
 import numpy as np
 
 from algos.monte_carlo.agent import epsilon_greedy_value
 from algos.value_iteration.agent import bellman_backup
-from common._runs.steps import make_config, make_env
-from common._training.agent import make_agent
-from common._training.trainer import Trainer
 from envs.maze import WindyGridworld
 
-from .result import ZHANG, Result, counted, model_of, panels
+from .result import ZHANG, Result, counted, finished_episodes, model_of, panels
 
 # The book has no time limit, no schedules and no optimism.
 _PLAIN = {
@@ -26,12 +22,8 @@ _PLAIN = {
 
 def episode_ends(algo: str, **settings: Any) -> tuple[Any, np.ndarray]:
     """The trained agent, and the step at which each episode ended."""
-    config = make_config(algo, eval_every=0, **_PLAIN | settings)
-    ends: list[int] = []
-    with make_env(config) as env, closing(Trainer(config, env, make_agent(config, env))) as trainer:
-        trainer.measures = False
-        trainer.train(lambda episodes: ends.extend(episode[1] for episode in episodes))
-    return trainer.agent, np.array(ends)
+    agent, episodes = finished_episodes(algo, **_PLAIN | settings)
+    return agent, episodes[:, 1].astype(int)
 
 
 def _lengths(algo: str, runs: float, name: str, **settings: Any) -> np.ndarray:

@@ -56,4 +56,8 @@ FIGURES = {
         "Fujimoto et al. (2018), figure 1: overestimation in DDPG and clipped double Q-learning",
         "overestimation.run",
     ),
+    "blind-cliffwalk": Figure(
+        "Schaul et al. (2016), figure 2: prioritised replay on the Blind Cliffwalk", "blind_cliffwalk.run"
+    ),
+    "rainbow": Figure("Hessel et al. (2018), figure 3: Rainbow without each of its parts", "rainbow.run"),
 }

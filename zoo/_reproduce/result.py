@@ -14,6 +14,7 @@ from algos.policy_iteration.agent import evaluate_policy
 from common._plots.figures import COLOURS, Picture, new_figure
 from common._runs.steps import make_config, make_env, train
 from common._training.agent import make_agent
+from common._training.trainer import Episode, Trainer
 from common.dynamics import Dynamics, read_dynamics
 
 ZHANG = "Rough values are read off Shangtong Zhang's redrawing."
@@ -40,6 +41,16 @@ class Result:
 def counted(count: float, what: str) -> Iterable[int]:
     """1 to `count`, with a progress bar in a terminal."""
     return tqdm(range(1, math.ceil(count) + 1), desc=what, leave=False, disable=None)
+
+
+def finished_episodes(algo: str, **settings: Any) -> tuple[Any, np.ndarray]:
+    """The trained agent, and a row for each episode: its number, last step, return, length and seconds."""
+    config = make_config(algo, eval_every=0, **settings)
+    episodes: list[Episode] = []
+    with make_env(config) as env, closing(Trainer(config, env, make_agent(config, env))) as trainer:
+        trainer.measures = False
+        trainer.train(episodes.extend)
+    return trainer.agent, np.array(episodes)
 
 
 def trained(algo: str, **settings: Any) -> tuple[Any, list[float]]:

@@ -30,7 +30,9 @@ def network(run: Recording, place: int) -> str:
     if place >= len(names := networks(run)):
         raise Untestable("MODEL names fewer networks than the parent's")
     kinds = [type(part).__name__ for part in run.modules[names[place]].modules()]
-    if varying := [kind for kind in kinds if kind.startswith(("Dropout", "BatchNorm", "Noisy"))]:
+    # Where the laws switch noise on, they expect it in buffers, which a moment holds.
+    random = ("Dropout", "BatchNorm", *["Noisy"] * (not run.scenario.settings.get("noisy")))
+    if varying := [kind for kind in kinds if kind.startswith(random)]:
         raise Untestable(f"a network with {varying[0]} does not give the same output twice")
     return names[place]
 

@@ -70,6 +70,21 @@ def expect_all_kinds_replayed(run: Recording, learned: set[Step]) -> None:
             raise Broken(f"Only {count} of the first {len(steps)} {kind} ever reach an update.")
 
 
+def n_step_parts(run: Recording, steps: Sequence[Step]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each step: the sum of its n rewards, the weight of the value after them, and the state there."""
+    gamma, spans = run.config.gamma, [step.onwards()[: getattr(run.config, "n_step", 1)] for step in steps]
+    rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
+    discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
+    return np.array(rewards), np.array(discounts), np.array([span[-1].next_state for span in spans])
+
+
+def expect_only_played(name: str, gradient: np.ndarray, actions: Sequence[int]) -> None:
+    others = gradient.copy()
+    others[np.arange(len(actions)), actions] = 0
+    if others.any():
+        raise Broken(f"The loss of {name} changes the value of an action that was not played in that state.")
+
+
 def best_value(run: Recording, moment: Moment, name: str, inputs: np.ndarray) -> np.ndarray:
     """V(s′) as DQN and Double DQN have it, in a row each. A switch `double` selects one of them."""
     valuing, choosing = (output(run, moment, each, inputs).numpy() for each in (target_of(run, name), name))
@@ -96,12 +111,7 @@ def expect_q_learning(
         if q.ndim != 2:
             raise Untestable(f"{name} does not give one number for each action")
         chosen = np.arange(len(rows)), np.array(actions(call, rows))
-        others = gradient.numpy().copy()
-        others[chosen] = 0
-        if others.any():
-            raise Broken(
-                f"The loss of {name} changes the value of an action that was not played in that state."
-            )
+        expect_only_played(name, gradient.numpy(), chosen[1].tolist())
         steps += rows
         estimates.append(q.numpy()[chosen])
         moves.append(-gradient.numpy()[chosen])

@@ -8,8 +8,9 @@ import torch
 from ..probe import Step
 from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
-from ._networks import learning_rate, learns, network, output, states_of
-from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, replays
+from ._distributions import action_values
+from ._networks import learning_rate, learns, network, states_of
+from ._off_policy import REPLAY, best_value, expect_q_learning, expect_target_follows, n_step_parts, replays
 from ._shared import FALLING_EPSILON, expect_epsilon_greedy, expect_greedy, with_masks
 
 
@@ -18,14 +19,11 @@ def target(run: Recording) -> None:
     """Q(s, a) of the played action moves towards r₀ + γ·r₁ + … + γⁿ·V(s′). The sum stops at the episode's
     end, and V(s′) is 0 only if it terminated. V(s′) is the target network's value of the best action, which
     in Double DQN the learning network chooses. No gradient reaches the target."""
-    name, gamma, n = network(run, 0), run.config.gamma, getattr(run.config, "n_step", 1)
+    name = network(run, 0)
 
     def targets(call: Call, steps: list[Step]) -> np.ndarray:
-        spans = [step.onwards()[:n] for step in steps]
-        rewards = [sum(gamma**k * step.reward for k, step in enumerate(span)) for span in spans]
-        discounts = [gamma ** len(span) * (not span[-1].terminated) for span in spans]
-        values = best_value(run, call.moment, name, np.array([span[-1].next_state for span in spans]))
-        return np.array(rewards) + discounts * values
+        rewards, discounts, next_states = n_step_parts(run, steps)
+        return rewards + discounts * best_value(run, call.moment, name, next_states)
 
     expect_q_learning(run, name, lambda _, steps: [step.action for step in steps], targets)
 
@@ -40,7 +38,7 @@ def target_network(run: Recording) -> None:
 def explores(run: Recording) -> None:
     """An action is random with probability ε, and greedy otherwise."""
     name = network(run, 0)
-    values = [output(run, step.moment, name, step.state[None])[0] for step in run.steps]
+    values = [action_values(run, step.moment, name, step.state[None])[0] for step in run.steps]
     expect_epsilon_greedy([step.action for step in run.steps], values)
 
 
@@ -48,16 +46,21 @@ def explores(run: Recording) -> None:
 def acts_greedily(run: Recording) -> None:
     """`act` gives the action with the highest value, and `value` gives that value."""
     states = states_of(run.steps[:20])
-    expect_greedy(run.agent_at(run.last), list(states), output(run, run.last, network(run, 0), states))
+    expect_greedy(run.agent_at(run.last), list(states), action_values(run, run.last, network(run, 0), states))
 
 
 @law("dueling head")
 def dueling(run: Recording) -> None:
     """Q rises one for one with V, keeps the advantages' differences, and ignores a constant added to them."""
-    combine = getattr(importlib.import_module(f"{run.algorithm.package}.agent"), "dueling_q", None)
+    expect_dueling(run, "agent", ())
+
+
+def expect_dueling(run: Recording, file: str, atoms: tuple[int, ...]) -> None:
+    combine = getattr(importlib.import_module(f"{run.algorithm.package}.{file}"), "dueling_q", None)
     if combine is None:
-        raise Untestable("agent.py has no dueling_q(value, advantages)")
-    value, advantages = torch.tensor([[1.0], [-2.0]]), torch.tensor([[1.0, 2.0, 6.0], [3.0, -1.0, 0.0]])
+        raise Untestable(f"{file}.py has no dueling_q(value, advantages)")
+    value = torch.tensor([1.0, -2.0]).reshape(2, 1, *atoms)
+    advantages = torch.tensor([1.0, 2.0, 6.0, 3.0, -1.0, 0.0]).reshape(2, 3, *atoms)
     q = combine(value, advantages)
     for change, found, expected in (
         ("1 is added to V", combine(value + 1, advantages), q + 1),

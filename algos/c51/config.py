@@ -1,0 +1,115 @@
+"""C51: DQN that learns the whole distribution of the return, as probabilities of 51 fixed values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "CartPole-v1"
+    steps: Count | None = 100_000
+    keep: Literal["best", "last"] = "best"  # C51 can find a good policy and lose it again
+    gamma: Fraction = 0.99  # discount factor γ
+    lr: Positive = 1e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 100_000  # transitions that the replay buffer holds
+    learning_starts: Whole = 1000  # steps before the first update
+    train_every: Count = 4  # steps between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    target_every: Count = 250  # steps between copies into the target network
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # ε at the end
+    epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
+    n_atoms: Count = 51  # returns that the network gives a probability, evenly spaced
+    v_min: float = -100.0  # the lowest of them; a lower discounted return counts as this one
+    v_max: float = 100.0  # the highest of them
+    max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
+    double: bool = True  # Double DQN: the network picks the next action, the target network rates it
+    n_step: Count = 3  # rewards that are summed before bootstrapping
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.n_atoms < 2 or self.v_min >= self.v_max:
+            raise ValueError("A distribution needs at least 2 atoms (--n-atoms), and --v-min below --v-max.")
+
+
+FAMILY = "deep values"
+SPACES = Spaces(observations="vector", actions=("discrete",), images=True)
+
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
+PRESETS = {
+    "CartPole-v1": {
+        "steps": 20_000,
+        "eval_every": 2500,
+        "hidden": (64, 64),
+        "lr": 7e-3,
+        "train_every": 8,
+        "target_every": 100,
+        "double": False,
+        "v_min": 0.0,
+        "n_step": 20,  # A pole falls long after the mistake.
+        "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
+    },
+    "MinAtar/*": {
+        "steps": 600_000,
+        "eval_episodes": 100,
+        "hidden": (128,),
+        "lr": 0.0015,
+        "batch_size": 64,
+        "learning_starts": 5000,
+        "train_every": 32,
+        "target_every": 4000,
+        "epsilon_end": 0.03,
+        "epsilon_fraction": 0.1,
+        "double": False,
+        "v_min": 0.0,
+        "v_max": 20.0,
+    },
+    "MiniGrid-*": {
+        "steps": 30_000,
+        "hidden": (64,),
+        "batch_size": 64,
+        "train_every": 8,
+        "v_min": 0.0,
+        "v_max": 1.0,
+    },
+    "ALE/*": {  # Near the published settings. No game has been trained to the end.
+        "steps": 10_000_000,
+        "interim_episodes": 3,
+        "hidden": (512,),
+        "lr": 0.0001,
+        "batch_size": 32,
+        "buffer_size": 1_000_000,
+        "learning_starts": 20_000,
+        "target_every": 8000,
+        "epsilon_end": 0.01,
+        "epsilon_fraction": 0.1,
+        "v_min": -10.0,
+        "v_max": 10.0,
+    },
+}
+
+CHECK = Check(
+    laws="c51",
+    learns="off-policy",
+    settings={
+        "steps": 1200,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "batch_size": 128,
+        "v_min": -4.0,
+        "v_max": 12.0,
+        "n_atoms": 17,
+        "learning_starts": 100,
+        "train_every": 3,
+        "target_every": 10,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+    },
+)

@@ -1,0 +1,72 @@
+"""PQN: Q-learning from fresh rollouts of many environments, kept stable by layer normalisation."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "CartPole-v1"
+    steps: Count | None = 300_000
+    gamma: Fraction = 0.99  # discount factor γ
+    q_lambda: Fraction = 0.8  # λ. 0: one-step Q-learning; 1: the rollout's own rewards, exploration included
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.95  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
+    layer_norm: bool = True  # normalises each hidden layer before its ReLU
+    n_envs: Count = 16  # parallel environments
+    rollout_steps: Count = 32  # steps of each environment between rounds of updates
+    epochs: Count = 2  # passes over each rollout
+    batch_size: Count = 128  # transitions in each update
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.05  # ε at the end
+    epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
+    max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
+
+
+FAMILY = "deep values"
+SPACES = Spaces(observations="vector", actions=("discrete",), images=True)
+
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
+PRESETS = {
+    "CartPole-v1": {"steps": 60_000, "q_lambda": 0.95, "lr": 5e-3, "epochs": 3},
+    "MinAtar/*": {
+        "steps": 1_200_000,
+        "eval_episodes": 100,
+        "hidden": (128,),
+        "n_envs": 64,
+        "rollout_steps": 16,
+        "epsilon_end": 0.01,
+        "epsilon_fraction": 0.1,
+    },
+    "MiniGrid-*": {"steps": 80_000, "hidden": (64,)},
+    "ALE/*": {  # Near the published settings. No game has been trained to the end.
+        "steps": 10_000_000,
+        "interim_episodes": 3,
+        "hidden": (512,),
+        "lr": 0.00025,
+        "q_lambda": 0.65,
+        "n_envs": 32,
+        "epsilon_end": 0.01,
+        "epsilon_fraction": 0.1,
+    },
+}
+
+CHECK = Check(
+    laws="pqn",
+    learns="off-policy",
+    settings={
+        "steps": 6000,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "q_lambda": 0.1,
+        "n_envs": 8,
+        "rollout_steps": 8,
+        "epochs": 1,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+    },
+)
