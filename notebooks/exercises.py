@@ -213,6 +213,30 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         ),
         ((array([1.0]), array([2.0]), 0.0, array([1.0]), 1.0, 0.1), [0.8], "The gradient of w·x is x."),
     ],
+    "split_between_atoms": [
+        ((2.5, array([0.0, 2.0, 4.0])), [0, 0.75, 0.25], "The nearer atom gets the larger share."),
+        ((2.0, array([0.0, 2.0, 4.0])), [0, 1, 0], "A return that lies on an atom gives it everything."),
+        ((9.0, array([0.0, 2.0, 4.0])), [0, 0, 1], "A return beyond the last atom counts as that atom."),
+    ],
+    "replay_weights": [
+        ((array([1.0, 4.0]), 1.0), [1, 0.25], "What is drawn four times as often must count a quarter."),
+        (
+            (array([9.0, 1.0, 4.0]), 0.5),
+            [1 / 3, 1, 1 / 2],
+            "Raise to the power −β, then divide by the largest.",
+        ),
+    ],
+    "filter_responses": [
+        (
+            (array([[1, 0, 0], [0, 1, 0], [0, 0, 0]]), array([[1, 0], [0, 2]])),
+            [[3, 0], [0, 1]],
+            "Multiply each window by the kernel as it stands, without turning it, and sum.",
+        ),
+    ],
+    "side_after": [
+        ((10, [(3, 1)]), 8, "A filter of 3 fits at 8 places in a row of 10."),
+        ((84, [(8, 4), (4, 2), (3, 1)]), 7, "Count the first place, and one more for each stride that fits."),
+    ],
 }
 
 

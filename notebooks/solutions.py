@@ -182,3 +182,29 @@ def tiles_of(x, tilings):
 
 def semi_gradient_step(weights, x, reward, next_x, gamma, alpha):
     return weights + alpha * (reward + gamma * weights @ next_x - weights @ x) * x
+
+
+# 16. From DQN to Rainbow
+
+
+def split_between_atoms(value, atoms):
+    return np.clip(1 - np.abs(np.clip(value, atoms[0], atoms[-1]) - atoms) / (atoms[1] - atoms[0]), 0, 1)
+
+
+def replay_weights(priorities, beta):
+    weights = (len(priorities) * priorities / priorities.sum()) ** -beta
+    return weights / weights.max()
+
+
+# 17. Learning Breakout from the screen
+
+
+def filter_responses(image, kernel):
+    windows = np.lib.stride_tricks.sliding_window_view(image, kernel.shape)
+    return (windows * kernel).sum((2, 3))
+
+
+def side_after(side, layers):
+    for kernel, stride in layers:
+        side = (side - kernel) // stride + 1
+    return side

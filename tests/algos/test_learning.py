@@ -19,7 +19,7 @@ def score(algo, **settings):
 
 
 # Random play: about −1,600 on the cliff, 22 on CartPole, −1,200 on Pendulum and 0.02 on the chain.
-# In navigation a success pays 10, and random play has one in twenty.
+# Breakout gives it 0.4. In navigation a success pays 10, and random play has one in twenty.
 @pytest.mark.parametrize(
     ("algo", "settings", "least"),
     [
@@ -32,6 +32,10 @@ def score(algo, **settings):
         ("sarsa_lambda", {"steps": 20_000, "eval_episodes": 10, "eval_every": 0}, -160),
         ("dqn", {"steps": 10_000}, 150),
         ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
+        ("c51", {"steps": 7000}, 150),
+        ("rainbow", {"steps": 6000}, 150),
+        ("pqn", {"steps": 30_000}, 150),
+        ("pqn", {"steps": 60_000, "env": "MinAtar/Breakout-v1", "eval_every": 0}, 2),
         ("hierarchical_dqn", {"steps": 6000}, 0.15),
         ("policy_gradient", {"steps": 10_000}, 150),
         ("policy_gradient", {"steps": 20_000, "baseline": False}, 100),
@@ -90,6 +94,9 @@ DEFAULT_SCORES = {
     "n_step_sarsa": (-17, 9),
     "sarsa_lambda": (-120, 9),
     "dqn": (475, 9),
+    "c51": (475, 9),
+    "rainbow": (475, 9),
+    "pqn": (475, 9),
     "policy_gradient": (475, 9),
     "ppo": (475, 9),
     "hierarchical_dqn": (0.15, 9),

@@ -50,6 +50,10 @@ MISTAKES = {
     "semi_gradient_step": lambda w, x, r, next_x, gamma, alpha: (
         w + alpha * (r + gamma * w @ next_x - w @ x) * (x - gamma * next_x)
     ),
+    "split_between_atoms": lambda value, atoms: np.clip(1 - abs(value - atoms) / (atoms[1] - atoms[0]), 0, 1),
+    "replay_weights": lambda priorities, beta: (priorities / priorities.max()) ** beta,
+    "filter_responses": lambda image, kernel: solutions.filter_responses(image, kernel[::-1, ::-1]),
+    "side_after": lambda side, layers: side // np.prod([stride for _, stride in layers]),
 }
 
 
@@ -74,7 +78,7 @@ def test_a_checker_never_raises():
 
 def test_each_exercise_stands_in_one_notebook():
     found = [re.findall(r'"check\((\w+)\)', path.read_text()) for path in NOTEBOOKS]
-    assert len(found) == 15 and all(2 <= len(names) <= 3 for names in found)
+    assert len(found) == 17 and all(2 <= len(names) <= 3 for names in found)
     assert [name for names in found for name in names] == list(CASES)
 
 

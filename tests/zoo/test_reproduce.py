@@ -16,8 +16,10 @@ from tests.user_envs import Forever
 from zoo import _reproduce
 from zoo._reproduce import FIGURES, make
 from zoo._reproduce.blackjack import BOOK_HITS, SHOWN, SUMS, ExploringStarts
+from zoo._reproduce.blind_cliffwalk import memory
 from zoo._reproduce.overestimation import _METHODS, measure
 from zoo._reproduce.racetrack import drive, finishes
+from zoo._reproduce.rainbow import _PARTS
 from zoo._results.reference import ROOT as REFERENCE
 
 
@@ -98,6 +100,22 @@ def test_overestimation_compares_the_papers_two_methods():
     assert on == [[], ["twin_critics"]]
     assert FIGURES["overestimation"].title.endswith("DDPG and clipped double Q-learning")
     assert (REFERENCE / "figures/overestimation.txt").read_text().startswith(FIGURES["overestimation"].title)
+
+
+def test_the_blind_cliffwalk_hides_one_reward_which_priorities_find():
+    # Of the 2⁵ sequences of actions, 2⁵⁻ˢ reach state s, and one goes all the way.
+    assert len(memory(5)) == 32 + 16 + 8 + 4 + 2
+    assert [each for each in memory(5) if each[2]] == [(4, 0, 1, True)]
+    uniform, proportional, _ = numbers("blind-cliffwalk", 0.6)
+    assert uniform > 2 * proportional
+
+
+def test_the_ablation_switches_off_each_of_rainbows_parts_once():
+    config = make_config("rainbow")
+    changes = [change for switches, _ in _PARTS.values() for change in switches.items()]
+    assert len(dict(changes)) == 6 and all(getattr(config, name) != off for name, off in changes)
+    # These runs end before learning starts. Random play balances the pole for about 22 steps.
+    assert numbers("rainbow", 0.05) == approx([27] * 7, abs=12)
 
 
 def test_the_command(cli, refused, monkeypatch):

@@ -45,6 +45,8 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
         ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
         ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
         ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
+        ("c51", "probs * upper_share)", "probs * (1 - upper_share))", "target", "project"),
+        ("pqn", "mixture * ~terminated[t]", "mixture * 1.0", "target", "lambda_returns"),
         ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
         ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
         ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
