@@ -8,7 +8,7 @@ from common._plots.figures import COLOURS
 
 from .result import Result, counted, finished_episodes, panels
 
-_STEPS, _SEEDS, _POINTS = 10_000, 10, 20
+_STEPS, _SEEDS, _POINTS = 8000, 6, 20
 _PARTS: dict[str, tuple[dict[str, Any], str]] = {  # How each is switched off, and what the paper found.
     "double": ({"double": False}, "hardly matters"),
     "priorities": ({"prioritized": False}, "a large loss"),
