@@ -62,7 +62,7 @@ PRESETS = {
         "buffer_size": 20_000,
     },
     "MinAtar/*": {
-        "steps": 600_000,
+        "steps": 500_000,
         "eval_episodes": 100,
         "hidden": (128,),
         "lr": 0.0015,

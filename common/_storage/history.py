@@ -29,11 +29,11 @@ ADDED: dict[tuple[str, str], Any] = {
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "a2c": ("d5b98b4677f9", "7fce1a3889a4", "3c6da859d014", "d7edf0d5c987"),
     "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
-    "dqn": ("9403003c3c53", "44efec260d79", "fab519fa5904", "e3a3cd23b8ec", "18f3a65afa21"),
+    "dqn": ("9403003c3c53", "44efec260d79", "fab519fa5904", "e3a3cd23b8ec", "a0b2020d9739"),
     "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
     "monte_carlo": ("773fadcc45e6",),
     "policy_gradient": ("e77927a9512a", "c10e9f24503c", "76ab06d61c3f"),
-    "ppo": ("718705566057", "d6235966b250", "75c8b89da122", "dd15d8e2b310"),
+    "ppo": ("718705566057", "d6235966b250", "75c8b89da122", "192050eec0ad"),
     "q_learning": ("93f9baf60cfe", "5443081aeb37"),
     "random_agent": ("00df9bfd875c", "f6908d969eae", "e9e439f5f434", "c645b34a2bd5"),
     "sac": ("1a50608f4050", "ad1fc63522ee", "8747d2b69068", "29f136e60644"),
