@@ -21,6 +21,7 @@ from .measuring import CHECKOUT, ZOO
 _SCRATCH = CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
 NAVIGATION, STACK = "zoo/Navigation-v0", "zoo/StackThreeCube-v0"
 BREAKOUT = "MinAtar/Breakout-v1"
+_DEMO = ("dqn", "policy_gradient", "ppo", "random_agent")
 
 
 class Runs(NamedTuple):
@@ -74,6 +75,8 @@ def store(run: Path, runs: Runs, commit: str) -> None:
     pack(source, target, commit)
     if runs.env == NAVIGATION:  # Now, while there is a model.
         navigation.evaluate_in_test_rooms(source, target)
+    if (runs.algo, runs.env, target.path.name) == ("pqn", BREAKOUT, "seed1"):
+        subprocess.run([*ZOO, "watch", run, "--episodes=1", f"--out={ROOT / 'breakout.gif'}"], check=True)
 
 
 def episode_lengths(runs: Runs) -> Picture | None:
@@ -103,8 +106,8 @@ def draw(name: str) -> None:
         axes.annotate(f"{source}: {score:,}", (0.01, score), xycoords=("axes fraction", "data"), va=place)
         axes.set_ylim(top=max(axes.get_ylim()[1], 1.08 * score))
     figure.savefig(ROOT / f"{name}.png", dpi=80)
-    if group[0].env == "CartPole-v1":  # The README's picture.
-        zoo.compare(ROOT / "CartPole-v1").figure.savefig(ROOT / "CartPole-v1.png")
+    if name in _DEMO:  # The README's picture.
+        zoo.compare([RESULTS[algo][0].folder for algo in _DEMO]).figure.savefig(ROOT / "CartPole-v1.png")
     if name == "navigation":
         print(navigation.table([runs.folder for runs in group]))
 
@@ -115,7 +118,7 @@ def make(name: str, commit: str) -> None:
             subprocess.run([*ZOO, "reproduce", figure, f"--out={ROOT / name}"], check=True)
         return
     for runs in (RESULTS | LONG_RESULTS)[name]:
-        scratch = _SCRATCH / commit / name / runs.folder.name
+        scratch = _SCRATCH / commit / name / runs.folder.relative_to(ROOT)
         flags = [f"--env={runs.env}", f"--seeds={runs.seeds}", *(f"--set={each}" for each in runs.settings)]
         subprocess.run([*ZOO, "sweep", runs.algo, *flags, f"--out={scratch}"], check=True)
         shutil.rmtree(runs.folder, ignore_errors=True)
