@@ -48,7 +48,10 @@ LONG_RESULTS = {
         Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
         Runs("random_agent", NAVIGATION, 5),
     ],
-    "breakout": [Runs(algo, BREAKOUT, 3) for algo in ("pqn", "ppo", "dqn", "c51", "rainbow")],
+    "breakout": [
+        Runs(algo, BREAKOUT, seeds)
+        for algo, seeds in {"pqn": 3, "ppo": 1, "dqn": 1, "c51": 1, "rainbow": 1}.items()
+    ],
     "minatar": [
         Runs("pqn", f"MinAtar/{game}-v1", 1) for game in ("Asterix", "Freeway", "Seaquest", "SpaceInvaders")
     ],

@@ -41,6 +41,16 @@ PRESETS = {
         "epsilon_end": 0.01,
         "epsilon_fraction": 0.1,
     },
+    "MinAtar/Freeway-v1": {  # Its rewards are rare. With the other games' settings, the chicken stops.
+        "steps": 320_000,
+        "eval_every": 80_000,
+        "interim_episodes": 2,
+        "eval_episodes": 10,
+        "hidden": (128,),
+        "lr": 5e-4,
+        "rollout_steps": 16,
+        "epsilon_fraction": 0.3,
+    },
     "MiniGrid-*": {"steps": 80_000, "hidden": (64,)},
     "ALE/*": {  # Near the published settings. No game has been trained to the end.
         "steps": 10_000_000,

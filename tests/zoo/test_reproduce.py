@@ -106,8 +106,10 @@ def test_the_blind_cliffwalk_hides_one_reward_which_priorities_find():
     # Of the 2⁵ sequences of actions, 2⁵⁻ˢ reach state s, and one goes all the way.
     assert len(memory(5)) == 32 + 16 + 8 + 4 + 2
     assert [each for each in memory(5) if each[2]] == [(4, 0, 1, True)]
-    uniform, proportional, _ = numbers("blind-cliffwalk", 0.6)
+    result = make("blind-cliffwalk", 0.6)
+    uniform, proportional, _ = (ours for _, ours, _ in result.rows)
     assert uniform > 2 * proportional
+    assert "1,000" in [label.get_text() for label in result.figure.axes[0].get_yticklabels()]
 
 
 def test_the_ablation_switches_off_each_of_rainbows_parts_once():

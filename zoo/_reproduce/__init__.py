@@ -20,6 +20,10 @@ def make(name: str, effort: float = 1.0) -> "Result":
     module, function = FIGURES[name].maker.split(".")
     with style():
         result = getattr(importlib.import_module(f"{__name__}.{module}"), function)(effort)
+        for axis in (each for axes in result.figure.axes for each in (axes.xaxis, axes.yaxis)):
+            if axis.get_scale() == "log":  # Its own labels are formulas, which our style shows as text.
+                axis.set_major_formatter("{x:,.10g}")
+                axis.set_minor_formatter("")
         result.figure.suptitle(FIGURES[name].title, fontsize=11)
     return result
 

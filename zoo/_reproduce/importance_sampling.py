@@ -49,7 +49,6 @@ def blackjack(effort: float) -> Result:
     figure, (axes,) = panels(1)
     for kind, error in zip(_KINDS, (ordinary, weighted), strict=True):
         axes.semilogx(np.arange(1, episodes + 1), error, label=f"{kind} importance sampling")
-    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.set(xlabel="episodes", ylabel="mean squared error", ylim=(-0.1, 5))
     axes.legend()
     rows = [
@@ -84,7 +83,6 @@ def infinite_variance(effort: float) -> Result:
         found = estimates(partial(play_loop, np.random.default_rng(seed)), episodes)
         axes.semilogx(drawn, found[0, drawn - 1], linewidth=0.8)
         last.append(found[:, -1].copy())
-    axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.axhline(1, color="grey", linestyle="--")
     axes.set(xlabel="episodes", ylabel="ordinary importance sampling's estimate", ylim=(0, 3))
     rows = [
