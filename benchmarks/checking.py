@@ -39,8 +39,11 @@ _TASKS: dict[str, dict[str, Any]] = {
 }
 _SMALL = {"hidden": (16,), "learning_starts": 100, "target_every": 40, "rollout_steps": 20, "n_envs": 4}
 _SMALL |= {"batch_size": 32, "epochs": 2, "train_every": 4, "gradient_steps": 2, "lr": 0.01, "eval_every": 0}
+_SMALL |= {"expert_episodes": 10, "round_steps": 40, "fit_every": 50, "fit_steps": 20, "rollouts": 50}
+_SMALL |= {"horizon": 3, "candidates": 20, "elites": 4, "plan_rounds": 2}
 _OTHER = {"entropy_weight": 0.05, "lr_decay": 0.5, "n_step": 3, "reward_share": 0.5, "initial_value": 0.5}
 _OTHER |= {"bonus": 0.05, "forgetting": 0.05}
+_OTHER |= {"noise": 0.3, "chunk": 3, "replan_every": 2, "beta_decay": 0.5}
 
 
 class Mutant(NamedTuple):
@@ -84,7 +87,12 @@ def trials(parent: Algorithm) -> Iterator[dict[str, Any]]:
         if value != getattr(parent.config_class, key)
     ]
     for kind, changes in ((kinds[0], {}), (kinds[-1], _OTHER | flipped | masks), *choices):
-        yield {key: value for key, value in (_SMALL | _TASKS[kind] | changes).items() if key in fields}
+        settings = _SMALL | _TASKS[kind] | changes
+        if parent.counts_updates:
+            settings |= {"steps": None, "updates": 60}
+        if settings["env"] != "CartPole-v1":  # The only one of these tasks that has a scripted policy.
+            settings |= {"expert": "random", "only_successes": False}
+        yield {key: value for key, value in settings.items() if key in fields}
 
 
 def results(algorithm: Algorithm, settings: dict[str, Any]) -> np.ndarray:

@@ -19,6 +19,7 @@ class Stream(IntEnum):
     AGENT = 3
     CONSTRUCTION = 4
     BASELINE = 5  # Random play, for comparison.
+    DATA = 6  # Recorded episodes.
 
 
 _STREAMS = 8

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from .masks import Mask, masked
-from .networks import MLP, predict
+from .networks import MLP, predict, to_tensor
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
 
@@ -95,3 +95,14 @@ def make_policy(
     if isinstance(action_space, spaces.Discrete):
         return _Categorical(inputs, hidden, int(action_space.n))
     return _Gaussian(inputs, hidden, action_space, initial_std)
+
+
+def squashed_sample(outputs: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """SAC's policy, for its relatives: a = tanh(μ + σ·ε) and log π(a|s), from the outputs μ, then log σ."""
+    mean, log_std = outputs.chunk(2, dim=-1)
+    noise, log_std = (
+        to_tensor(rng.standard_normal(mean.shape, np.float32), mean.device),
+        log_std.clamp(-20, 2),
+    )
+    action = torch.addcmul(mean, log_std.exp(), noise).tanh()
+    return action, gaussian_log_prob(noise, log_std) - torch.log(1 + 1e-6 - action**2).sum(-1)

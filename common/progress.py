@@ -18,7 +18,7 @@ class Progress:
 
     @property
     def steps(self) -> int:
-        """Environment steps so far, over all parallel environments."""
+        """Environment steps so far, over all parallel environments. In `train_update`, updates so far."""
         return self._tally.steps
 
     @property

@@ -33,7 +33,13 @@ def has_field(algorithm, name):
 
 
 LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model)
-DISCOUNTING = [name for name in LEARNERS if has_field(find_algorithm(name), "gamma")]  # Not the bandits.
+IMITATORS = having(lambda each: each.check.learns == "expert")  # They never see a reward.
+OFFLINE = having(lambda each: each.counts_updates)  # They play no training episodes.
+DISCOUNTING = [  # Those with values: not the bandits, and not a planner that only compares plans.
+    name
+    for name in LEARNERS
+    if has_field(find_algorithm(name), "gamma") and b"def value(" in find_algorithm(name).sources["agent.py"]
+]
 DEEP = having(lambda each: any(b"torch" in source for source in each.sources.values()))
 DISCRETE = having(lambda each: "discrete" in each.spaces.actions)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
@@ -53,14 +59,22 @@ _SMALL = {
     "rollout_steps": 16,
     "epochs": 2,
 }
+_SMALL |= {"expert": "random", "expert_episodes": 2, "random_episodes": 0, "round_steps": 60}
+_SMALL_MODEL = {"model_hidden": (16,), "fit_steps": 2, "rollouts": 20, "gradient_steps": 1, "horizon": 2}
+_SMALL_MODEL |= {"candidates": 6, "elites": 2, "plan_rounds": 1}
 
 
 def small(algo, **settings):
     """Settings for a run of a moment."""
     fields = field_types(find_algorithm(algo).config_class)
-    chosen = {key: value for key, value in _SMALL.items() if key in fields}
+    own = _SMALL_MODEL if "members" in fields else {"gradient_steps": 5} if "expert" in fields else {}
+    chosen = {key: value for key, value in (_SMALL | own).items() if key in fields}
     if "episodes" in settings:
         del chosen["steps"]
+    if "dataset" in settings:
+        del chosen["expert"]
+    if algo in OFFLINE:  # One update stands for twenty steps.
+        chosen["updates"] = settings.pop("steps", chosen.pop("steps")) // 20
     return chosen | settings
 
 

@@ -8,6 +8,7 @@ import numbers
 import platform
 import sys
 import textwrap
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -38,6 +39,7 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         else env_hash(config.env, config.env_args, config.wrapper),
         "env_factory": factory is not None,
         "env_preset": preset_name(algorithm, config.env, env.raw),
+        **({"run_clock": "updates"} if algorithm.counts_updates else {}),
         "masks_used": env.tracker.masks.used,
         "images_used": shows_images(env.observation_space),
         **places(algorithm, config, files),
@@ -48,6 +50,11 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         "processor": processor(),
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
+
+
+def clock_of(record: Mapping[str, Any]) -> str:
+    """What the `step` column of a run's tables counts: "steps" of the environment, or "updates"."""
+    return "updates" if record.get("run_clock") == "updates" else "steps"
 
 
 def places(algorithm: Algorithm, config: RunConfig, env_code: list[Path]) -> dict[str, Any]:

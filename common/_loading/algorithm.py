@@ -10,7 +10,7 @@ from typing import Any
 from .._messages import did_you_mean
 from .._process import importing
 from .._storage.history import standing_for
-from ..config import Check, RunConfig, Spaces
+from ..config import Check, RunConfig, Spaces, UpdateConfig
 from ..errors import UsageError
 from .source import digest, mount, read_package, without_comments
 
@@ -24,6 +24,9 @@ _FAMILY_ORDER = (
     "deep values",
     "policy gradients",
     "continuous control",
+    "imitation",
+    "offline",
+    "learned models",
 )
 
 
@@ -84,11 +87,23 @@ class Algorithm:
 
     @property
     def loop(self) -> Callable[..., None]:
+        if self.counts_updates:
+            return self._part("main", "train_update")
         return self._part("main", "train_rollout" if self.plays_rollouts else "train_episode")
 
     @property
+    def counts_updates(self) -> bool:
+        """Whether its clock counts updates, and not environment steps."""
+        return issubclass(self.config_class, UpdateConfig)
+
+    @property
+    def budget(self) -> str:
+        """The setting that says how far its clock runs."""
+        return "updates" if self.counts_updates else "steps"
+
+    @property
     def plays_rollouts(self) -> bool:
-        return hasattr(self._module("main"), "train_rollout")
+        return not self.counts_updates and hasattr(self._module("main"), "train_rollout")
 
     def _module(self, name: str) -> Any:
         with importing():

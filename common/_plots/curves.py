@@ -15,6 +15,7 @@ from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
 from .._folder.run_folder import safe_name
+from .._folder.tables import column
 from .diagnostics import without_diagnostics
 from .figures import COLOURS, new_figure, save_figure, style
 from .smoothing import moving_average
@@ -121,13 +122,18 @@ def plot_losses(
     return figure
 
 
-def plot_metrics(rows: list[dict[str, float]], algo: str, path: Path) -> None:
+def plot_metrics(rows: list[dict[str, float]], algo: str, path: Path, axis: str) -> None:
     rows = without_diagnostics(rows)
     names = dict.fromkeys(name for row in rows for name in row if name != "step")
     points = {name: np.array([(row["step"], row[name]) for row in rows if name in row]) for name in names}
     panels = {name: (pairs[:, 0], pairs[:, 1]) for name, pairs in points.items()}
     title = f"What {algo} logged" if panels else f"{algo} logs nothing"
-    save_figure(_plot_panels(panels, "environment steps", title), path, "losses_curve.png")
+    save_figure(_plot_panels(panels, axis, title), path, "losses_curve.png")
+
+
+def plot_evaluations(rows: list[dict[str, float]], title: str, path: Path) -> None:
+    panels = {"reward in evaluation": column(rows, "mean")}
+    save_figure(_plot_panels(panels, "updates", f"Training of {title}"), path, "train_rewards_curve.png")
 
 
 def _number(value: Any) -> float:

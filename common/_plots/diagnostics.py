@@ -37,7 +37,9 @@ def _kind(name: str) -> str:
     return "grad_norm" if name.endswith("grad_norm") else name
 
 
-def plot_diagnostics(rows: list[dict[str, float]], title: str, path: Path) -> None:
+def plot_diagnostics(
+    rows: list[dict[str, float]], title: str, path: Path, axis: str = "environment steps"
+) -> None:
     names = dict.fromkeys(name for row in rows for name in row)
     shown = {panel: [name for name in names if _kind(name) in kinds] for panel, kinds in _PANELS.items()}
     panels = {panel: curves for panel, curves in shown.items() if curves}
@@ -49,7 +51,7 @@ def plot_diagnostics(rows: list[dict[str, float]], title: str, path: Path) -> No
         figure = Picture(figsize=(width, height), dpi=100, layout="none")  # type: ignore[arg-type]
         figure.subplots_adjust(0.7 / width, 0.7 / height, 1 - 0.2 / width, 1 - 0.9 / height, 0.3, 0.4)
         figure.suptitle(textwrap.fill(f"Diagnostics of {title}" + ": none" * (not panels), 64))
-        figure.supxlabel("environment steps" * bool(panels), fontsize="medium")
+        figure.supxlabel(axis * bool(panels), fontsize="medium")
         for index, (panel, curves) in enumerate(panels.items(), 1):
             axes = figure.add_subplot(lines, columns, index)
             drawn = []

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .._folder.record import clock_of
 from .._messages import command, warn
 from .._training.baseline import no_better_than_random
 from .._training.evaluation import standard_error
@@ -10,10 +11,12 @@ from .run import Run
 
 def print_result(run: Run) -> None:
     summary, config = run.summary, run.config
-    print(
-        f"{summary['algo']} on {config.env}, seed {config.seed}: {summary['steps']:,} steps, "
-        f"{summary['episodes']:,} episodes, {summary['train_seconds']:.1f} s"
-    )
+    counts = ["updates"] if "updates" in summary else ["steps", "episodes"]
+    spent = ", ".join(f"{summary[name]:,} {name}" for name in counts)
+    print(f"{summary['algo']} on {config.env}, seed {config.seed}: {spent}, {summary['train_seconds']:.1f} s")
+    if data := run._record.get("learned_from"):
+        sizes = ": {episodes:,} episodes, {steps:,} steps, mean return {mean_return:.4g}"
+        print(f"Learned from {data['source']}{sizes.format(**data) if 'steps' in data else ''}")
     last = (
         f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
     )
@@ -30,6 +33,10 @@ def point_to_diagnosis(run: Run, how: str) -> None:
 
 
 def warn_of_no_update(record: dict[str, Any], steps: int) -> None:
+    if clock_of(record) == "updates":
+        return warn(
+            "No optimizer took a step, so the agent has learned nothing. Check that the code calls step()."
+        )
     advice = "Raise --steps, and check that the code calls the optimizer's step()."
     if isinstance(starts := record.get("learning_starts"), int) and starts >= steps:
         advice = f"Updates begin at --learning-starts {starts}: lower that, or raise --steps."

@@ -3,10 +3,11 @@
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from .._folder.record import make_record, processor, versions
 from .._folder.run_folder import check_unused, create, to_json
-from .._loading.algorithm import Algorithm
+from .._loading.algorithm import Algorithm, algorithm_of
 from .._loading.environment import EnvFactory
 from .._loading.time_limit import time_limits
 from .._messages import warn
@@ -21,9 +22,12 @@ from ..errors import RunError, UsageError
 from .run import Run
 from .session import Display, Session, why_not_resumable
 from .stored import StoredRun
+from .teaching import has_changed, open_teacher
 
 
-def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack) -> Trainer:
+def prepare(
+    algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack, quiet: bool = True
+) -> Trainer:
     """Everything that can refuse a request, before any folder is made."""
     env, limit_is_ours = open_env(config, factory)
     stack.enter_context(closing(env))
@@ -43,7 +47,10 @@ def prepare(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None,
     if config.wrapper and algorithm.spaces.needs_model:
         warn(f"{algorithm.name} plans with the environment's model, `P`, which no wrapper changes.")
     config = replace(config, max_episode_steps=env.time_limit)
-    trainer = stack.enter_context(closing(Trainer(config, env, make_agent(config, env))))
+    agent = make_agent(config, env)
+    trainer = stack.enter_context(
+        closing(Trainer(config, env, agent, teacher=open_teacher(config, env, quiet)))
+    )
     trainer.try_environment()
     model_of(trainer.agent)
     return trainer
@@ -65,8 +72,10 @@ def start(
     if display.tensorboard:
         check_tensorboard()
     with ExitStack() as stack:
-        trainer = prepare(algorithm, config, factory, stack)
+        trainer = prepare(algorithm, config, factory, stack, display.quiet)
         record = make_record(algorithm, trainer.config, trainer.env)
+        if trainer.teacher.record:
+            record["learned_from"] = trainer.teacher.record
         folder = None
         if save:
             text = to_json(record)
@@ -81,8 +90,9 @@ def start(
 
 
 def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run | None:
-    """Finishes a run, or trains it on to `steps`. Gives None where there is nothing left to do."""
+    """Finishes a run, or trains it on to that many steps or updates. None if nothing is left to do."""
     folder, config, record = stored.folder, stored.config, dict(stored.record)
+    clock = algorithm_of(config).budget
     if display.tensorboard:
         check_tensorboard()
     with ExitStack() as stack:
@@ -94,27 +104,34 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         checkpoint = stored.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
         if checkpoint and checkpoint["unsupported"]:
             raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
-        if steps is not None and steps != config.steps:
+        if steps is not None and steps != (before := getattr(config, clock)):
             record["first_budget"] = record.get("first_budget") or {
-                "steps": config.steps,
+                clock: before,
                 "episodes": config.episodes,
             }
             done = checkpoint["steps"] if checkpoint else 0
-            config = replace(config, steps=steps, episodes=None)
-            if steps <= (least := max(done, stored.config.steps or 0)):
-                raise UsageError(f"--steps is the whole budget, so it must be above this run's {least:,}.")
-            record |= {"steps": config.steps, "episodes": None}
+            budget: dict[str, Any] = {clock: steps, "episodes": None}
+            config = replace(config, **budget)
+            if steps <= (least := max(done, before or 0)):
+                raise UsageError(f"--{clock} is the whole budget, so it must be above this run's {least:,}.")
+            record |= budget
         elif summary:
             return None
         if checkpoint is None:
             warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
         if record.get("processor") != processor() or record.get("versions") != versions():
             warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
-        if stored.changed:  # Neither the old code's run nor the new one's: a comparison must set it apart.
-            record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
 
         env = stack.enter_context(closing(Env(config, stored.factory)))
+        teacher = open_teacher(config, env, display.quiet)
+        if other_data := has_changed(record.get("learned_from"), teacher.record):
+            warn(f"Since {folder.path} was trained, its data or expert has changed. The resume is not exact.")
+        if teacher.record:
+            places = {name: getattr(config, name) for name in ("dataset", "expert") if name in record}
+            record |= places | {"learned_from": teacher.record}
+        if stored.changed or other_data:  # Neither the old run nor a new one: a comparison must set it apart.
+            record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
         trainer = stack.enter_context(
-            closing(Trainer(config, env, make_agent(config, env), record.get("first_budget")))
+            closing(Trainer(config, env, make_agent(config, env), record.get("first_budget"), teacher))
         )
         return Session(trainer, record, folder, display).run(checkpoint, rewrite_record=True)

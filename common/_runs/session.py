@@ -147,6 +147,7 @@ class Session:
         if folder:
             files = Results(folder.results, self.record, self.display.painter)
             files.save_rewards("train", episodes[:, 2])  # First, so that drawing overlaps the evaluation.
+            files.draw_evaluations(trainer.evaluations)
             files.draw_metrics(trainer.metrics)
             save_tree(folder.model, kept)
             kept = load_tree(folder.model)  # The score is that of what a user will load.
@@ -162,7 +163,7 @@ class Session:
             "algo": trainer.algorithm.name,
             "env": config.env,
             "seed": config.seed,
-            "steps": trainer.tally.steps,
+            **{"steps": 0, trainer.algorithm.budget: trainer.tally.steps},
             "episodes": trainer.tally.episodes,
             "eval_mean": results[0].mean,
             "eval_std": results[0].std,

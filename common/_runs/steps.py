@@ -16,6 +16,7 @@ from ..config import RunConfig
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import UsageError
+from .teaching import open_teacher
 
 
 def make_config(algo: str | Path, **settings: Any) -> Any:
@@ -39,7 +40,7 @@ def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[
     if config.keep == "last":
         config = dataclasses.replace(config, eval_every=0)
     rewards: list[float] = []
-    trainer = Trainer(config, env, agent)
+    trainer = Trainer(config, env, agent, teacher=open_teacher(config, env))
     trainer.measures = False  # Nobody reads the metrics.
     try:
         with seeded_globals(config.seed, Stream.TRAINING):

@@ -13,7 +13,7 @@ from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorit
 from .._loading.environment import EnvFactory, chooses_code, env_hash, split_name
 from .._messages import command, warn
 from .._seeding import Stream
-from .._settings.layers import checked, own_wrappers, split_factory
+from .._settings.layers import checked, own_wrappers, split_factory, with_places
 from .._storage.files import load_tree
 from .._storage.history import images_in_effect, masks_in_effect
 from .._training.agent import new_agent, set_model
@@ -67,7 +67,7 @@ def open_run(
     known = {key: in_effect[key] for key in field_types(algorithm.config_class) if key in record}
     settings, overrides = (
         checked(algorithm, known, f"{folder.config} is damaged: "),
-        checked(algorithm, overrides),
+        with_places(algorithm, checked(algorithm, overrides)),
     )
     if "wrapper" in overrides:
         overrides["wrapper"] = _named_again(settings["wrapper"], overrides["wrapper"])
@@ -110,7 +110,10 @@ def open_run(
 
 def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, **overrides: Any) -> Run:
     """The run in a folder. Your own code must be named again, as `algo`, `env` or `wrapper`."""
-    stored = open_run(path, "load", algo, env=env, **overrides)
+    return as_run(open_run(path, "load", algo, env=env, **overrides))
+
+
+def as_run(stored: StoredRun) -> Run:
     folder = stored.folder
     summary = folder.read_summary() or {}
     with closing(open_env(stored.config, stored.factory)[0]) as tidy_env:
@@ -143,6 +146,7 @@ def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     if verb == "load":
         return f"zoo.load({str(path)!r}{''.join(f', {key}={value!r}' for key, value in names.items())})"
     flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
+    flags += [["--out", "FOLDER"]] * (verb == "record")
     return command("zoo", verb, path, *(word for words in flags for word in words))
 
 

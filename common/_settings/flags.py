@@ -98,7 +98,9 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
         shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
         unset = default is None or default is dataclasses.MISSING or default == ""
         text = (comments.get(field.name, "") + f" (default: {shown})" * (not unset)).replace("%", "%%")
-        group = run if field.name in shared else own
+        if algorithm.counts_updates and field.name in ("steps", "episodes"):
+            text = argparse.SUPPRESS  # The config refuses them, and names its own budget.
+        group = run if field.name in shared or field.name == algorithm.budget else own
         if kind is bool:
             group.add_argument(flag(field.name), nargs="?", const=True, metavar="true|false", help=text)
             group.add_argument(

@@ -10,13 +10,14 @@ from typing import Any
 from envs._errors import BadInput
 from envs._text import read_text
 
+from .._data.metadata import find_dataset, trusted_environment
 from .._loading.algorithm import Algorithm
 from .._loading.environment import EnvFactory, chooses_code, env_name
 from .._loading.packages import package_settings
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
 from .._storage.history import added_fields, images_in_effect, masks_in_effect, standing_for
-from ..config import RunConfig
+from ..config import DataConfig, ExpertConfig, RunConfig
 from ..config._values import bare_type, convert, field_types
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
@@ -28,7 +29,7 @@ MAX_CONFIG_BYTES = 1_000_000
 RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
-    "env_preset", "wrapper_places", "masks_used", "images_used",
+    "env_preset", "wrapper_places", "masks_used", "images_used", "run_clock", "learned_from",
 )  # fmt: skip
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
@@ -44,9 +45,13 @@ def resolve(
             f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
         )
     given, factory = split_factory(given)
+    if issubclass(algorithm.config_class, ExpertConfig):
+        given |= {
+            name: str(given[name]) for name in ("dataset", "expert") if isinstance(given.get(name), Path)
+        }
     from_file = {} if file is None else _read_settings(Path(file), given)
     layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]
-    chosen = _merge(layers)
+    chosen = _with_sources(algorithm, _merge(layers))
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
     preprocessing = package_settings(chosen) if algorithm.spaces.images else {}
@@ -60,6 +65,26 @@ def resolve(
         raise UsageError(str(error)) from None
     check_sizes(config)
     return config, factory
+
+
+def _with_sources(algorithm: Algorithm, chosen: dict[str, Any]) -> dict[str, Any]:
+    """A data set chooses the environment, unless the user does."""
+    chosen = with_places(algorithm, chosen)
+    if issubclass(algorithm.config_class, DataConfig) and chosen.get("dataset") and "env" not in chosen:
+        return _merge([trusted_environment(find_dataset(chosen["dataset"])), chosen])
+    return chosen
+
+
+def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any]:
+    """Names the folder of a data set or an expert in full, so that a resume finds it from anywhere."""
+    settings = dict(settings)
+    if issubclass(algorithm.config_class, DataConfig) and settings.get("dataset"):
+        folder = find_dataset(settings["dataset"])
+        settings["dataset"] = str(folder.parent if folder.name == "data" else folder)
+    expert = settings.get("expert") if issubclass(algorithm.config_class, ExpertConfig) else None
+    if expert and expert not in ("scripted", "random"):
+        settings["expert"] = str(Path(expert).expanduser().resolve())
+    return settings
 
 
 def split_factory(given: Mapping[str, Any]) -> tuple[dict[str, Any], EnvFactory | None]:

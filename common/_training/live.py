@@ -41,7 +41,8 @@ class Bar:
         if not self._bar.disable and time.monotonic() >= self._next:
             self._next = time.monotonic() + 0.1
             reward = f", recent reward {sum(self._recent) / len(self._recent):.4g}" if self._recent else ""
-            self._bar.set_postfix_str(f"step {self._trainer.tally.steps:,}{reward}", refresh=False)
+            unit = self._trainer.algorithm.budget.removesuffix("s")
+            self._bar.set_postfix_str(f"{unit} {self._trainer.tally.steps:,}{reward}", refresh=False)
             self._bar.update(min(self._trainer.spent, 1) - self._bar.n)
 
     def close(self) -> None:

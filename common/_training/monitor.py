@@ -11,6 +11,7 @@ import gymnasium as gym
 import numpy as np
 
 from .._seeding import global_state, set_global_state
+from ..data import Data
 from ..env import Env, stack
 from ..env._images import vector_in
 from .values import value_measures
@@ -44,6 +45,15 @@ class Monitor:
     def updates(self) -> int | None:
         """The steps of the busiest optimizer, or None where they are not known."""
         return max(self._updates.values(), default=None) if self._counted_all else None
+
+    def follow(self, data: Data) -> None:
+        """A run that plays no steps is measured on the first ones of its data."""
+        tally = self._env.tracker.tally
+        tally.reward_min, tally.reward_max = float(data.reward.min()), float(data.reward.max())
+        truncated = (data.steps_left == 0) & ~data.terminated
+        columns = (data.state, data.action, data.reward, data.terminated, truncated)
+        rows = zip(*(_rows(column[: self._recent.maxlen]) for column in columns), strict=True)
+        self._recent.extend((*row, None) for row in rows)
 
     def gradient_norms(self) -> dict[str, float]:
         """For each optimizer, the mean of the norms sampled since the last call, before clipping."""

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from .._messages import warn
 from .._seeding import Stream, derive, global_state, seeded_globals, set_global_state
 from .._storage.snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
 from ..config import RunConfig
+from ..data import Data
 from ..env import Env
 from ..env._robot import make_copies
 from ..env._tracker import Tally
@@ -30,25 +31,49 @@ _MEASUREMENTS = 20  # Of the monitor's costly numbers. It divides the number of 
 _EVALUATIONS = 10  # Where `eval_every` is unset.
 
 
+class Teacher(NamedTuple):
+    """What a run learns from, beside its environment."""
+
+    given: Any = None  # The data or the expert that the algorithm's loop gets.
+    record: dict[str, Any] | None = None  # What config.json says of it.
+
+
+NO_TEACHER = Teacher()
+
+
 class Trainer:
     """One run's training, in memory. Use it under `seeded_globals(seed, Stream.TRAINING)`."""
 
     def __init__(
-        self, config: RunConfig, env: Env, agent: Any, first_budget: dict[str, Any] | None = None
+        self,
+        config: RunConfig,
+        env: Env,
+        agent: Any,
+        first_budget: dict[str, Any] | None = None,
+        teacher: Teacher = NO_TEACHER,
     ) -> None:
         """The schedules run over `first_budget` where the config's budget extends an earlier one."""
-        self.config, self.env, self.agent = config, env, agent
+        self.config, self.env, self.agent, self.teacher = config, env, agent, teacher
         self.algorithm = algorithm_of(config)
         self.tally = env.tracker.tally = Tally(resets=env.tracker.tally.resets)
         env.tracker.over = True
-        budget = first_budget or {"steps": config.steps, "episodes": config.episodes}
-        self.progress = Progress(self.tally, budget["steps"], budget["episodes"])
+        clock = self.algorithm.budget  # `tally.steps` is the clock, so it counts updates where that does.
+        self._ticks, self._counts_updates = getattr(config, clock), self.algorithm.counts_updates
+        budget = first_budget or {clock: self._ticks, "episodes": config.episodes}
+        self.progress = Progress(self.tally, budget[clock], budget["episodes"])
         self.copies = (
             make_copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
         )
         self._trackers = [env.tracker] if self.copies is None else self.copies.trackers
         self._loop = self.algorithm.loop
         self.monitor = Monitor(env, agent)
+        if self.algorithm.counts_updates:
+            self._arguments = [teacher.given, agent, self.progress]
+            if isinstance(teacher.given, Data):
+                self.monitor.follow(teacher.given)
+        else:
+            self._arguments = [env if self.copies is None else self.copies, agent, self.progress]
+            self._arguments += [] if teacher.given is None else [teacher.given]
         self._eval_env: Env | None = None
         self.measures = True  # Whether metrics get the monitor's costly numbers, which need the player.
         self.seconds = 0.0
@@ -59,7 +84,7 @@ class Trainer:
     @property
     def spent(self) -> float:
         """The share of the budget that is spent."""
-        steps, episodes = self.config.steps or math.inf, self.config.episodes or math.inf
+        steps, episodes = self._ticks or math.inf, self.config.episodes or math.inf
         return max(self.tally.steps / steps, self.tally.episodes / episodes)
 
     @property
@@ -121,10 +146,11 @@ class Trainer:
     def _call_loop(self) -> None:
         start = time.perf_counter()
         try:
-            self._loop(self.env if self.copies is None else self.copies, self.agent, self.progress)
+            self._loop(*self._arguments)
         except Exception:
             self.progress._settle()  # A NaN in a loss is the cause of whatever failed after it.
             raise
+        self.tally.steps += self._counts_updates
         self.seconds += time.perf_counter() - start
 
     def _record_metrics(self, measure: bool) -> None:

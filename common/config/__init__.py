@@ -39,10 +39,52 @@ class RunConfig:
     def __post_init__(self) -> None:
         for name, kind in field_types(type(self)).items():
             object.__setattr__(self, name, convert(name, kind, getattr(self, name)))
-        if self.steps is None and self.episodes is None:
-            raise UsageError("The run has no budget. Give --steps or --episodes.")
+        self._check_budget()
         if self.keep == "best" and self.eval_every == 0:
             raise UsageError("--keep best chooses by evaluations, so it needs --eval-every above 0.")
+
+    def _check_budget(self) -> None:
+        if self.steps is None and self.episodes is None:
+            raise UsageError("The run has no budget. Give --steps or --episodes.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class UpdateConfig(RunConfig):
+    """For an algorithm whose loop is `train_update`. Its clock counts updates, not steps."""
+
+    updates: Count = 10_000  # the budget, in updates
+    eval_every: Whole | None = None  # updates between evaluations; 0: none; unset: ten a run
+
+    def _check_budget(self) -> None:
+        if self.steps is not None or self.episodes is not None:
+            raise UsageError(
+                "This algorithm learns from fixed data: its budget is --updates, not --steps or --episodes."
+            )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExpertConfig(RunConfig):
+    """For an algorithm that asks an expert. Its loop gets one as a last argument."""
+
+    expert: str = "scripted"  # a run folder, scripted (where the environment has such a policy) or random
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataConfig(ExpertConfig):
+    """For an algorithm that learns from recorded episodes. Its loop gets those in place of the expert."""
+
+    dataset: str = ""  # a Minari data set, by folder or local id; unset: the run first records its own
+    expert_episodes: Whole = 20  # without --dataset: episodes of the expert to record
+    random_episodes: Whole = 0  # without --dataset: episodes of random play to add
+    noise: NonNegative = 0.0  # on the expert's actions: a standard deviation, or the chance of a random one
+    only_successes: bool = False  # records until that many of the expert's episodes have succeeded
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.dataset and self.expert != "scripted":
+            raise UsageError("--dataset and --expert both choose the data. Give only one of them.")
+        if not (self.dataset or self.expert_episodes or self.random_episodes):
+            raise UsageError("There is no data to learn from. Give --dataset, or --expert-episodes above 0.")
 
 
 @dataclass(frozen=True)
@@ -66,8 +108,9 @@ class Check:
     """What `zoo check` should know about an algorithm."""
 
     # Whose values it learns: the best policy's ("off-policy") or those of the policy that explores.
-    learns: Literal["off-policy", "on-policy", "nothing"] = "off-policy"
-    # Settings with which it masters a problem of a few states. `steps` is the budget for each problem.
+    # "expert": it learns the expert's actions, whatever the rewards.
+    learns: Literal["off-policy", "on-policy", "expert", "nothing"] = "off-policy"
+    # Settings with which it masters a problem of a few states. `steps` or `updates` is the budget.
     settings: dict[str, Any] = field(default_factory=dict)
     # Checks whose answer the method cannot know, each with the reason.
     skip: dict[str, str] = field(default_factory=dict)

@@ -1,4 +1,4 @@
-"""Turns what agents choose, a number from 0 or a vector in [-1, 1], into an environment's own action."""
+"""Turns an agent's action, a number from 0 or a vector in [-1, 1], into an environment's own, and back."""
 
 import math
 from collections.abc import Callable
@@ -23,13 +23,14 @@ class Decoder:
     kind: str  # One of the words of `Spaces.actions`.
     space: Any  # What the agent sees.
     decode: Callable[[Any], Any]
+    encode: Callable[[Any], Any]  # The inverse, for recorded actions.
 
 
 def action_decoder(space: spaces.Space) -> Decoder:
     if isinstance(space, spaces.Box):
         return _box(space)
     if isinstance(space, spaces.Discrete):
-        return _numbered(int(space.n), int(space.start).__add__)
+        return _numbered(int(space.n), int(space.start).__add__, _numbering([int(space.n)], space.start))
     if isinstance(space, spaces.MultiBinary):
         space = spaces.MultiDiscrete(np.full(space.shape, 2), dtype=np.int8)
     if isinstance(space, spaces.MultiDiscrete):
@@ -38,14 +39,27 @@ def action_decoder(space: spaces.Space) -> Decoder:
         def combination(number: int) -> np.ndarray:
             return (np.reshape(np.unravel_index(number, sizes), start.shape) + start).astype(start.dtype)
 
-        return _numbered(math.prod(sizes), combination)
+        return _numbered(math.prod(sizes), combination, _numbering(sizes, start))
     raise UsageError(
         f"its actions are a {type(space).__name__} space. "
         "The zoo takes Discrete, MultiDiscrete, MultiBinary and Box."
     )
 
 
-def _numbered(count: int, translate: Callable[[int], Any]) -> Decoder:
+def _numbering(sizes: list[int], start: Any) -> Callable[[Any], int]:
+    def encode(action: Any) -> int:
+        try:
+            digits = np.ravel(action) - np.ravel(start)
+            if np.size(action) == len(sizes) and not (digits % 1).any():
+                return int(np.ravel_multi_index(tuple(digits.astype(int)), sizes))
+        except (TypeError, ValueError):
+            pass
+        raise BadAction(f"the action {action!s:.80}, which is not in the action space")
+
+    return encode
+
+
+def _numbered(count: int, translate: Callable[[int], Any], encode: Callable[[Any], int]) -> Decoder:
     if count > MAX_ACTIONS:
         raise UsageError(f"it has {count:,} different actions. The limit is {MAX_ACTIONS:,}.")
 
@@ -60,7 +74,7 @@ def _numbered(count: int, translate: Callable[[int], Any]) -> Decoder:
             )
         return translate(number)
 
-    return Decoder("discrete", spaces.Discrete(count), decode)
+    return Decoder("discrete", spaces.Discrete(count), decode, encode)
 
 
 def _box(space: spaces.Box) -> Decoder:
@@ -71,15 +85,22 @@ def _box(space: spaces.Box) -> Decoder:
     radius = np.where(bounded, (high - low) / 2, 1.0)
     whole = not np.issubdtype(space.dtype or float, np.floating)
 
-    def decode(action: Any) -> np.ndarray:
+    def checked(action: Any) -> np.ndarray:
         vector = np.asarray(action)
         if vector.size != low.size:
             raise BadAction(f"an action of shape {vector.shape}, where {low.shape} is needed")
         vector = vector.ravel()
         if not math.isfinite(sum(vector.tolist())):
             raise BadAction(f"the action {vector}, which is not finite")
-        scaled = np.minimum(np.maximum(centre + radius * vector, low), high)
+        return vector
+
+    def encode(action: Any) -> np.ndarray:
+        played = np.minimum(np.maximum(checked(action), low), high)
+        return ((played - centre) / np.where(radius > 0, radius, 1)).astype(np.float32)
+
+    def decode(action: Any) -> np.ndarray:
+        scaled = np.minimum(np.maximum(centre + radius * checked(action), low), high)
         return (scaled.round() if whole else scaled).astype(space.dtype).reshape(space.shape)
 
     side = np.where(bounded, 1, np.inf).astype(np.float32)
-    return Decoder("continuous" if bounded.all() else "unbounded", spaces.Box(-side, side), decode)
+    return Decoder("continuous" if bounded.all() else "unbounded", spaces.Box(-side, side), decode, encode)

@@ -73,6 +73,11 @@ class Statistics:
     def __bool__(self) -> bool:
         return bool(self._places or self._world)
 
+    @property
+    def learns(self) -> bool:
+        """Whether a wrapper keeps running statistics."""
+        return bool(self._places)
+
     def pooled(self) -> Values:
         """Over all that the parallel environments have seen."""
         every = [each._values() for each in (self, *self.parallel)]

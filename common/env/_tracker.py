@@ -54,6 +54,7 @@ class Tracker:
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
+        self.observation: Any = None  # The latest one, in the environment's own space.
         self.state: Any = None  # The latest observation, as the agent sees it.
         self.mask: Mask = None  # The actions that are legal in that state.
         self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
@@ -90,7 +91,7 @@ class Tracker:
 
     def after_reset(self, seed: int, observation: Any, info: dict | None = None) -> None:
         self._seed, self._history, self._return, self.over = seed, [], 0.0, False
-        self.state = self.encode(observation)
+        self.observation, self.state = observation, self.encode(observation)
         self.mask = self._read_mask(observation, info)
 
     def allows(self, action: Any) -> bool:
@@ -115,7 +116,7 @@ class Tracker:
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
     ) -> tuple[Any, float, bool, bool, dict]:
         """Takes what the environment returned, and gives what the agent gets."""
-        before, self.state = self.state, self.encode(observation)
+        before, self.observation, self.state = self.state, observation, self.encode(observation)
         try:
             reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
         except (TypeError, ValueError):

@@ -102,6 +102,13 @@ DEFAULT_SCORES = {
     "hierarchical_dqn": (0.15, 9),
     "td3": (-200, 9),
     "sac": (-200, 9),
+    "behavior_cloning": (475, 9),
+    "dagger": (475, 9),
+    "gail": (475, 8),
+    "cql": (-250, 9),
+    "iql": (-250, 9),
+    "pets": (-200, 9),
+    "mbpo": (-200, 9),
 }
 # Their aims are not scores, and are in test_textbook.py.
 OWN_AIMS = ("bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")

@@ -13,6 +13,7 @@ from tests.helpers import (
     DEEP_DISCRETE,
     DISCOUNTING,
     DISCRETE,
+    OFFLINE,
     ROOT,
     has_field,
     having,
@@ -39,7 +40,7 @@ def adapting(algo):
 @pytest.mark.parametrize("algo", MODEL_FREE)
 def test_no_illegal_action_is_played(algo, convention):
     run = quick(algo, Boxes, env_args={"convention": convention}, steps=120, **SHORT, **adapting(algo))
-    assert set(run.rewards) == {3} and run.summary["eval_mean"] == 3
+    assert set(run.rewards) == (set() if algo in OFFLINE else {3}) and run.summary["eval_mean"] == 3
     assert run.summary.get("random_mean") == (3 if run.agent.MODEL else None)
     for legal, mask in enumerate(np.eye(4, dtype=np.int8)):
         run.reset()
@@ -91,7 +92,8 @@ def test_a_resume_with_masks_is_exact(algo, cli):
     still |= {"n_envs": 2} if has_field(find_algorithm(algo), "n_envs") else {}
     for out, steps in (("run", 90), ("whole", 180)):
         quick(algo, BOXES, out=out, steps=steps, eval_every=0, keep="last", **still, **SHORT)
-    assert cli("resume", "run", "--env", BOXES, "--steps", 180).status == 0
+    budget = ("--updates", small(algo, steps=180)["updates"]) if algo in OFFLINE else ("--steps", 180)
+    assert cli("resume", "run", "--env", BOXES, *budget).status == 0
     resumed, whole = outcome("run"), outcome("whole")
     for part in ("episodes", "model", "agent"):
         assert resumed[part] == whole[part]

@@ -38,9 +38,13 @@ def test_a_run_of_every_released_format_opens_whole(cli, stored):
         score = float(cli("eval", "run").out.partition("Score: ")[2].split()[0])
         assert score == pytest.approx(run.summary["eval_mean"], rel=0.01)
     assert zoo.compare("run").rows[0].runs == bool(run.summary)
-    assert cli("resume", "run", *(["--steps", 700] if run.summary else [])).status == 0
+    clock = "updates" if "updates" in run.summary else "steps"
+    assert (
+        cli("resume", "run", *([f"--{clock}", 700 if clock == "steps" else 40] if run.summary else [])).status
+        == 0
+    )
     longer = zoo.load("run")
-    assert longer.summary["steps"] > run.summary.get("steps", 0)
+    assert longer.summary[clock] > run.summary.get(clock, 0)
     assert longer.rewards[: len(run.rewards)].tolist() == run.rewards.tolist()
 
 

@@ -45,8 +45,10 @@ class Probe(gym.Env):
 
     n_goals = N_GOALS
 
-    def __init__(self, table: bool, continuous: bool, masks: bool, report: Callable[[Step], None]) -> None:
-        self._table, self._masks, self._report = table, masks, report
+    def __init__(
+        self, table: bool, continuous: bool, masks: bool, report: Callable[[Step], None], pay: float = 1.0
+    ) -> None:
+        self._table, self._masks, self._report, self._pay = table, masks, report, pay
         self.observation_space = (
             gym.spaces.Discrete(N_STATES) if table else gym.spaces.Box(-0.5, 2.5, (STATE_SIZE,))
         )
@@ -70,6 +72,9 @@ class Probe(gym.Env):
     def goal_reached(self, state: np.ndarray, goal: int) -> bool:
         return reaches(state, goal)
 
+    def scripted_action(self, state: np.ndarray) -> Any:
+        return expert_action(state, self.action_space.shape != (), self._masks)
+
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
         super().reset(seed=seed)
         self._state, self._last, self._length = draw_state(self.np_random, self._table), None, 0
@@ -78,7 +83,7 @@ class Probe(gym.Env):
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         rng = self.np_random
         self._length += 1
-        reward, next_state = float(rng.normal(0.2, 0.5)), draw_state(rng, self._table)
+        reward, next_state = self._pay * float(rng.normal(0.2, 0.5)), draw_state(rng, self._table)
         terminated, truncated = rng.random() < _END_CHANCE, self._length == TIME_LIMIT
         step = Step(self._state, action, reward, next_state, terminated, truncated, self._last)
         if self._last:
@@ -94,6 +99,14 @@ class Probe(gym.Env):
 def legal_in(state: Any) -> np.ndarray:
     """The mask of a probe that has masks. One action is illegal in each state."""
     return np.arange(N_ACTIONS) != (state % N_ACTIONS if np.ndim(state) == 0 else int(state[1] + 0.5))
+
+
+def expert_action(state: np.ndarray, continuous: bool, masks: bool) -> Any:
+    """What the probe's expert does. It is a function of the state, so every label can be verified."""
+    if continuous:
+        return 0.8 * np.sin(2 * state[:ACTION_SIZE])
+    preferences = state[[0, 2, 3]]
+    return int(np.where(legal_in(state) | (not masks), preferences, -np.inf).argmax())
 
 
 def draw_state(rng: np.random.Generator, table: bool) -> Any:

@@ -49,6 +49,7 @@ class Scenario:
     continuous: bool = False
     masks: bool = False
     vectors: bool = False  # For an algorithm that takes both state numbers and vectors.
+    pay: float = 1.0  # A factor on the probe's rewards.
 
 
 @dataclass(eq=False)
@@ -64,6 +65,7 @@ class Call:
     input_gradients: dict[int, Any] = field(default_factory=dict)
     moment: Moment = field(default_factory=dict)
     rates: dict[str, float] = field(default_factory=dict)  # Each optimizer's learning rate.
+    tick: int = 0  # The run's own clock: steps, or updates where it counts those.
 
     @property
     def learns(self) -> bool:
@@ -76,6 +78,8 @@ class Recording:
         self.algorithm, self.scenario, self._settings = algorithm, scenario, settings
         self.table = algorithm.spaces.observations in ("index", "bounded") and not scenario.vectors
         self.steps: list[Step] = []
+        self.recorded: list[Step] = []  # The run's data. Where it plays no steps, these are its `steps` too.
+        self.moments: list[Moment] = []  # One for each tick of the run's clock.
         self.calls: list[Call] = []
         self.trace = Trace()
         self.error: BaseException | None = None
@@ -86,7 +90,7 @@ class Recording:
         self._contents: dict[str, list[bytes]] = {}
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
-        probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step)
+        probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step, scenario.pay)
         self.config: Any
         self.config, factory = resolve(algorithm, given | {"env": probe})
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -103,6 +107,9 @@ class Recording:
     def again(self, **changes: Any) -> "Recording":
         scenario = replace(self.scenario, settings=self.scenario.settings | changes)
         return Recording(self.algorithm, scenario, self._settings)
+
+    def with_rewards_times(self, factor: float) -> "Recording":
+        return Recording(self.algorithm, replace(self.scenario, pay=factor), self._settings)
 
     def of(self, algorithm: Algorithm) -> "Recording":
         """The same run of other code."""
@@ -143,7 +150,11 @@ class Recording:
             module.register_forward_hook(partial(self._note_call, name))
         self.gradient_watch = GradientWatch(agent)
         self.first, self._on = self._now(), True
-        trainer.train(lambda _: None)
+        # The step with which the runner tried the environment came after the data.
+        self.recorded = self.recorded[:-1]
+        if self.algorithm.counts_updates:
+            self.steps = self.recorded
+        trainer.train(self._note_update if self.algorithm.counts_updates else lambda _: None)
         self._on = False
         self.last = self._restored = self._now()
         self.answers = self._ask()
@@ -177,13 +188,21 @@ class Recording:
         if self._on:
             step.index, step.calls, step.moment = len(self.steps), len(self.calls), self._now()
             self.steps.append(step)
-            self.trace.since_step = 0
+            self.moments.append(step.moment)
+        elif self.agent is None:
+            self.recorded.append(step)
+        self.trace.since_step = 0
+
+    def _note_update(self, _: Any) -> None:
+        self.moments.append(self._now())
+        self.trace.since_step = 0
 
     def _note_call(self, name: str, _: Any, inputs: tuple, output: Any) -> None:
         if not self._on:
             return
         outputs = list(output) if isinstance(output, tuple | list) else [output]
         call = Call(name, _detached(inputs), _detached(outputs), len(self.steps), len(self.calls))
+        call.tick = len(self.moments)
         self.calls.append(call)
         if any(map(_has_gradient, outputs)):
             call.gradients, call.moment, call.rates = [None] * len(outputs), self._now(), _rates(self.agent)

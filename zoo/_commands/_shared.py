@@ -15,10 +15,12 @@ def add_run_flags(parser: Parser, optional: bool = False) -> None:
     add("--device", metavar="auto|cpu|cuda|mps")
 
 
-def add_play_flags(parser: Parser) -> None:
+def add_play_flags(
+    parser: Parser, seed_help: str = "default: the run's, which repeats its final evaluation"
+) -> None:
     parser.add_env_args("arguments of the environment's constructor, in place of the run's")
     parser.add_argument("--max-episode-steps", metavar="N", help="another time limit")
-    parser.add_argument("--seed", metavar="N", help="default: the run's, which repeats its final evaluation")
+    parser.add_argument("--seed", metavar="N", help=seed_help)
 
 
 def add_set_flag(parser: Parser) -> None:

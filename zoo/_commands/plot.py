@@ -31,6 +31,7 @@ def run(run: str, algo: str | None, **overrides: Any) -> None:
         )
     results = Results(folder.results, stored.record, Painter())
     results.draw_rewards("train", read_episodes(folder.episodes)[:, 2])
+    results.draw_evaluations(read_rows(folder.evaluations))
     results.draw_rewards("eval", read_rewards(folder.results, "eval"))
     results.draw_metrics(read_rows(folder.metrics))
     with closing(open_env(stored.config, stored.factory)[0]) as env:

@@ -5,6 +5,7 @@ from typing import Any
 from common._settings.flags import Parser, add_display_flags
 from common.config import Count
 from common.config._values import convert
+from common.errors import UsageError
 
 from ._shared import add_run_flags
 
@@ -14,20 +15,27 @@ def add_flags(parser: Parser) -> None:
     parser.add_argument(
         "--steps", metavar="N", help="a larger total budget; schedules keep their last values"
     )
+    parser.add_argument("--updates", metavar="N", help="the same, for a run that learns from fixed data")
+    parser.add_argument("--dataset", metavar="D", help="where the run's data set is now, if it has moved")
+    parser.add_argument("--expert", metavar="RUN", help="where the run's expert is now, if it has moved")
     add_display_flags(parser)
 
 
-def run(
-    run: str, algo: str | None, steps: str | None, quiet: bool, tensorboard: bool, **overrides: Any
-) -> None:
+def run(run: str, algo: str | None, quiet: bool, tensorboard: bool, **overrides: Any) -> None:
+    from common._loading.algorithm import algorithm_of
     from common._runs.report import print_result
     from common._runs.runner import resume
     from common._runs.session import Display
     from common._runs.stored import open_run
 
-    budget = convert("steps", Count | None, steps)
-    result = resume(open_run(run, "resume", algo, **overrides), Display(quiet, tensorboard), budget)
+    budgets = {name: convert(name, Count | None, overrides.pop(name)) for name in ("steps", "updates")}
+    stored = open_run(run, "resume", algo, **overrides)
+    clock = algorithm_of(stored.config).budget
+    budget = budgets.pop(clock)
+    if any(budgets.values()):
+        raise UsageError(f"The budget of {run} is in {clock}, so give --{clock}.")
+    result = resume(stored, Display(quiet, tensorboard), budget)
     if result is None:
-        print(f"{run} is finished. To train it further, give a larger --steps.")
+        print(f"{run} is finished. To train it further, give a larger --{clock}.")
     else:
         print_result(result)

@@ -1,6 +1,7 @@
 """The comparison's picture: a panel for each environment, with its legend beside it."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -44,6 +45,7 @@ def evaluation_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
 
 
 def draw(panels: list[Panel], x: str, view: View) -> Picture:
+    panels = [part for panel in panels for part in _by_clock(panel)]
     lines = [
         sum(_wrapped(group.label).count("\n") + 1.5 for group in panel.groups[:_MOST_IN_LEGEND])
         for panel in panels
@@ -63,7 +65,20 @@ def draw(panels: list[Panel], x: str, view: View) -> Picture:
     return figure
 
 
+def _by_clock(panel: Panel) -> list[Panel]:
+    """Updates and environment steps cannot share an axis."""
+    clocks = sorted({group.traces[0].clock for group in panel.groups})
+    return [
+        replace(panel, groups=[group for group in panel.groups if group.traces[0].clock == clock])
+        for clock in clocks
+    ]
+
+
 def _draw_panel(axes: Axes, panel: Panel, x: str, view: View) -> None:
+    x_label = _X_LABELS[x]
+    if panel.groups[0].traces[0].clock == "updates":  # Such a run plays no training episodes.
+        view = view if view.y else replace(view, metric="eval")
+        x, x_label = (x, x_label) if x == "seconds" else ("steps", "updates")
     handles, labels, settled = [], [], []
     for index, group in enumerate(panel.groups):
         colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
@@ -95,7 +110,7 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, view: View) -> None:
     y_label = (
         textwrap.fill(view.y + " (smoothed)" * bool(view.window), 40) if view.y else _Y_LABELS[view.metric]
     )
-    axes.set(xlabel=_X_LABELS[x], ylabel=y_label, title=textwrap.fill(panel.title, 70))
+    axes.set(xlabel=x_label, ylabel=y_label, title=textwrap.fill(panel.title, 70))
     axes.set_xlim(left=0)
     if settled and not view.y:
         _zoom_in(axes, min(settled), max(settled if level is None else [*settled, level]))

@@ -28,6 +28,7 @@ class Row:
     unfinished: int
     failed: int
     scores: tuple[float, ...]
+    updates: int | None = None  # Their median, for runs on fixed data. Those have 0 steps.
 
 
 def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
@@ -39,13 +40,15 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
     stages = [summary[key] for summary in summaries if (key := f"{prefix}stages") in summary]
     steps = [trace.steps for trace in traces or group.traces if trace.steps is not None]
     low, high = interval(scores).tolist() if len(scores) >= FEWEST_SEEDS else (None, None)
+    spent = {"steps": 0, group.traces[0].clock: round(np.median(steps)) if steps else None}
     statuses = [trace.status for trace in group.traces]
     state = "" if traces else f" ({' or '.join(sorted(set(statuses)))})"
     return Row(
         label=group.label + " (training log)" * (from_log and mixed) + state,
         env=panel.title,
         runs=len(traces),
-        steps=round(np.median(steps)) if steps else None,
+        steps=spent["steps"],
+        updates=spent.get("updates"),
         score=float(iqm(scores)) if len(scores) else None,
         low=low,
         high=high,
@@ -100,10 +103,13 @@ def format_panel(panel: Panel, rows: list[Row]) -> str:
         "label": lambda row: " ".join(row.label.split()),
         "runs": lambda row: str(row.runs),
         "steps": lambda row: "-" if row.steps is None else f"{row.steps:,}",
+        "updates": lambda row: "-" if row.updates is None else f"{row.updates:,}",
         "score": lambda row: _number(row.score),
         "95% interval": _interval,
         "worst": lambda row: _number(row.worst),
     }
+    if all(row.updates is None for row in rows):
+        del columns["updates"]
     if panel.threshold is not None:
         columns[f"reach {panel.threshold:g}"] = lambda row: (
             "-" if row.reached is None else f"{row.reached} of {row.runs}"

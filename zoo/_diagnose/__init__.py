@@ -26,6 +26,8 @@ _RULES = (
     curves.learned_then_lost,
     curves.still_rising,
 )
+# These are about exploration, so they say nothing of a run that learns from data or from an expert.
+_EXPLORATION = (task.no_reward, task.short_horizon, learning.entropy_collapse, learning.actions_at_bounds)
 
 
 def diagnose(run: Run | str | Path) -> Diagnosis:
@@ -36,6 +38,8 @@ def diagnose(run: Run | str | Path) -> Diagnosis:
     findings: dict[str, Finding] = {}
     unexamined = {}
     for rule in _RULES:
+        if rule in _EXPLORATION and "learned_from" in evidence.record:
+            continue
         try:
             finding = rule(evidence)
         except Missing as missing:

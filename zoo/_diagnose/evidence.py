@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from common._folder.record import clock_of
 from common._folder.run_folder import RunFolder
 from common._folder.tables import column, read_rows
 from common._runs.run import Run
@@ -66,7 +67,12 @@ class Evidence:
 
     def longer(self, factor: int) -> dict[str, Any]:
         """A budget that is so many times the run's."""
-        return self.changes(**{name: factor * self.setting(name) for name in ("steps", "episodes")})
+        return self.changes(**{name: factor * self.setting(name) for name in (self.clock, "episodes")})
+
+    @property
+    def clock(self) -> str:
+        """What `steps` counts."""
+        return clock_of(self.record)
 
     @property
     def has_network(self) -> bool:
@@ -116,12 +122,12 @@ class Evidence:
     @property
     def steps(self) -> int:
         ends = [*self.episodes.get("step", [])[-1:], *(row["step"] for row in self.metrics[-1:])]
-        return int(self.summary.get("steps", max(ends, default=0)))
+        return int(self.summary.get(self.clock, max(ends, default=0)))
 
     @property
     def spent(self) -> float:
         """The share of the budget."""
-        steps, episodes = (self.setting(name, 0) or math.inf for name in ("steps", "episodes"))
+        steps, episodes = (self.setting(name, 0) or math.inf for name in (self.clock, "episodes"))
         return 1.0 if self.summary else min(1.0, max(self.steps / steps, len(self.returns) / episodes))
 
     @property
@@ -167,7 +173,7 @@ class Evidence:
     def headline(self) -> str:
         state = "finished" if self.summary else "failed" if self.failure else "unfinished"
         text = f"{self.record['algo']} on {self.record['env']}, seed {self.record['seed']}: "
-        text += f"{state}, {self.steps:,} steps"
+        text += f"{state}, {self.steps:,} {self.clock}"
         scores = {
             "score" if self.summary else "latest score": self.score,
             "random play": self.summary.get("random_mean", math.nan),

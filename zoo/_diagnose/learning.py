@@ -19,7 +19,8 @@ def no_update(run: Evidence) -> Finding | None:
         settings = run.changes(learning_starts=int(budget) // 10)
         return Finding("no_update", True, evidence, settings, "A larger --steps works too.")
     if updates == 0 and (run.summary or has_loss):
-        evidence = f"No optimizer took a step in {run.steps:,} steps of the environment."
+        unit = "steps of the environment" if run.clock == "steps" else "calls of train_update"
+        evidence = f"No optimizer took a step in {run.steps:,} {unit}."
         remark = "If that changes nothing, the code never calls the optimizer's step(). `zoo check` tests it."
         return Finding("no_update", True, evidence, run.longer(10), remark)
     if run.setting("lr") == 0 and run.has("lr") and not run.logged("lr").any():

@@ -128,7 +128,7 @@ def _once_each(traces: list[Trace], notes: list[str]) -> list[Trace]:
 
 
 def _environment(record: dict[str, Any]) -> dict[str, Any]:
-    files = {key: re.split(r"[\\/]", str(place))[-1] for key, place in record["env_files"].items()}
+    files = {key: _file_name(place) for key, place in record["env_files"].items()}
     fingerprint = str(record.get("env_hash") or "")[:6] or None
     wrappers = [re.sub(r"^[^(]*:", "", each) for each in stored_wrappers(record, "config.json")]
     return (
@@ -139,6 +139,11 @@ def _environment(record: dict[str, Any]) -> dict[str, Any]:
     )
 
 
+def _file_name(place: Any) -> str:
+    """Whichever system wrote the path."""
+    return re.split(r"[\\/]", str(place))[-1]
+
+
 def _settings(trace: Trace, versions: dict[str, str]) -> dict[str, Any]:
     record = trace.record
     if not record:
@@ -147,9 +152,13 @@ def _settings(trace: Trace, versions: dict[str, str]) -> dict[str, Any]:
     settings["action_masks"] = bool(record.get("masks_used"))  # The setting does nothing without a mask.
     if "convolutions" in settings:
         settings["convolutions"] = bool(record.get("images_used"))
+    for name in settings.keys() & {"dataset", "expert"}:
+        taught = record.get("learned_from")
+        if isinstance(taught, dict) and taught.get("files") and settings[name] not in ("", "scripted"):
+            settings[name] = _file_name(settings[name]) + f":{taught['files']!s:.6}"
     first = record.get("first_budget")
     extended = (
-        (first.get("steps") or f"{first.get('episodes')} episodes") if isinstance(first, dict) else None
+        (first.get(trace.clock) or f"{first.get('episodes')} episodes") if isinstance(first, dict) else None
     )
     return {
         "algo": record["algo"],

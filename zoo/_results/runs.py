@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from common._folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER, read_episodes
+from common._folder.record import clock_of
 from common._folder.run_folder import RunFolder
 from common._folder.tables import read_rows
 from common._runs.run import Run
@@ -36,7 +37,9 @@ def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
     elif not trace.summary:
         notes.append(f"{path} is unfinished.")
     table = folder.metrics if view.y else folder.evaluations
-    rows = read_rows(table) if not view.draws_episodes and table.exists() else []
+    rows = (
+        read_rows(table) if (trace.clock == "updates" or not view.draws_episodes) and table.exists() else []
+    )
     return _filled(trace, view, episodes_in(folder, bool(trace.summary)), rows)
 
 
@@ -47,9 +50,8 @@ def read_run(run: Run, view: View) -> Trace:
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
     name = str(record.get("label") or record["algo"]) + " (reference)" * bool(record.get("reference"))
-    return Trace(
-        place, name, "finished" if summary else "unfinished", record["env"], record, summary, record["seed"]
-    )
+    status: Any = "finished" if summary else "unfinished"
+    return Trace(place, name, status, record["env"], record, summary, record["seed"], clock_of(record))
 
 
 def episodes_in(folder: RunFolder, finished: bool) -> Columns:

@@ -22,6 +22,7 @@ class Trace:
     record: dict[str, Any] = field(default_factory=dict)  # A run's config.json.
     summary: dict[str, Any] = field(default_factory=dict)
     identity: Any = None  # Equal for repeats within a group: a run's seed, a log's content.
+    clock: str = "steps"  # Or "updates": what `steps` and the curve's "step" count.
     steps: float | None = None
     final_reward: float | None = None  # The mean of the last tenth of the training episodes.
     curve: Columns = field(default_factory=dict)  # "y", and those of `X_COLUMNS` that are known.
@@ -53,9 +54,9 @@ class View:
         if len(rewards):
             trace.final_reward = float(rewards[-max(1, len(rewards) // 10) :].mean())
         steps = (episodes if len(rewards) else points or {}).get("step", np.zeros(0))
-        trace.steps = trace.summary.get("steps", steps[-1] if len(steps) else None)
+        trace.steps = trace.summary.get(trace.clock, steps[-1] if len(steps) else None)
 
-        if self.draws_episodes:
+        if self.draws_episodes and trace.clock == "steps":  # A run on fixed data has only its evaluations.
             window = self.window or (1 if trace.averaged else None)
             curve = episodes | {"y": smooth(rewards, episodes.get("step", episodes["episode"]), window)}
         elif points:

@@ -14,6 +14,7 @@ from common._loading.algorithm import Algorithm, find_algorithm
 from common._loading.environment import code_files, data_files, env_hash, split_name
 from common._loading.project import project_of
 from common._loading.source import digest
+from common._runs.teaching import source_hash
 from common._settings.flags import read_literal
 from common._settings.layers import resolve
 from common._storage.history import added_fields
@@ -83,7 +84,7 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
             given[key] = value
     config, _ = resolve(algorithm, given, file)
     settings = dataclasses.asdict(config) | {"seed": 0}
-    hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper)
+    hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper) + source_hash(config)
     # An added field counts only where it differs from what older runs had, so their folders keep their names.
     older = added_fields(algorithm.name if algorithm.bundled else None, settings).items()
     counted = {

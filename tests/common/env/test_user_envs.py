@@ -22,6 +22,8 @@ from tests.helpers import (
     DISCOUNTING,
     DISCRETE,
     ENVS,
+    IMITATORS,
+    OFFLINE,
     PARALLEL,
     TABULAR,
     as_flags,
@@ -47,8 +49,10 @@ def binned(algo):
 
 @pytest.mark.parametrize("algo", DISCOUNTING)
 def test_a_time_limit_is_not_an_ending(algo):
+    data = {"expert": "random"} if algo in OFFLINE else {}
     cut, ended = (
-        thorough(algo, for_algo(algo, Forever, length=n), max_episode_steps=5, gamma=0.9) for n in (None, 5)
+        thorough(algo, for_algo(algo, Forever, length=n), max_episode_steps=5, gamma=0.9, **data)
+        for n in (None, 5)
     )
     assert cut.value(0) == approx(10, abs=1)
     assert 2 < ended.value(0) < 5
@@ -73,7 +77,7 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
         assert (rows[:, 4:8].argmax(1) == rows[:, :4].argmax(1) + 1).all()
 
 
-@pytest.mark.parametrize("algo", [*TABULAR, *DEEP_DISCRETE])
+@pytest.mark.parametrize("algo", [name for name in (*TABULAR, *DEEP_DISCRETE) if name not in IMITATORS])
 def test_actions_may_start_below_zero(algo):
     env = partial(
         Spaced, spaces.Discrete(1, start=7), spaces.Discrete(3, start=-1), lambda action: action == -1
@@ -82,7 +86,8 @@ def test_actions_may_start_below_zero(algo):
     assert zoo.load("run", env=env).act(7) == -1
 
 
-@pytest.mark.parametrize("algo", DEEP_CONTINUOUS)
+# `zoo check` has this problem too, with an expert for those that need one.
+@pytest.mark.parametrize("algo", [name for name in DEEP_CONTINUOUS if name not in [*IMITATORS, *OFFLINE]])
 def test_lopsided_float64_bounds(algo):
     space = spaces.Box(np.array([0, -0.8]), np.array([5, 0.8]), dtype=np.float64)
     observations = spaces.Box(0.99, 1, (1,), np.float64)
@@ -134,7 +139,7 @@ UNCOUNTABLE = [
 @pytest.mark.parametrize("space", COUNTABLE + UNCOUNTABLE)
 @pytest.mark.parametrize("algo", DEEP)
 def test_deep_agents_take_every_kind_of_observation(algo, space):
-    actions = spaces.Box(-1, 1, (2, 1)) if algo in ("td3", "sac") else spaces.MultiBinary(2)
+    actions = spaces.Box(-1, 1, (2, 1)) if algo not in DISCRETE else spaces.MultiBinary(2)
     run = quick(algo, partial(Spaced, space, actions, length=4), steps=70)
     observation = space.sample()
     assert actions.contains(run.act(observation))

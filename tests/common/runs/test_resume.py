@@ -43,7 +43,7 @@ from tests.helpers import quick
 from common._training.trainer import Trainer
 save_file, checkpoint, steps = storage.save_file, Trainer.checkpoint, []
 def noting_the_step(trainer):
-    steps.append(trainer.tally.steps)
+    steps.append(trainer.spent * 600)
     return checkpoint(trainer)
 def die_in_the_middle(tensors, path):
     save_file(tensors, path)

@@ -103,7 +103,7 @@ def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
     play(out="again"), play(out="other", seed=2)
     assert outcome("first") == outcome("again")
     if not find_algorithm(algo).spaces.needs_model:  # A planner draws no random numbers.
-        if np.ptp(first.rewards):  # A first episode or two may just run into the time limit.
+        if len(set(first.rewards)) > 1:  # A first episode or two may just run into the time limit.
             assert outcome("first")["rewards"] != outcome("other")["rewards"]
         assert outcome("first")["agent"] != outcome("other")["agent"]
 

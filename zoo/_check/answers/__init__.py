@@ -7,7 +7,7 @@ from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
 
-from .problems import ACTION, BOTH, BOUNDS, PROBLEMS, Problem
+from .problems import ACTION, BOTH, BOUNDS, CONTRARY, PROBLEMS, Problem
 from .trial import Crash, Trial, run_trial
 
 __all__ = ["Crash", "Trial", "run_trials"]
@@ -27,6 +27,8 @@ def run_trials(
     plan = [(problem, not discrete) for problem in problems if problem is not BOUNDS]
     if discrete and continuous:  # The values are learned alike, so only the choice needs a second look.
         plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
+    if algorithm.check.learns == "expert" and BOTH in problems:
+        plan.append((CONTRARY, not discrete))
     for problem, as_continuous in plan:
         yield run_trial(algorithm, problem, as_continuous, seed, settings or {})
     if BOUNDS not in problems:

@@ -158,6 +158,8 @@ def _cause(trial: Trial, trials: dict[str, Trial]) -> str:
             if any(tries[state, best] == 0 for state, best in both.problem.best.items()):
                 return "explore"
             return "reversed" if both.wrong_choices == len(both.problem.best) else "policy"
+        case problems.CONTRARY:
+            return "policy"
         case problems.PATIENCE:
             return "target" if trial.faults[0].startswith("action in state 0") else "discount"
         case problems.ENDING:

@@ -170,6 +170,15 @@ BOUNDS = Problem(
     tolerance=0.3,  # As a share of half the range.
     effort=2,
 )
+# Only for an agent that imitates. Here `best` is what the expert does.
+CONTRARY = Problem(
+    "contrary expert",
+    "In each of two states, the expert takes the action with the reward 0.2, and not the one with 1.",
+    0.9,
+    {0: _ends(1, 0.2), 1: _ends(0.2, 1)},
+    starts=(0, 1),
+    best={0: 1, 1: 0},
+)
 
 PROBLEMS = (
     CONSTANT,
@@ -226,6 +235,13 @@ class ProblemEnv(gym.Env):
             ]
             for state, by_action in problem.moves.items()
         }
+
+    def scripted_action(self, state: int) -> Any:
+        """For an agent that learns from an expert or its data."""
+        if self._problem is BOUNDS:
+            return BEST_ACTION
+        action = self._problem.best.get(state, 1)
+        return np.array([REACH * (2 * action - 1)]) if self._continuous else action
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[int, dict]:
         super().reset(seed=seed)

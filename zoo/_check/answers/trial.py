@@ -76,9 +76,11 @@ def run_trial(
         trial.skipped = "it has no memory"
     elif problem is ENTROPY and not check.entropy_setting:
         trial.skipped = "its values have no entropy bonus"
+    elif check.learns == "expert" and not (problem.best or problem is BOUNDS):
+        trial.skipped = "it learns an expert's actions, and no values"
     elif (
         not discounts
-        and check.learns != "nothing"
+        and check.learns not in ("expert", "nothing")
         and any(to is not None for moves in problem.moves.values() for _, to in moves[1])
     ):
         trial.skipped = "it has no gamma to set"
@@ -86,7 +88,7 @@ def run_trial(
         return trial
 
     settings = (
-        {"steps": _STEPS}
+        {algorithm.budget: _STEPS}
         | check.settings
         | checked(algorithm, given)
         | ({"gamma": problem.gamma} if discounts else {})
@@ -94,7 +96,7 @@ def run_trial(
     if problem is ENTROPY:
         settings |= checked(algorithm, {check.entropy_setting: 1.0})
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
-    settings["steps"] = math.ceil((settings["steps"] or _STEPS) * problem.effort)
+    settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort)
     config, factory = resolve(
         algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
     )

@@ -51,7 +51,7 @@ def scenarios_of(parent: Algorithm) -> list[Scenario]:
     family = parent.check.laws
     if not family:  # These runs serve only the comparison with the parent.
         kinds = [kind for kind in ("discrete", "continuous") if kind in parent.spaces.actions]
-        settings = parent.check.settings | {"steps": 300}
+        settings = parent.check.settings | {parent.budget: 300}
         return [Scenario(f"{kind} actions", settings, continuous=kind == "continuous") for kind in kinds]
     known = [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
     if family not in known:

@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from common.world_model import WorldModel
+
 from ..probe import STATE_SIZE, Step
 from ..recording import Call, Recording
 from . import Broken, Untestable, law
@@ -25,7 +27,9 @@ CRITICS = REPLAY | {
 
 
 def critics(run: Recording) -> list[str]:
-    return [network(run, place) for place in range(1, max(2, len(networks(run))))]
+    """A learned model of the environment is no critic."""
+    names = [network(run, place) for place in range(1, max(2, len(networks(run))))]
+    return [name for name in names if not isinstance(run.modules[name], WorldModel)]
 
 
 def arguments(call: Call) -> tuple[Tensor, Tensor]:
@@ -141,7 +145,7 @@ def expect_warm_up(run: Recording) -> list[Step]:
         raise Broken(
             f"Before learning_starts, the actions only span {actions.min():.2f} to {actions.max():.2f}."
         )
-    return run.steps[first + run.config.n_envs :]
+    return run.steps[first + getattr(run.config, "n_envs", 1) :]
 
 
 def expect_policy(run: Recording, mean_action: Callable[[Tensor], Tensor]) -> None:

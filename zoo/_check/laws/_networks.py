@@ -112,14 +112,21 @@ def learns(run: Recording) -> None:
 def learning_rate(run: Recording) -> None:
     """The learning rate is positive, does not end above its earlier values, and falls if `lr_decay` says
     so."""
+    expect_learning_rates(run)
+
+
+def expect_learning_rates(run: Recording, constant_rate: float | None = None) -> None:
+    """An optimizer that stays at `constant_rate` has a setting of its own, and follows no schedule."""
     calls = [call for call in run.calls if call.learns]
-    if len({call.clock for call in calls}) < 3 or not calls[0].rates:
+    if len({call.tick for call in calls}) < 3 or not calls[0].rates:
         raise Untestable("too few updates by an optimizer were seen")
     for name in calls[0].rates:
         shares, rates = (
-            [call.clock / run.config.steps for call in calls],
+            [call.tick / getattr(run.config, run.algorithm.budget) for call in calls],
             [call.rates[name] for call in calls],
         )
+        if set(rates) == {constant_rate}:
+            continue
         # Setting `lr` does nothing to one of torch's optimizers, and a constant rate is a fair choice there.
         constant = len(set(rates)) == 1 and hasattr(getattr(run.agent, name), "param_groups")
         decay = None if constant else getattr(run.config, "lr_decay", None)

@@ -18,7 +18,7 @@ REPLAY = BASE | {"steps": 180, "batch_size": 32, "learning_starts": 40, "train_e
 
 def expect_target_follows(run: Recording, name: str) -> None:
     target, shares = target_of(run, name), []
-    for before, after in pairwise([step.moment for step in run.steps]):
+    for before, after in pairwise(run.moments):
         old = weights(before, target)
         change = weights(after, target) - old
         if not change.any():
@@ -40,7 +40,9 @@ def expect_target_follows(run: Recording, name: str) -> None:
             raise Broken(
                 f"{target} is copied {len(shares)} times in {len(run.steps)} steps, not every {every}."
             )
-    elif hasattr(config, "tau") and not 0.8 * config.tau < share < 1.2 * config.tau * config.gradient_steps:
+    elif hasattr(config, "tau") and not 0.8 * config.tau < share < 1.2 * config.tau * getattr(
+        config, "gradient_steps", 1
+    ):
         raise Broken(
             f"{target} moves {share:.0%} of the way to {name} in one update, and tau is {config.tau}."
         )

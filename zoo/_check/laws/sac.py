@@ -1,5 +1,6 @@
 """SAC."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -111,6 +112,10 @@ def actor(run: Recording) -> None:
     """The actor's update raises Q(s, a) − α·log π(a|s), and its gradient flows through the action."""
     noises(run)
     expect_actor_climbs(run)
+    expect_soft_actor(run, lambda moment: temperature(run, moment))
+
+
+def expect_soft_actor(run: Recording, alpha: Callable[[Moment], float]) -> None:
     for call, judges in actor_updates(run):
         actions, outputs = arguments(judges[0])[1], call.outputs[0].clone().requires_grad_()
         action, log_prob = drawn(outputs, noise_of(call.outputs[0], actions))
@@ -120,9 +125,7 @@ def actor(run: Recording) -> None:
             for gradient in [judge.input_gradients[max(judge.input_gradients)]]
         )
         weight = -sum(by_member(judge.gradients, len(actions)).sum(0) for judge in judges)
-        loss = (pull * action).sum() + (
-            temperature(run, call.moment) * torch.as_tensor(weight) * log_prob
-        ).sum()
+        loss = (pull * action).sum() + (alpha(call.moment) * torch.as_tensor(weight) * log_prob).sum()
         inside = actions.abs().amax(1) < _INSIDE
         expected, found = torch.autograd.grad(loss, outputs)[0][inside], call.gradients[0][inside]
         if (found - expected).norm() > 0.03 * expected.norm():

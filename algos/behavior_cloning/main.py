@@ -1,0 +1,26 @@
+"""Cloning's loop: one update on the recorded episodes. The environment only scores the result."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.data import Data
+from common.progress import Progress
+
+from .agent import Agent
+
+HELD_OUT_EVERY = 50  # Updates between measurements of the held-out loss.
+
+
+def train_update(data: Data, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    training, held_out = data.split(config.held_out)
+    if progress.steps == 0:
+        agent.normalizer.update(training.state)
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    progress.log(loss=agent.learn(training), lr=agent.optimizer.lr)
+    if len(held_out) and (progress.steps + 1) % HELD_OUT_EVERY == 0:
+        progress.log(held_out_loss=agent.held_out_loss(held_out))

@@ -1,0 +1,102 @@
+"""CQL (Kumar et al. 2020): SAC, whose critics are pushed down on the actions that the data lack."""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from common.env import Env
+from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.optim import Adam
+from common.policies import squashed_sample
+from common.replay import Batch
+from common.shapes import same_shape
+
+from .config import Config
+
+
+def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    same_shape(reward, next_value, terminated)
+    return reward + gamma * next_value * ~terminated
+
+
+def q_values(critics: Ensemble, state: Tensor, action: Tensor) -> Tensor:
+    """Qᵢ(s, a), with a row for each critic."""
+    return critics(torch.cat([state, action], dim=1))[..., 0]
+
+
+def soft_maximum(q: Tensor, log_density: Tensor) -> Tensor:
+    """log ∫ exp Q(s, a) da ≈ log mean exp(Q(s, aⱼ) − log p(aⱼ)), for actions aⱼ drawn with the density p.
+
+    `q` has the axes (critic, drawn action, state).
+    """
+    same_shape(q[0], log_density)
+    return (q - log_density).logsumexp(1) - math.log(len(log_density))
+
+
+def conservative_penalty(soft_max: Tensor, data_q: Tensor) -> Tensor:
+    """mean(soft maximum of Q(s, ·) − Q(s, a)): it lowers the highest values, and raises the data's own."""
+    same_shape(soft_max, data_q)
+    return (soft_max - data_q).mean()
+
+
+class Agent:
+    MODEL = ("actor", "critics")
+    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng, self.device = config, rng, choose_device(config)
+        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
+        self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
+        self.actor_optimizer = Adam(self.actor.parameters(), config.lr)
+        self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
+        self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
+        self.target_critics = target_copy(self.critics)
+
+    def act(self, state: np.ndarray) -> np.ndarray:
+        return np.tanh(predict(self.actor, state)[..., : self.action_size])
+
+    def value(self, state: np.ndarray) -> float:
+        return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
+
+    @torch.no_grad()
+    def candidates(self, state: Tensor) -> tuple[Tensor, Tensor]:
+        """Actions to push down, and their log-densities: half of them uniform, and half the policy's."""
+        shape = (self.config.sampled_actions, len(state), self.action_size)
+        uniform = to_tensor(self.rng.uniform(-1, 1, shape), self.device)
+        own, log_prob = squashed_sample(self.actor(state).expand(len(uniform), -1, -1), self.rng)
+        log_uniform = torch.full_like(log_prob, -self.action_size * math.log(2))
+        return torch.cat([uniform, own]), torch.cat([log_uniform, log_prob])
+
+    def penalty(self, state: Tensor, data_q: Tensor) -> Tensor:
+        actions, log_density = self.candidates(state)
+        q = q_values(self.critics, state.repeat(len(actions), 1), actions.flatten(0, 1))
+        return conservative_penalty(soft_maximum(q.unflatten(1, log_density.shape), log_density), data_q)
+
+    def learn_critics(self, batch: Batch) -> dict[str, Tensor]:
+        config = self.config
+        with torch.no_grad():  # The target has no entropy bonus, so Q estimates the rewards alone.
+            next_action, _ = squashed_sample(self.actor(batch.next_state), self.rng)
+            next_value = q_values(self.target_critics, batch.next_state, next_action).amin(0)
+            target = td_target(batch.reward, next_value, batch.terminated, config.gamma)
+        q = q_values(self.critics, batch.state, batch.action)
+        loss = td_loss = (q - target).square().mean() / 2
+        if config.conservative_weight:
+            loss = td_loss + config.conservative_weight * self.penalty(batch.state, q)
+        self.critic_optimizer.zero_grad()
+        loss.backward()
+        self.critic_optimizer.step()
+        update_target(self.target_critics, self.critics, config.tau)
+        return {"critic_loss": loss, "td_loss": td_loss, "data_q": q.mean()}
+
+    def learn_actor(self, batch: Batch) -> dict[str, Tensor]:
+        """As in SAC, it maximises min Qᵢ(s, a) − α·log π(a|s), with the gradient flowing through a."""
+        action, log_prob = squashed_sample(self.actor(batch.state), self.rng)
+        q = q_values(self.critics, batch.state, action).amin(0)
+        loss = (self.config.temperature * log_prob - q).mean()
+        self.actor_optimizer.zero_grad()
+        loss.backward(inputs=self.actor_optimizer.parameters)  # No gradients for the critics.
+        self.actor_optimizer.step()
+        return {"actor_loss": loss, "policy_q": q.mean(), "entropy": -log_prob.mean()}

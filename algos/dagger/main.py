@@ -1,0 +1,37 @@
+"""DAgger's loop: play a round, have the expert label every state, then learn from all the rounds so far."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.data import Expert
+from common.env import Env
+from common.progress import Progress
+
+from .agent import Agent, expert_share
+
+
+def train_episode(env: Env, agent: Agent, progress: Progress, expert: Expert) -> None:
+    config = agent.config
+    beta = expert_share(config.beta_decay, agent.rounds)
+    states: list = []
+    labels: list = []
+    while len(states) < config.round_steps:
+        (state, _), done = env.reset(), False
+        expert.reset()
+        while not done:
+            label = expert.act(state, env.mask)
+            states.append(state)
+            labels.append(label)
+            action = label if agent.rng.random() < beta else agent.act(state, env.mask)
+            state, _, terminated, truncated, _ = env.step(action)  # The reward is not used.
+            done = terminated or truncated
+
+    agent.aggregate(states, labels)
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    for _ in range(config.gradient_steps):
+        progress.log(loss=agent.learn())
+    progress.log(beta=beta, lr=agent.optimizer.lr)

@@ -1,0 +1,79 @@
+"""IQL (Kostrikov et al. 2022): Q-learning that never asks for the value of an action outside the data."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from common.env import Env
+from common.networks import MLP, Ensemble, choose_device, predict, target_copy, update_target
+from common.optim import Adam
+from common.policies import make_policy
+from common.replay import Batch
+from common.shapes import same_shape
+
+from .config import Config
+
+
+def expectile_loss(advantage: Tensor, expectile: float) -> Tensor:
+    """mean |τ − 1(u < 0)|·u², for u = Q(s, a) − V(s). With τ = ½, V is Q's mean; as τ → 1, its maximum."""
+    return (torch.where(advantage < 0, 1 - expectile, expectile) * advantage.square()).mean()
+
+
+def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
+    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    same_shape(reward, next_value, terminated)
+    return reward + gamma * next_value * ~terminated
+
+
+def weighted_cloning_loss(log_prob: Tensor, advantage: Tensor, beta: float, max_weight: float) -> Tensor:
+    """−mean min(exp(β·A), cap)·log π(a|s): cloning that prefers the data's better actions."""
+    same_shape(log_prob, advantage)
+    return -((beta * advantage).exp().clamp(max=max_weight) * log_prob).mean()
+
+
+class Agent:
+    MODEL = ("policy", "critics", "value_network")
+    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng, self.device = config, rng, choose_device(config)
+        state_size, action_size = env.observation_space.shape[0], env.action_space.shape[0]
+        self.policy = make_policy(state_size, config.hidden, env.action_space).to(self.device)
+        self.critics = Ensemble(2, state_size + action_size, config.hidden, 1).to(self.device)
+        self.target_critics = target_copy(self.critics)
+        self.value_network = MLP(state_size, config.hidden, 1).to(self.device)
+        networks = self.policy, self.critics, self.value_network
+        self.optimizer = Adam(
+            [weights for network in networks for weights in network.parameters()], config.lr
+        )
+
+    def act(self, state: np.ndarray) -> np.ndarray:
+        return self.policy.most_likely(state)
+
+    def value(self, state: np.ndarray) -> float:
+        return float(predict(self.value_network, state)[0])
+
+    def losses(self, batch: Batch) -> dict[str, Tensor]:
+        config = self.config
+        pair = torch.cat([batch.state, batch.action], dim=1)  # The only actions that a critic ever sees.
+        with torch.no_grad():
+            data_q = self.target_critics(pair)[..., 0].amin(0)
+            next_value = self.value_network(batch.next_state)[:, 0]
+            target = td_target(batch.reward, next_value, batch.terminated, config.gamma)
+        advantage = data_q - self.value_network(batch.state)[:, 0]
+        log_prob, _ = self.policy(batch.state, batch.action)
+        return {
+            "value_loss": expectile_loss(advantage, config.expectile),
+            "critic_loss": (self.critics(pair)[..., 0] - target).square().mean(),
+            "policy_loss": weighted_cloning_loss(
+                log_prob, advantage.detach(), config.beta, config.max_weight
+            ),
+        }
+
+    def learn(self, batch: Batch) -> dict[str, Tensor]:
+        losses = self.losses(batch)
+        self.optimizer.zero_grad()
+        torch.stack(list(losses.values())).sum().backward()  # They share no weights, so one step serves all.
+        self.optimizer.step()
+        update_target(self.target_critics, self.critics, self.config.tau)
+        return losses

@@ -1,0 +1,65 @@
+"""IQL: values of the best actions in fixed data, and a policy that clones those actions."""
+
+from dataclasses import dataclass
+
+from common.config import (
+    Check,
+    Count,
+    DataConfig,
+    Fraction,
+    NonNegative,
+    Positive,
+    Spaces,
+    UpdateConfig,
+    Whole,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(UpdateConfig, DataConfig):
+    env: str = "Pendulum-v1"
+    updates: Count = 50_000
+    expert_episodes: Whole = 25
+    random_episodes: Whole = 25
+    gamma: Fraction = 0.99  # discount factor γ
+    lr: Positive = 1e-3  # Adam's learning rate at the start, for all networks
+    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    batch_size: Count = 128  # transitions in each update
+    tau: Fraction = 0.01  # how far the target networks move in each update
+    expectile: Fraction = 0.7  # 0.5: V is the mean value of the data's actions; near 1: that of the best
+    beta: NonNegative = 3.0  # β: how strongly the policy prefers better actions; 0 is plain cloning
+    max_weight: Positive = 100.0  # the largest weight of one action in the policy's loss
+
+
+FAMILY = "offline"
+SPACES = Spaces(observations="vector", actions=("continuous",))
+
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
+PRESETS = {
+    "Pendulum-v1": {
+        "updates": 5000,
+        "hidden": (64, 64),
+        "gamma": 0.97,
+        "lr": 5e-3,
+        "tau": 0.05,
+        "eval_episodes": 50,
+    },
+}
+
+CHECK = Check(
+    laws="iql",
+    learns="off-policy",
+    settings={
+        "updates": 300,
+        "hidden": (32, 32),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "batch_size": 64,
+        "tau": 0.3,
+        "expectile": 0.9,
+        "beta": 10.0,
+        "expert_episodes": 50,
+        "random_episodes": 250,
+    },
+)

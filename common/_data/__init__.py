@@ -1,0 +1,1 @@
+"""Recorded episodes: the experts that play them, and Minari's files."""
