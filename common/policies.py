@@ -100,9 +100,7 @@ def make_policy(
 def squashed_sample(outputs: Tensor, rng: np.random.Generator) -> tuple[Tensor, Tensor]:
     """SAC's policy, for its relatives: a = tanh(μ + σ·ε) and log π(a|s), from the outputs μ, then log σ."""
     mean, log_std = outputs.chunk(2, dim=-1)
-    noise, log_std = (
-        to_tensor(rng.standard_normal(mean.shape, np.float32), mean.device),
-        log_std.clamp(-20, 2),
-    )
+    log_std = log_std.clamp(-20, 2)
+    noise = to_tensor(rng.standard_normal(mean.shape, np.float32), mean.device)
     action = torch.addcmul(mean, log_std.exp(), noise).tanh()
     return action, gaussian_log_prob(noise, log_std) - torch.log(1 + 1e-6 - action**2).sum(-1)

@@ -76,11 +76,9 @@ class Agent:
         state = to_tensor(self.normalizer(data.state[rows]), self.device)
         label = to_tensor(data.label[chunk_rows(rows, data.steps_left[rows], self.config.chunk)], self.device)
         output = self.network(state).unflatten(1, (self.config.chunk, -1))
-        return (
-            cross_entropy(output, label)
-            if self.discrete
-            else regression_loss(output, label, self.config.loss)
-        )
+        if self.discrete:
+            return cross_entropy(output, label)
+        return regression_loss(output, label, self.config.loss)
 
     def learn(self, data: Data) -> Tensor:
         loss = self.loss(data, self.rng.integers(len(data), size=self.config.batch_size))

@@ -61,10 +61,8 @@ class Agent:
 
     def aggregate(self, states: list[np.ndarray], labels: list[Any]) -> None:
         """D ← D ∪ Dᵢ. Nothing is ever dropped."""
-        self.states, self.labels = (
-            np.concatenate([self.states, states]),
-            np.concatenate([self.labels, labels]),
-        )
+        self.states = np.concatenate([self.states, states])
+        self.labels = np.concatenate([self.labels, labels])
         self.normalizer.update(np.array(states))
         self.rounds += 1
 

@@ -102,10 +102,8 @@ class Agent:
     def pairs(self, state: np.ndarray, action: np.ndarray) -> np.ndarray:
         """The discriminator's input. Actions are clipped to their bounds, as the expert's are."""
         space = self.action_space
-        action = (
-            np.eye(space.n)[action] if isinstance(space, Discrete) else action.clip(space.low, space.high)
-        )
-        return np.concatenate([self.normalizer(state), action], axis=-1, dtype=np.float32)
+        coded = np.eye(space.n)[action] if isinstance(space, Discrete) else action.clip(space.low, space.high)
+        return np.concatenate([self.normalizer(state), coded], axis=-1, dtype=np.float32)
 
     def learn_discriminator(self, data: Data, rollout: Rollout) -> dict[str, Tensor]:
         size = self.config.batch_size
@@ -123,9 +121,8 @@ class Agent:
         return {"discriminator_loss": loss, "discriminator_accuracy": accuracy}
 
     def reward(self, rollout: Rollout) -> np.ndarray:
-        return imitation_reward(
-            predict(self.discriminator, self.pairs(rollout.state, rollout.action))[..., 0]
-        )
+        logit = predict(self.discriminator, self.pairs(rollout.state, rollout.action))[..., 0]
+        return imitation_reward(logit)
 
     def prepare(self, rollout: Rollout, reward: np.ndarray) -> Batch:
         """Works out, once, what stays fixed during the epochs."""
@@ -144,9 +141,8 @@ class Agent:
         return Batch(states, actions, old_log_probs, weights, value_targets, masks)
 
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
-        for rows in to_tensor(self.rng.permutation(len(batch.state)), self.device).split(
-            self.config.batch_size
-        ):
+        order = to_tensor(self.rng.permutation(len(batch.state)), self.device)
+        for rows in order.split(self.config.batch_size):
             yield Batch._make(None if column is None else column[rows] for column in batch)
 
     def learn_policy(self, batch: Batch) -> dict[str, Tensor]:

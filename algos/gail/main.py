@@ -21,9 +21,7 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress, data: Data) ->
     for _ in range(config.rollout_steps):
         states, masks = envs.states, envs.masks
         actions = agent.explore(states, masks)
-        next_states, _, terminated, truncated = envs.step(
-            actions
-        )  # The environment's reward is dropped here.
+        next_states, _, terminated, truncated = envs.step(actions)  # The reward is dropped here.
         steps.append((states, actions, next_states, terminated, truncated, masks))
 
     rollout = Rollout(*map(stack, zip(*steps, strict=True)))
@@ -34,7 +32,6 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress, data: Data) ->
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn_policy(minibatch))
-    agent.normalizer.update(
-        rollout.state.reshape(len(batch.state), -1)
-    )  # Last, so that π_old stays what played.
+    # This comes last, so that π_old is the policy that played.
+    agent.normalizer.update(rollout.state.reshape(len(batch.state), -1))
     progress.log(imitation_reward=reward.mean(), lr=agent.optimizer.lr)

@@ -42,10 +42,8 @@ class Agent:
         self.critics = Ensemble(2, state_size + action_size, config.hidden, 1).to(self.device)
         self.target_critics = target_copy(self.critics)
         self.value_network = MLP(state_size, config.hidden, 1).to(self.device)
-        networks = self.policy, self.critics, self.value_network
-        self.optimizer = Adam(
-            [weights for network in networks for weights in network.parameters()], config.lr
-        )
+        weights = [*self.policy.parameters(), *self.critics.parameters(), *self.value_network.parameters()]
+        self.optimizer = Adam(weights, config.lr)
 
     def act(self, state: np.ndarray) -> np.ndarray:
         return self.policy.most_likely(state)
@@ -62,13 +60,10 @@ class Agent:
             target = td_target(batch.reward, next_value, batch.terminated, config.gamma)
         advantage = data_q - self.value_network(batch.state)[:, 0]
         log_prob, _ = self.policy(batch.state, batch.action)
-        return {
-            "value_loss": expectile_loss(advantage, config.expectile),
-            "critic_loss": (self.critics(pair)[..., 0] - target).square().mean(),
-            "policy_loss": weighted_cloning_loss(
-                log_prob, advantage.detach(), config.beta, config.max_weight
-            ),
-        }
+        value_loss = expectile_loss(advantage, config.expectile)
+        critic_loss = (self.critics(pair)[..., 0] - target).square().mean()
+        policy_loss = weighted_cloning_loss(log_prob, advantage.detach(), config.beta, config.max_weight)
+        return {"value_loss": value_loss, "critic_loss": critic_loss, "policy_loss": policy_loss}
 
     def learn(self, batch: Batch) -> dict[str, Tensor]:
         losses = self.losses(batch)

@@ -56,20 +56,16 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng, self.device = config, rng, choose_device(config)
         state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.model = WorldModel(config.members, state_size, self.action_size, config.model_hidden).to(
-            self.device
-        )
+        self.model = WorldModel(config.members, state_size, self.action_size, config.model_hidden)
+        self.model.to(self.device)
         self.model_optimizer = Adam(self.model.parameters(), config.model_lr)
         self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
         # It has room for one round of rollouts, so those of an older model and policy soon leave it.
-        self.imagined = Replay(
-            config.rollouts * config.rollout_length, state_size, env.action_space, self.device
-        )
+        capacity = config.rollouts * config.rollout_length
+        self.imagined = Replay(capacity, state_size, env.action_space, self.device)
 
         self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
-        self.log_temperature = torch.tensor(
-            math.log(config.temperature), device=self.device, requires_grad=True
-        )
+        self.log_temperature = torch.tensor(math.log(config.temperature), device=self.device).requires_grad_()
         self.actor_optimizer = Adam([*self.actor.parameters(), self.log_temperature], config.lr)
         self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
@@ -111,18 +107,14 @@ class Agent:
             noise = to_tensor(rng.standard_normal((len(state), state.shape[1] + 1)), self.device)
             reward, next_state, chance = model_step(state, self.model(state, action), member, noise)
             terminated = to_tensor(rng.random(len(state)), self.device) < chance
-            self.imagined.add_each(
-                *(each.cpu().numpy() for each in (state, action, reward, next_state, terminated))
-            )
+            columns = state, action, reward, next_state, terminated
+            self.imagined.add_each(*(column.cpu().numpy() for column in columns))
             state = next_state[~terminated]
 
     def mixed_batch(self) -> Batch:
-        real = round(self.config.real_share * self.config.batch_size)
-        parts = (
-            self.replay.sample(real, self.rng),
-            self.imagined.sample(self.config.batch_size - real, self.rng),
-        )
-        return Batch._make(map(torch.cat, zip(*parts, strict=True)))
+        real = self.replay.sample(round(self.config.real_share * self.config.batch_size), self.rng)
+        imagined = self.imagined.sample(self.config.batch_size - len(real.state), self.rng)
+        return Batch._make(map(torch.cat, zip(real, imagined, strict=True)))
 
     def soft_value(self, critics: Ensemble, state: Tensor) -> tuple[Tensor, Tensor]:
         """V(s) = min Qᵢ(s, a) − α·log π(a|s), for an action drawn from the policy. Gives log π(a|s) too."""
@@ -134,12 +126,10 @@ class Agent:
         """One update of SAC."""
         config = self.config
         with torch.no_grad():
-            target = soft_target(
-                batch, self.soft_value(self.target_critics, batch.next_state)[0], config.gamma
-            )
-        critic_loss = (
-            (self.critics(torch.cat([batch.state, batch.action], dim=1))[..., 0] - target).square().mean()
-        )
+            next_value, _ = self.soft_value(self.target_critics, batch.next_state)
+            target = soft_target(batch, next_value, config.gamma)
+        q = self.critics(torch.cat([batch.state, batch.action], dim=1))[..., 0]
+        critic_loss = (q - target).square().mean()
         self.critic_optimizer.zero_grad()
         critic_loss.backward()
         self.critic_optimizer.step()

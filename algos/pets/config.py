@@ -9,9 +9,7 @@ from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, W
 class Config(RunConfig):
     env: str = "Pendulum-v1"
     steps: Count | None = 3000
-    eval_every: Whole | None = (
-        0  # steps between evaluations; training plays the same policy, and planning is slow
-    )
+    eval_every: Whole | None = 0  # steps between evaluations; 0: none, since planning is slow
     gamma: Fraction = 1.0  # discount factor γ, within a plan
     lr: Positive = 3e-3  # Adam's learning rate
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers

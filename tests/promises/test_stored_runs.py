@@ -38,11 +38,8 @@ def test_a_run_of_every_released_format_opens_whole(cli, stored):
         score = float(cli("eval", "run").out.partition("Score: ")[2].split()[0])
         assert score == pytest.approx(run.summary["eval_mean"], rel=0.01)
     assert zoo.compare("run").rows[0].runs == bool(run.summary)
-    clock = "updates" if "updates" in run.summary else "steps"
-    assert (
-        cli("resume", "run", *([f"--{clock}", 700 if clock == "steps" else 40] if run.summary else [])).status
-        == 0
-    )
+    clock, budget = ("updates", 40) if "updates" in run.summary else ("steps", 700)
+    assert cli("resume", "run", *([f"--{clock}", budget] if run.summary else [])).status == 0
     longer = zoo.load("run")
     assert longer.summary[clock] > run.summary.get(clock, 0)
     assert longer.rewards[: len(run.rewards)].tolist() == run.rewards.tolist()

@@ -142,5 +142,5 @@ SCENARIOS = [
         _BASE,
         (learns, fits, fits_on_time, propagates, searches_well, starts_warm),
         continuous=True,
-    )
+    ),
 ]
