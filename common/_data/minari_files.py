@@ -100,7 +100,7 @@ def write_dataset(out: Path, episodes: Iterable[Episode], env: Env, description:
     from minari.dataset.minari_storage import MinariStorage
 
     out.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=out.parent))
+    scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=out.parent.absolute()))  # Minari needs that.
     try:
         raw = env.raw
         storage = MinariStorage.new(
