@@ -55,7 +55,7 @@ reference-pixels: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.reference breakout minatar door_key
 
 reference-robot: .venv/.robot-installed
-	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube
+	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube stack_three_cube_cloning
 
 reference-figures: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.reference figures

@@ -58,12 +58,14 @@ LONG_RESULTS = {
     "door_key": [Runs("ppo", "MiniGrid-DoorKey-5x5-v0", 3)],
     "push_cube": [Runs("sac", "PushCube-v1", 3)],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
+    "stack_three_cube_cloning": [Runs("behavior_cloning", STACK, 3)],
 }
 _LONG = {(runs.algo, runs.env) for group in LONG_RESULTS.values() for runs in group}
 _DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
 RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if (name, env) not in _LONG}
 # Fujimoto et al. (2018), table 1, and CleanRL's documentation of its TD3.
 _PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}}
+_DRAWN_BESIDE = {"pets": ["mbpo", "sac"], "mbpo": ["pets", "sac"]}  # Their point is few real steps.
 
 
 def _git(*words: str) -> str:
@@ -86,7 +88,8 @@ def episode_lengths(runs: Runs) -> Picture | None:
     """A picture of them, where they show the learning and the returns do not, as in a maze that pays 1."""
     curves = [unpack_episodes(RunFolder(path)) for path in sorted(runs.folder.iterdir())]
     lengths = [np.diff(curve["step"], prepend=0) for curve in curves]
-    if np.ptp(np.hstack([curve["reward"] for curve in curves])) or not np.ptp(np.hstack(lengths)):
+    rewards = np.hstack([curve["reward"] for curve in curves])
+    if not len(rewards) or np.ptp(rewards) or not np.ptp(np.hstack(lengths)):
         return None
     with style():
         figure = new_figure(7.5, 4.1)
@@ -102,7 +105,12 @@ def episode_lengths(runs: Runs) -> Picture | None:
 def draw(name: str) -> None:
     group = (RESULTS | LONG_RESULTS)[name]
     metric = "eval" if name in _PUBLISHED else "train"  # Published scores are those of evaluations.
-    figure = episode_lengths(group[0]) or zoo.compare([runs.folder for runs in group], metric=metric).figure
+    folders = [runs.folder for runs in group]
+    if beside := [RESULTS[other][0].folder for other in _DRAWN_BESIDE.get(name, [])]:
+        figure = zoo.compare([*folders, *filter(Path.exists, beside)], smooth=1).figure
+        figure.axes[0].set(xlim=(200, None), xscale="log", ylabel="reward in training")
+    else:
+        figure = episode_lengths(group[0]) or zoo.compare(folders, metric=metric).figure
     for (source, score), place in zip(_PUBLISHED.get(name, {}).items(), ("bottom", "top"), strict=False):
         axes = figure.axes[0]
         axes.axhline(score, color="black", linewidth=0.6)

@@ -50,6 +50,9 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
         ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
         ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
         ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
+        ("behavior_cloning", "np.arange(length)", "np.arange(1, length + 1)", "labels", "chunk_rows"),
+        ("iql", "advantage < 0", "advantage > 0", "expectile", "expectile_loss"),
+        ("pets", "np.argsort(-returns)", "np.argsort(returns)", "cross-entropy method", "fit_elites"),
         (
             "sac",
             "return log_temperature * (",

@@ -11,6 +11,7 @@ import zoo
 from benchmarks.reference import LONG_RESULTS, RESULTS
 from common._folder.record import processor
 from common._folder.run_folder import RunFolder
+from common._folder.tables import read_rows
 from common._loading.algorithm import find_algorithm
 from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
@@ -32,6 +33,20 @@ def first_rewards(algo, settings, steps):
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
         prepare(algorithm, *resolve(algorithm, settings | {"eval_every": 0}), stack).train(collect)
     return rewards
+
+
+def first_evaluation(algo, settings):
+    """For a run that plays no training episodes."""
+    algorithm = find_algorithm(algo)
+
+    def stop_after_it(_):
+        if trainer.evaluations:
+            raise StopIteration
+
+    with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
+        trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
+        trainer.train(stop_after_it)
+    return trainer.evaluations[0]["mean"]
 
 
 def stored_runs():
@@ -59,7 +74,13 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     )
     if (runs.algo in DEEP or "cube" in name) and record["processor"] != processor():
         return  # Networks and physics repeat bit for bit only on the same kind of CPU, so the hash must do.
-    steps = getattr(config, "learning_starts", 0) + (300 if "cube" in name else 3000)
+    if algorithm.counts_updates:
+        if "cube" not in name:  # There, recording the data alone takes minutes.
+            expected = read_rows(folder.evaluations)[0]["mean"]
+            assert first_evaluation(runs.algo, settings) == pytest.approx(expected, rel=1e-6)
+        return
+    slow = 300 if "cube" in name else 100 if hasattr(config, "members") else None  # Physics, or a model.
+    steps = getattr(config, "learning_starts", 0) + (slow or 3000)
     rewards = first_rewards(runs.algo, settings, steps)
     assert rewards == pytest.approx(unpack_episodes(folder)["reward"][: len(rewards)], rel=1e-6)
 
