@@ -60,6 +60,7 @@ _SMALL = {
     "epochs": 2,
 }
 _SMALL |= {"expert": "random", "expert_episodes": 2, "random_episodes": 0, "round_steps": 60}
+_SMALL |= {"discriminator_steps": 2}
 _SMALL_MODEL = {"model_hidden": (16,), "fit_steps": 2, "rollouts": 20, "gradient_steps": 1, "horizon": 2}
 _SMALL_MODEL |= {"candidates": 6, "elites": 2, "plan_rounds": 1}
 

@@ -14,7 +14,7 @@ class Config(DataConfig):
     lr: Positive = 2e-3  # Adam's learning rate at the start, for the policy and the critic
     lr_decay: Fraction = 0.9  # that learning rate falls by this share over the run
     discriminator_lr: Positive = 2e-3  # Adam's learning rate for the discriminator
-    discriminator_steps: Whole = 4  # its updates after each rollout; 0 leaves it untrained
+    discriminator_steps: Whole = 24  # its updates after each rollout; 0 leaves it untrained
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     n_envs: Count = 8  # parallel environments
     rollout_steps: Count = 128  # steps of each environment between rounds of updates
@@ -30,7 +30,7 @@ SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbou
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 30_000, "expert_episodes": 5, "interim_episodes": 3},
+    "CartPole-v1": {"steps": 45_000, "gamma": 0.99, "expert_episodes": 5, "interim_episodes": 3},
     "Pendulum-v1": {"eval_episodes": 50},
 }
 
@@ -42,6 +42,7 @@ CHECK = Check(
         "hidden": (32,),
         "lr": 1e-2,
         "discriminator_lr": 1e-2,
+        "discriminator_steps": 4,
         "n_envs": 4,
         "rollout_steps": 16,
         "epochs": 2,
