@@ -237,6 +237,38 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
         ((10, [(3, 1)]), 8, "A filter of 3 fits at 8 places in a row of 10."),
         ((84, [(8, 4), (4, 2), (3, 1)]), 7, "Count the first place, and one more for each stride that fits."),
     ],
+    "expected_lost_steps": [
+        ((0.5, 1), 0.5, "The step with the first mistake is lost too."),
+        (
+            (0.5, 3),
+            0.5 + 0.75 + 0.875,
+            "Step t is lost unless all of the first t steps are free of mistakes.",
+        ),
+    ],
+    "best_discriminator": [
+        ((array([0.5, 0.5]), array([0.5, 0.5])), [0.5, 0.5], "Where both act alike, it can only guess."),
+        ((array([0.75, 0.25]), array([0.25, 0.75])), [0.75, 0.25], "D is the probability of the expert."),
+    ],
+    "penalty_of": [
+        ((array([0.0, 0.0]), 0), np.log(2), "Use log Σ exp Q, which is above the maximum."),
+        ((np.log([1.0, 3.0]), 1), np.log(4 / 3), "Subtract the value of the data's action."),
+    ],
+    "expectile_of_two": [
+        ((0.0, 1.0, 0.5), 0.5, "With τ = ½ it is the mean."),
+        ((2.0, 12.0, 0.9), 11, "Solve τ·(high − v) = (1 − τ)·(v − low)."),
+    ],
+    "total_variance": [
+        ((array([1.0, 1.0]), array([1.0, 3.0])), 5, "Average the variances, not the standard deviations."),
+        ((array([0.0, 4.0]), array([1.0, 1.0])), 5, "Add the variance of the members' means."),
+    ],
+    "elite_mean": [
+        ((array([[1.0], [2.0], [6.0]]), array([0.0, 5.0, 1.0]), 1), [2], "The best has the highest return."),
+        (
+            (array([[1.0, 0.0], [2.0, 2.0], [6.0, 4.0]]), array([0.0, 5.0, 1.0]), 2),
+            [4, 3],
+            "Average over the plans, and keep a number for each step.",
+        ),
+    ],
 }
 
 

@@ -208,3 +208,36 @@ def side_after(side, layers):
     for kernel, stride in layers:
         side = (side - kernel) // stride + 1
     return side
+
+
+# 18. Imitation
+
+
+def expected_lost_steps(epsilon, length):
+    return sum(1 - (1 - epsilon) ** t for t in range(1, length + 1))
+
+
+def best_discriminator(expert, learner):
+    return expert / (expert + learner)
+
+
+# 19. Offline reinforcement learning
+
+
+def penalty_of(q, action):
+    return np.log(np.exp(q).sum()) - q[action]
+
+
+def expectile_of_two(low, high, tau):
+    return tau * high + (1 - tau) * low
+
+
+# 20. Learned models
+
+
+def total_variance(means, stds):
+    return np.mean(stds**2) + np.var(means)
+
+
+def elite_mean(plans, returns, elites):
+    return plans[np.argsort(returns)[-elites:]].mean(0)

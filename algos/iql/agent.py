@@ -49,7 +49,7 @@ class Agent:
         return self.policy.most_likely(state)
 
     def value(self, state: np.ndarray) -> float:
-        return float(predict(self.value_network, state)[0])
+        return float(predict(self.value_network, state)[0]) / self.config.reward_scale
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
         config = self.config
@@ -57,7 +57,7 @@ class Agent:
         with torch.no_grad():
             data_q = self.target_critics(pair)[..., 0].amin(0)
             next_value = self.value_network(batch.next_state)[:, 0]
-            target = td_target(batch.reward, next_value, batch.terminated, config.gamma)
+            target = td_target(config.reward_scale * batch.reward, next_value, batch.terminated, config.gamma)
         advantage = data_q - self.value_network(batch.state)[:, 0]
         log_prob, _ = self.policy(batch.state, batch.action)
         value_loss = expectile_loss(advantage, config.expectile)

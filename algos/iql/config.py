@@ -22,6 +22,7 @@ class Config(UpdateConfig, DataConfig):
     expert_episodes: Whole = 25
     random_episodes: Whole = 25
     gamma: Fraction = 0.99  # discount factor γ
+    reward_scale: Positive = 1.0  # multiplies the rewards; the networks learn best with values of a few units
     lr: Positive = 1e-3  # Adam's learning rate at the start, for all networks
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
@@ -40,9 +41,12 @@ PRESETS = {
     "Pendulum-v1": {
         "updates": 5000,
         "hidden": (64, 64),
-        "gamma": 0.97,
-        "lr": 5e-3,
-        "tau": 0.05,
+        "gamma": 0.95,
+        "reward_scale": 0.03,
+        "lr": 1e-2,
+        "lr_decay": 0.97,
+        "tau": 0.1,
+        "beta": 20.0,
         "eval_episodes": 50,
     },
 }

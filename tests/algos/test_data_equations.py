@@ -65,7 +65,10 @@ def test_the_offline_targets(algo):
 def test_cqls_soft_maximum_is_the_integral_whatever_the_actions_are_drawn_from():
     # For Q(a) = a on [−1, 1], ∫ exp Q = e − 1/e. The second actions have the density (a + 1)/2.
     quantiles = (torch.arange(20_000.0) + 0.5) / 20_000
-    for actions, density in ((2 * quantiles - 1, 0.5 + 0 * quantiles), (2 * quantiles**0.5 - 1, quantiles**0.5)):
+    for actions, density in (
+        (2 * quantiles - 1, 0.5 + 0 * quantiles),
+        (2 * quantiles**0.5 - 1, quantiles**0.5),
+    ):
         found = cql.soft_maximum(actions[None, :, None], density.log()[:, None])
         assert found.item() == approx(math.log(math.e - 1 / math.e), abs=0.003)
     assert cql.conservative_penalty(tensor([[3.0, 5.0]]), tensor([[1.0, 1.0]])) == 3
@@ -121,7 +124,9 @@ def test_each_row_of_a_model_step_follows_its_own_member():
     mean = tensor([[[1.0, 10.0]] * 2, [[2.0, 20.0]] * 2])
     prediction = Prediction(mean, torch.full_like(mean, math.log(2)), tensor([[0.0, 0.0], [LOG_3, LOG_3]]))
     noise = tensor([[1.0, 0.0], [0.0, -1.0]])
-    reward, next_state, chance = mbpo.model_step(tensor([[100.0], [200.0]]), prediction, tensor([1, 0]), noise)
+    reward, next_state, chance = mbpo.model_step(
+        tensor([[100.0], [200.0]]), prediction, tensor([1, 0]), noise
+    )
     assert (reward.tolist(), next_state.tolist()) == ([20, 8], [[104], [201]])
     assert chance.tolist() == approx([0.75, 0.5])
     batch = Batch(None, None, tensor([1.0, 2.0]), None, tensor([False, True]), None)

@@ -43,6 +43,12 @@ def score(algo, **settings):
         ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
         ("td3", {"steps": 10_000, "eval_every": 0}, -250),
         ("sac", {"steps": 10_000, "eval_every": 0}, -250),
+        (
+            "behavior_cloning",
+            {"updates": 300, "expert_episodes": 3, "eval_every": 0, "eval_episodes": 3},
+            150,
+        ),
+        ("dagger", {"steps": 1500, "eval_every": 0, "eval_episodes": 3}, 150),
         ("a2c", {"steps": 30_000, "env": "CartPole-v1"}, 150),
         ("a2c", {"steps": 60_000, "eval_episodes": 200}, 2),
     ],

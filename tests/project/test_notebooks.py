@@ -54,6 +54,12 @@ MISTAKES = {
     "replay_weights": lambda priorities, beta: (priorities / priorities.max()) ** beta,
     "filter_responses": lambda image, kernel: solutions.filter_responses(image, kernel[::-1, ::-1]),
     "side_after": lambda side, layers: side // np.prod([stride for _, stride in layers]),
+    "expected_lost_steps": lambda epsilon, length: epsilon * length,
+    "best_discriminator": lambda expert, learner: learner / (expert + learner),
+    "penalty_of": lambda q, action: q.max() - q[action],
+    "expectile_of_two": lambda low, high, tau: np.quantile([low, high], 1 - tau),
+    "total_variance": lambda means, stds: np.mean(stds**2),
+    "elite_mean": lambda plans, returns, elites: plans[np.argsort(returns)[:elites]].mean(0),
 }
 
 
@@ -78,7 +84,7 @@ def test_a_checker_never_raises():
 
 def test_each_exercise_stands_in_one_notebook():
     found = [re.findall(r'"check\((\w+)\)', path.read_text()) for path in NOTEBOOKS]
-    assert len(found) == 17 and all(2 <= len(names) <= 3 for names in found)
+    assert len(found) == 20 and all(2 <= len(names) <= 3 for names in found)
     assert [name for names in found for name in names] == list(CASES)
 
 

@@ -21,7 +21,18 @@ from tests.helpers import ENVS, edit_json, outcome, quick
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:minari")
 FILE, METADATA = Path("set/data/main_data.hdf5"), Path("set/data/metadata.json")
-CLONE = ("train", "behavior_cloning", "--dataset", "set", "--updates", 2, "--eval-episodes", 1, "--out", "run")
+CLONE = (
+    "train",
+    "behavior_cloning",
+    "--dataset",
+    "set",
+    "--updates",
+    2,
+    "--eval-episodes",
+    1,
+    "--out",
+    "run",
+)
 
 
 @pytest.fixture(autouse=True)
@@ -97,7 +108,9 @@ def test_noise_changes_what_is_played_and_not_the_label(record):
 def test_a_run_can_be_recorded_and_asked(record):
     teacher = quick("sac", out="teacher")
     for episode in record("teacher"):
-        assert np.allclose(episode.actions, [teacher.act(each) for each in episode.observations[:-1]], atol=1e-6)
+        assert np.allclose(
+            episode.actions, [teacher.act(each) for each in episode.observations[:-1]], atol=1e-6
+        )
     agent = quick("dagger", "Pendulum-v1", expert="teacher", steps=10, max_episode_steps=10).agent
     assert np.allclose(2 * agent.labels, [teacher.act(state) for state in agent.states], atol=1e-5)
 
@@ -114,7 +127,9 @@ def test_only_successes_are_kept_on_request(record, refused):
     dataset = record("random", "coin.py:Coin", "--only-successes", "--episodes", 12)
     assert [episode.actions.tolist() for episode in dataset] == [[1]] * 12
     words = ("record", "random", "--only-successes", "--out", "other", "--env")
-    assert "Only 0 of 200" in refused(*words, "coin.py:Coin", "--env-args", "wins=2", "--max-episode-steps", 1)
+    assert "Only 0 of 200" in refused(
+        *words, "coin.py:Coin", "--env-args", "wins=2", "--max-episode-steps", 1
+    )
     assert "is_success" in refused(*words, "CartPole-v1")
 
 

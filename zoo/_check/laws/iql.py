@@ -42,13 +42,15 @@ def expectile(run: Recording) -> None:
 
 @law("target")
 def target(run: Recording) -> None:
-    """Each critic moves towards r + γ·V(s′), or towards r if the episode terminated."""
+    """Each critic moves towards r + γ·V(s′), or towards r if the episode terminated. r is multiplied by
+    `reward_scale`."""
     rows: list[tuple] = []
     for call in updates(run, network(run, 1)):
         steps = expect_played(run, call)
         values = output(run, call.moment, network(run, 2), next_states_of(steps))[:, 0].tolist()
         wanted = [
-            s.reward + run.config.gamma * v * (not s.terminated) for s, v in zip(steps, values, strict=True)
+            run.config.reward_scale * step.reward + run.config.gamma * value * (not step.terminated)
+            for step, value in zip(steps, values, strict=True)
         ]
         for q, gradient in zip(
             call.outputs[0][..., 0].numpy(), call.gradients[0][..., 0].numpy(), strict=True
@@ -78,9 +80,9 @@ def clones(run: Recording) -> None:
 
 @law("policy")
 def acts(run: Recording) -> None:
-    """`act` gives the policy's most likely action, and `value` gives V(s)."""
+    """`act` gives the policy's most likely action, and `value` gives V(s), in the rewards' own units."""
     states = states_of(run.steps[:20])
-    values = output(run, run.last, network(run, 2), states)[:, 0]
+    values = output(run, run.last, network(run, 2), states)[:, 0] / run.config.reward_scale
     actions = torch.tensor(np.array([run.agent.act(state) for state in states]))
     best, *others = (
         output(run, run.last, network(run, 0), states, (actions + shift).clamp(-1, 1))[0]
@@ -95,7 +97,7 @@ def acts(run: Recording) -> None:
 SCENARIOS = [
     Scenario(
         "mixed data",
-        OFFLINE | {"expectile": 0.8, "beta": 2.0, "max_weight": 1.5},
+        OFFLINE | {"expectile": 0.8, "beta": 2.0, "max_weight": 1.5, "reward_scale": 0.5},
         (learns, expectile, target, stays_in_the_data, clones, target_networks, acts, learning_rate),
         continuous=True,
     )
