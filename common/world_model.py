@@ -8,7 +8,9 @@ from torch import Tensor, nn
 
 from .networks import Ensemble
 
-_LOG_STD_RANGE = (-6.0, 1.0)  # In units of each outcome's own standard deviation.
+# In units of each outcome's own standard deviation. With a lower floor, the gradients of the outcomes that
+# are easy to predict drown out those of the others.
+_LOG_STD_RANGE = (-3.5, 1.0)
 
 
 class Prediction(NamedTuple):

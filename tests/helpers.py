@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pytest
 
 import zoo
 from common._folder.run_folder import RunFolder
@@ -43,6 +44,8 @@ DISCOUNTING = [  # Those with values: not the bandits, and not a planner that on
 DEEP = having(lambda each: any(b"torch" in source for source in each.sources.values()))
 DISCRETE = having(lambda each: "discrete" in each.spaces.actions)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
+MODEL_BASED = having(lambda each: has_field(each, "members"))
+SLOW_LEARNERS = sorted({*IMITATORS, *OFFLINE, *MODEL_BASED})  # Even a tiny problem takes them seconds.
 PARALLEL = having(lambda each: has_field(each, "n_envs"))
 TABULAR = [name for name in LEARNERS if name not in DEEP]
 DEEP_DISCRETE = [name for name in DEEP if name in DISCRETE]
@@ -68,12 +71,14 @@ _SMALL_MODEL |= {"candidates": 6, "elites": 2, "plan_rounds": 1}
 def small(algo, **settings):
     """Settings for a run of a moment."""
     fields = field_types(find_algorithm(algo).config_class)
-    own = _SMALL_MODEL if "members" in fields else {"gradient_steps": 5} if "expert" in fields else {}
+    own = _SMALL_MODEL if algo in MODEL_BASED else {"gradient_steps": 5} if "expert" in fields else {}
     chosen = {key: value for key, value in (_SMALL | own).items() if key in fields}
     if "episodes" in settings:
         del chosen["steps"]
     if "dataset" in settings:
         del chosen["expert"]
+    if algo in MODEL_BASED and "episodes" not in settings:  # Each step after the warm-up is slow.
+        chosen["learning_starts"] = settings.get("steps", chosen["steps"]) * 4 // 5
     if algo in OFFLINE:  # One update stands for twenty steps.
         chosen["updates"] = settings.pop("steps", chosen.pop("steps")) // 20
     return chosen | settings
@@ -87,6 +92,10 @@ def thorough(algo, env, **settings):
     """Trains with the settings with which the algorithm masters a tiny problem."""
     chosen = {"eval_every": 0, "eval_episodes": 1} | find_algorithm(algo).check.settings | settings
     return zoo.train(algo, env, save="out" in settings, quiet=True, **chosen)
+
+
+def verify_if_slow(algo):
+    return pytest.param(algo, marks=[pytest.mark.verify] * (algo in SLOW_LEARNERS))
 
 
 def as_flags(settings):

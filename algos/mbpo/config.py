@@ -54,16 +54,16 @@ CHECK = Check(
     settings={
         "steps": 400,
         "hidden": (32, 32),
-        "model_hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.95,
+        "model_hidden": (32, 32),
+        "lr": 5e-3,
+        "lr_decay": 0.8,
         "model_lr": 1e-2,
         "batch_size": 64,
         "learning_starts": 250,
         "gradient_steps": 2,
-        "tau": 0.2,
-        "temperature": 1e-3,  # The entropy bonus is part of every value, so it is kept small.
-        "target_entropy": -5.0,
+        "tau": 0.4,
+        "temperature": 0.01,  # The entropy bonus is part of every value, so it is kept small.
+        "target_entropy": -3.0,
         "fit_every": 1000,
         "fit_steps": 300,
         "rollouts": 1000,

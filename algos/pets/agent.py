@@ -42,8 +42,8 @@ def imagined_returns(model: WorldModel, state: Tensor, plans: Tensor, noise: Ten
     total, weight = torch.zeros_like(state[..., 0]), torch.ones_like(state[..., 0])
     for actions, draw in zip(plans, noise, strict=True):
         prediction = model(state, actions.expand(len(state), -1, -1))
-        sample = prediction.mean + prediction.log_std.exp() * draw
-        state, total = state + sample[..., :-1], total + weight * sample[..., -1]
+        state = state + prediction.mean[..., :-1] + prediction.log_std[..., :-1].exp() * draw
+        total = total + weight * prediction.mean[..., -1]  # Drawing the reward too would only add noise.
         weight = weight * gamma * (-prediction.end_logit).sigmoid()  # The chance that the episode goes on.
     return total.mean(0)
 
@@ -85,7 +85,7 @@ class Agent:
             draws = self.rng.standard_normal((config.horizon, config.candidates, self.action_size))
             plans = (mean[:, None] + std[:, None] * draws).clip(-1, 1)
             actions = to_tensor(plans.repeat(config.action_repeat, axis=0), self.device)
-            shape = (len(actions), config.members, config.candidates, len(state) + 1)
+            shape = (len(actions), config.members, config.candidates, len(state))
             noise = to_tensor(self.rng.standard_normal(shape, np.float32), self.device)
             returns = imagined_returns(self.model, start, actions, noise, config.gamma)
             mean, std = fit_elites(plans, returns.cpu().numpy(), config.elites)

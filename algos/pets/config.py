@@ -53,7 +53,7 @@ CHECK = Check(
     learns="off-policy",
     settings={
         "steps": 330,
-        "hidden": (32,),
+        "hidden": (32, 32),
         "lr": 1e-2,
         "learning_starts": 300,
         "fit_every": 1000,

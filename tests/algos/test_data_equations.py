@@ -108,7 +108,7 @@ def test_a_plans_return_in_a_known_model():
         mean = torch.cat([action, state], dim=-1)
         return Prediction(mean, torch.zeros_like(mean), torch.zeros(state.shape[:-1]))
 
-    plans, noise = tensor([[[1.0], [-1.0]], [[0.0], [0.0]]]), torch.zeros(2, 2, 2, 2)
+    plans, noise = tensor([[[1.0], [-1.0]], [[0.0], [0.0]]]), torch.zeros(2, 2, 2, 1)
     noise[0, 0, :, 0] = 4  # The first member's first step.
     returns = pets.imagined_returns(model, tensor([3.0]), plans, noise, 0.5)
     assert returns.tolist() == [3 + 0.25 * (3 + 1 + 2), 3 + 0.25 * (3 - 1 + 2)]

@@ -126,7 +126,7 @@ def test_only_successes_are_kept_on_request(record, refused):
     )
     dataset = record("random", "coin.py:Coin", "--only-successes", "--episodes", 12)
     assert [episode.actions.tolist() for episode in dataset] == [[1]] * 12
-    words = ("record", "random", "--only-successes", "--out", "other", "--env")
+    words = ("record", "random", "--only-successes", "--quiet", "--out", "other", "--env")
     assert "Only 0 of 200" in refused(
         *words, "coin.py:Coin", "--env-args", "wins=2", "--max-episode-steps", 1
     )

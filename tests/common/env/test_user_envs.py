@@ -33,6 +33,7 @@ from tests.helpers import (
     run_process,
     small,
     thorough,
+    verify_if_slow,
 )
 from tests.user_envs import Counting, Faulty, Forever, Spaced, Walk
 
@@ -47,7 +48,7 @@ def binned(algo):
     return {"bins": 100} if algo in TABULAR else {}
 
 
-@pytest.mark.parametrize("algo", DISCOUNTING)
+@pytest.mark.parametrize("algo", [verify_if_slow(name) for name in DISCOUNTING])
 def test_a_time_limit_is_not_an_ending(algo):
     data = {"expert": "random"} if algo in OFFLINE else {}
     cut, ended = (
@@ -67,6 +68,8 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
         return made[-1]
 
     run = quick(algo, factory, n_envs=4, out="run")
+    if algo in IMITATORS:  # The one after the run's own has recorded the data.
+        del made[-5]
     assert run._episodes[:, 2:4].tolist() == [[3, 3]] * run.summary["episodes"]
     # The last one made is for evaluation.
     assert run.summary["steps"] == sum(env.calls for env in made[-5:-1])
@@ -87,7 +90,9 @@ def test_actions_may_start_below_zero(algo):
 
 
 # `zoo check` has this problem too, with an expert for those that need one.
-@pytest.mark.parametrize("algo", [name for name in DEEP_CONTINUOUS if name not in [*IMITATORS, *OFFLINE]])
+@pytest.mark.parametrize(
+    "algo", [verify_if_slow(name) for name in DEEP_CONTINUOUS if name not in [*IMITATORS, *OFFLINE]]
+)
 def test_lopsided_float64_bounds(algo):
     space = spaces.Box(np.array([0, -0.8]), np.array([5, 0.8]), dtype=np.float64)
     observations = spaces.Box(0.99, 1, (1,), np.float64)

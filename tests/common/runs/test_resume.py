@@ -39,7 +39,7 @@ KILLER = f"""
 import os, signal, sys
 import torch
 import common._storage.files as storage
-from tests.helpers import quick
+from tests.helpers import MODEL_BASED, quick
 from common._training.trainer import Trainer
 save_file, checkpoint, steps = storage.save_file, Trainer.checkpoint, []
 def noting_the_step(trainer):
@@ -47,7 +47,7 @@ def noting_the_step(trainer):
     return checkpoint(trainer)
 def die_in_the_middle(tensors, path):
     save_file(tensors, path)
-    if moment == "early" or max(steps[:-1], default=0) >= 250:
+    if moment == "early" or max(steps[:-1], default=0) >= (500 if algo in MODEL_BASED else 250):
         os.truncate(path, path.stat().st_size // 2)
         os.kill(os.getpid(), signal.SIGKILL)
 storage.save_file, Trainer.checkpoint = die_in_the_middle, noting_the_step

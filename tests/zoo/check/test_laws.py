@@ -6,7 +6,7 @@ import zoo
 from benchmarks.checking import HALVES, mutants
 from benchmarks.mutants import applied, bugs
 from common._loading.algorithm import find_algorithm
-from tests.helpers import ALGOS, LEARNERS, edit
+from tests.helpers import ALGOS, LEARNERS, SLOW_LEARNERS, edit, verify_if_slow
 
 from .copies import edited_copy
 from .correct_variants import VARIANTS
@@ -21,12 +21,20 @@ def line_of(text, path):
 @pytest.mark.parametrize(
     "seed", [1, *(pytest.param(seed, marks=pytest.mark.verify) for seed in range(2, 11))]
 )
-@pytest.mark.parametrize("algo", ALGOS)
+@pytest.mark.parametrize("algo", [verify_if_slow(name) for name in ALGOS])
 def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
     result = cli("check", algo, "--seed", seed)
     assert result.status == 0, result.out
     assert "untested" not in result.out and "Not tested" not in result.out
     assert result.out.count("\nok  ") >= (5 if algo in LEARNERS else 1)
+
+
+@pytest.mark.parametrize("algo", SLOW_LEARNERS)
+def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
+    """An unchanged copy is spared the exact answers."""
+    report = zoo.check(edited_copy(algo, tmp_path / "mine", []))
+    assert report.outcome == "same" and "Not tested" not in report.text, report
+    assert report.text.count("\nok  ") + report.text.count("\n  ok  ") >= 5
 
 
 @pytest.mark.parametrize(
@@ -64,6 +72,12 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
 )
 def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, old, new, law, function):
     harmless = ("agent.py", "self.config, self.rng = config, rng", "self.rng, self.config = rng, config")
+    if algo in ("iql", "pets"):
+        harmless = (
+            "agent.py",
+            "= config, rng, choose_device(config)",
+            "= [config, rng, choose_device(config)]",
+        )
     folder = edited_copy(algo, tmp_path / "mine", [("agent.py", old, new), harmless])
     report = zoo.check(folder)
     assert (report.outcome, report.passed) == ("wrong", False)

@@ -146,8 +146,11 @@ def temperature_moves(run: Recording) -> None:
     steps = run.config.learning_starts + 10
     outputs = output(run, run.first, network(run, 0), states_of(run.steps[:steps])).repeat(30, 1)
     noise = torch.randn(len(outputs), ACTION_SIZE, generator=torch.Generator().manual_seed(0))
-    entropy = -drawn(outputs, noise)[1].mean().item()
-    for gap in (-0.3, 0.3):
+    action, log_prob = drawn(outputs, noise)
+    exact, slope = -log_prob.mean().item(), 1 - action.square()
+    # The 1e-6 that implementations add to the slope of tanh raises the entropy of a saturated policy.
+    padded = exact + ((slope + 1e-6) / (slope + 1e-9)).log().sum(-1).mean().item()
+    for entropy, gap in ((exact, -0.3), (padded, 0.3)):
         short = run.again(target_entropy=(entropy + gap) / ACTION_SIZE, steps=steps, batch_size=512, lr=1e-4)
         last = temperature(short, short.last)
         if (last - first) * gap <= 0:
