@@ -28,10 +28,10 @@ class WorldModel(nn.Module):
         super().__init__()
         self._outcomes = state_size + 1
         self.body = Ensemble(members, state_size + action_size, hidden, 2 * self._outcomes + 1)
-        self.input_shift = nn.Buffer(torch.zeros(state_size + action_size))
-        self.input_scale = nn.Buffer(torch.ones(state_size + action_size))
-        self.outcome_shift = nn.Buffer(torch.zeros(self._outcomes))
-        self.outcome_scale = nn.Buffer(torch.ones(self._outcomes))
+        self.input_shift: Tensor = nn.Buffer(torch.zeros(state_size + action_size))
+        self.input_scale: Tensor = nn.Buffer(torch.ones(state_size + action_size))
+        self.outcome_shift: Tensor = nn.Buffer(torch.zeros(self._outcomes))
+        self.outcome_scale: Tensor = nn.Buffer(torch.ones(self._outcomes))
 
     def set_units(self, state: Tensor, action: Tensor, outcome: Tensor) -> None:
         """Takes the means and standard deviations of these samples, which have one a row."""

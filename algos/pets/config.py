@@ -38,12 +38,12 @@ SPACES = Spaces(observations="vector", actions=("continuous",))
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "Pendulum-v1": {
-        "steps": 1200,
+        "steps": 2000,
         "hidden": (32, 32),
         "horizon": 7,
         "action_repeat": 3,
-        "candidates": 50,
-        "elites": 5,
+        "candidates": 80,
+        "elites": 6,
         "plan_rounds": 2,
     },
 }

@@ -132,7 +132,8 @@ def plot_metrics(rows: list[dict[str, float]], algo: str, path: Path, axis: str)
 
 
 def plot_evaluations(rows: list[dict[str, float]], title: str, path: Path) -> None:
-    panels = {"reward in evaluation": column(rows, "mean")}
+    steps, means = column(rows, "mean")
+    panels = {"reward in evaluation": (steps, means)}
     save_figure(_plot_panels(panels, "updates", f"Training of {title}"), path, "train_rewards_curve.png")
 
 

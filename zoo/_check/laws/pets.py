@@ -99,7 +99,8 @@ def searches_well(run: Recording) -> None:
 @law("warm start")
 def starts_warm(run: Recording) -> None:
     """A search starts from the rest of the last step's plan, and from zeros at the start of an episode."""
-    plans, means, last = [], [], {}
+    plans, means = [], []
+    last: dict[Step | None, Tensor] = {}
     for step, rounds in searches(run):
         zeros = torch.zeros_like(rounds[0].plans[:, 0])
         plans.append(rounds[0].plans)
