@@ -36,7 +36,7 @@ SPACES = Spaces(observations="vector", actions=("continuous",))
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "Pendulum-v1": {
-        "steps": 2000,
+        "steps": 3000,
         "hidden": (64, 64),
         "model_hidden": (32, 32),
         "gamma": 0.97,
