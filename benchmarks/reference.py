@@ -113,7 +113,7 @@ def draw(name: str) -> None:
     folders = [runs.folder for runs in group]
     if beside := [RESULTS[other][0].folder for other in _DRAWN_BESIDE.get(name, [])]:
         figure = zoo.compare([*folders, *filter(Path.exists, beside)], smooth=1).figure
-        figure.axes[0].set(xlim=(200, None), xscale="log", ylabel="reward in training")
+        figure.axes[0].set(xlim=(0, 8000), ylabel="reward in training")
     else:
         figure = episode_lengths(group[0]) or zoo.compare(folders, metric=metric).figure
     for (source, score), place in zip(_PUBLISHED.get(name, {}).items(), ("bottom", "top"), strict=False):
