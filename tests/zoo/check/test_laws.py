@@ -53,7 +53,7 @@ def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
         ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
         ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
         ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
-        ("c51", "probs * upper_share)", "probs * (1 - upper_share))", "target", "project"),
+        ("c51", "probs * upper_share)", "probs * upper_share**2)", "target", "project"),
         ("pqn", "mixture * ~terminated[t]", "mixture * 1.0", "target", "lambda_returns"),
         ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
         ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
