@@ -34,7 +34,7 @@ def score(algo, **settings):
         ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
         ("c51", {"steps": 7000}, 150),
         ("rainbow", {"steps": 6000}, 150),
-        ("pqn", {"steps": 30_000}, 150),
+        ("pqn", {"eval_every": 0, "eval_episodes": 10}, 150),
         ("pqn", {"steps": 60_000, "env": "MinAtar/Breakout-v1", "eval_every": 0}, 2),
         ("hierarchical_dqn", {"steps": 6000}, 0.15),
         ("policy_gradient", {"steps": 10_000}, 150),

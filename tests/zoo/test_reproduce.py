@@ -116,8 +116,10 @@ def test_the_ablation_switches_off_each_of_rainbows_parts_once():
     config = make_config("rainbow")
     changes = [change for switches, _ in _PARTS.values() for change in switches.items()]
     assert len(dict(changes)) == 6 and all(getattr(config, name) != off for name, off in changes)
-    # These runs end before learning starts. Random play balances the pole for about 22 steps.
-    assert numbers("rainbow", 0.05) == approx([27] * 7, abs=12)
+    # These runs end before learning starts. The pole stands for about 22 steps of random play, and for 8 of
+    # pushing one way. Without noise, an untrained network's choices replace the random ones as ε falls.
+    *noisy, greedy = numbers("rainbow", 0.05)
+    assert noisy == approx([22] * 6, abs=10) and 8 <= greedy < min(noisy)
 
 
 def test_the_command(cli, refused, monkeypatch):
