@@ -1,5 +1,6 @@
 """MinAtar, MiniGrid and Atari, on the real packages."""
 
+import subprocess
 import sys
 
 import gymnasium as gym
@@ -75,6 +76,12 @@ def test_a_game_trains_resumes_and_is_watched_with_no_flag(name, cli):
     assert cli("watch", "run", "--episodes", 1, "--out", "game.gif").status == 0
     with Image.open("game.gif") as gif:
         assert min(gif.size) >= 160 and len(gif.convert("RGB").getcolors(2**16)) > 2
+
+
+def test_an_atari_command_ends_without_a_complaint_of_leaks():
+    flags = ["--steps=5", "--max-episode-steps=5", "--eval-episodes=1", "--eval-every=0", "--hidden=8"]
+    words = [sys.executable, "-m", "zoo", "train", "dqn", "--env", INVADERS, *flags, "--quiet"]
+    assert "leaked" not in subprocess.run(words, capture_output=True, text=True, check=True).stderr
 
 
 def test_ones_own_wrappers_replace_the_preprocessing():
