@@ -194,7 +194,8 @@ def test_main_py_leaves_no_worker_behind(number):
     wait_for(lambda: not any(map(alive, pids)))
     if number == signal.SIGINT:
         assert run.returncode == 130 and "Traceback" not in message
-        assert load_tree(Path("run/models/checkpoint.safetensors"))["steps"] >= 100
+        logged = int(log.read_text().splitlines()[-1].split(",")[1])
+        assert load_tree(Path("run/models/checkpoint.safetensors"))["steps"] >= logged > 0
 
 
 @robot
