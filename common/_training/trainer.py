@@ -58,7 +58,7 @@ class Trainer:
         self.tally = env.tracker.tally = Tally(resets=env.tracker.tally.resets)
         env.tracker.over = True
         clock = self.algorithm.budget  # `tally.steps` is the clock, so it counts updates where that does.
-        self._ticks, self._counts_updates = getattr(config, clock), self.algorithm.counts_updates
+        self._ticks = getattr(config, clock)
         budget = first_budget or {clock: self._ticks, "episodes": config.episodes}
         self.progress = Progress(self.tally, budget[clock], budget["episodes"])
         self.copies = (
@@ -150,7 +150,7 @@ class Trainer:
         except Exception:
             self.progress._settle()  # A NaN in a loss is the cause of whatever failed after it.
             raise
-        self.tally.steps += self._counts_updates
+        self.tally.steps += self.algorithm.counts_updates
         self.seconds += time.perf_counter() - start
 
     def _record_metrics(self, measure: bool) -> None:

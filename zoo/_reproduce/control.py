@@ -147,10 +147,7 @@ def mountain_car(effort: float) -> Result:
                     f"about {value}",
                 )
             )
-    ticks = [100, 200, 400, 1000]
-    axes.set(
-        xlabel="episode", ylabel="steps in the episode", ylim=(100, 1500), yticks=ticks, yticklabels=ticks
-    )
+    axes.set(xlabel="episode", ylabel="steps in the episode", ylim=(100, 1500), yticks=[100, 200, 400, 1000])
     axes.minorticks_off()
     axes.legend()
     method = (
