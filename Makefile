@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The tests run two at a time, so each keeps to one thread. They start many processes, which need cached bytecode.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
-.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks verify benchmark \
+.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-gpu verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures
 
 demo: .venv/.installed
@@ -35,6 +35,9 @@ test-robot: .venv/.dev-installed
 
 test-notebooks: .venv/.dev-installed
 	$(PYTEST) -n 2 -m notebooks
+
+test-gpu: .venv/.dev-installed
+	$(PYTEST) -n 2 -m gpu
 
 verify: .venv/.dev-installed
 	$(PYTEST) -n 2 -m verify -rPs

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from torch import Tensor, nn
+from torch.distributions import Categorical, Distribution, Independent, Normal
 
 from .masks import Mask, masked
 from .networks import MLP, predict, to_tensor
@@ -38,6 +39,9 @@ class _Categorical(nn.Module):
         log_probs = masked(self.network(states), mask).log_softmax(-1)
         return log_probs.gather(-1, actions[:, None])[:, 0], -(log_probs.exp() * log_probs).sum(-1)
 
+    def distribution(self, states: Tensor, mask: Tensor | Mask = None) -> Distribution:
+        return Categorical(logits=masked(self.network(states), mask), validate_args=False)
+
     def sample(self, states: np.ndarray, rng: np.random.Generator, mask: Mask = None) -> Any:
         logits = masked(predict(self.network, states), mask)
         # The Gumbel-max way to draw from a softmax.
@@ -66,6 +70,9 @@ class _Gaussian(nn.Module):
         entropy = (self.log_std + 0.5 + _LOG_SQRT_2PI).sum()
         return gaussian_log_prob(noise, self.log_std), entropy.expand(len(states))
 
+    def distribution(self, states: Tensor, mask: Tensor | Mask = None) -> Distribution:
+        return Independent(Normal(self.network(states), self.log_std.exp(), validate_args=False), 1)
+
     def sample(self, states: np.ndarray, rng: np.random.Generator, mask: Mask = None) -> Any:
         """Not clipped: the environment clips what it plays, and the gradient needs the draw itself."""
         mean = predict(self.network, states)
@@ -90,6 +97,7 @@ def make_policy(
     `policy(states, actions)` gives log π(a|s) and the entropy, each of shape (B,), with gradients.
     `policy.sample(states, rng)` and `policy.most_likely(states)` choose actions, from numpy to numpy.
     `policy.probabilities(states)` gives π(·|s), or None for continuous actions.
+    `policy.distribution(states)` gives π(·|s) as one of `torch.distributions`, with gradients.
     Each takes the legal actions as a last argument, `mask`.
     """
     if isinstance(action_space, spaces.Discrete):

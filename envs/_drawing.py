@@ -1,6 +1,7 @@
-"""Draws a map with a path across it, or a few bars, as text or as a picture."""
+"""Draws a map with a path across it, a few bars or a board, as text or as a picture."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -81,4 +82,32 @@ def draw_bars(
         pen.rectangle((left, top, right, bottom), AGENT_COLOUR if number == marked else COLOURS["S"])
         if height >= 16:
             pen.text((8, top + 0.4 * height - 8), f"{label}: {value:.3g}", "black", font_size=14)
+    return np.array(image)
+
+
+def draw_cells(kinds: Sequence[Sequence[str]], labels: Sequence[Any]) -> np.ndarray:
+    """A grid with a label in each cell. A kind is a key of `COLOURS`, or "@" for the agent's colour."""
+    from PIL import Image, ImageDraw
+
+    size = max(12, min(80, 640 // max(len(kinds), len(kinds[0]))))
+    image = Image.new("RGB", (size * len(kinds[0]), size * len(kinds)))
+    pen = ImageDraw.Draw(image)
+    for (row, column), kind in np.ndenumerate(np.array(kinds)):
+        x, y = column * size, row * size
+        pen.rectangle((x, y, x + size, y + size), COLOURS.get(kind, AGENT_COLOUR), "white", 1 + size // 40)
+        pen.text(
+            (x + size / 2, y + size / 2), str(labels[row][column]), "black", anchor="mm", font_size=0.6 * size
+        )
+    return np.array(image)
+
+
+def draw_text(text: str) -> np.ndarray:
+    """A picture of a fixed size, with each character in a cell of its own, as in a terminal."""
+    from PIL import Image, ImageDraw
+
+    image = Image.new("RGB", (560, 400), "white")
+    pen = ImageDraw.Draw(image)
+    for row, line in enumerate(text.splitlines()):
+        for column, character in enumerate(line):
+            pen.text((16 + 14 * column, 20 + 22 * row), character, "black", anchor="mm", font_size=18)
     return np.array(image)

@@ -22,9 +22,9 @@ ZOO = [sys.executable, "-m", "zoo"]
 ALGOS = bundled_names()
 
 
-def having(condition):
+def having(condition, among=ALGOS):
     """The bundled algorithms that meet a condition, so that a new folder joins the tests of its kind."""
-    names = [name for name in ALGOS if condition(find_algorithm(name))]
+    names = [name for name in among if condition(find_algorithm(name))]
     assert names
     return names
 
@@ -33,7 +33,8 @@ def has_field(algorithm, name):
     return name in field_types(algorithm.config_class)
 
 
-LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model)
+GENERAL = having(lambda each: not (each.spaces.needs_goals or each.spaces.needs_game))  # For any task.
+LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model, GENERAL)
 IMITATORS = having(lambda each: each.check.learns == "expert")  # They never see a reward.
 OFFLINE = having(lambda each: each.counts_updates)  # They play no training episodes.
 DISCOUNTING = [  # Those with values: not the bandits, and not a planner that only compares plans.
@@ -41,8 +42,9 @@ DISCOUNTING = [  # Those with values: not the bandits, and not a planner that on
     for name in LEARNERS
     if has_field(find_algorithm(name), "gamma") and b"def value(" in find_algorithm(name).sources["agent.py"]
 ]
-DEEP = having(lambda each: any(b"torch" in source for source in each.sources.values()))
-DISCRETE = having(lambda each: "discrete" in each.spaces.actions)
+WITH_TORCH = having(lambda each: any(b"torch" in source for source in each.sources.values()))
+DEEP = [name for name in WITH_TORCH if name in GENERAL]
+DISCRETE = having(lambda each: "discrete" in each.spaces.actions, GENERAL)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
 MODEL_BASED = having(lambda each: has_field(each, "members"))
 SLOW_LEARNERS = sorted({*IMITATORS, *OFFLINE, *MODEL_BASED})  # Even a tiny problem takes them seconds.
@@ -63,7 +65,7 @@ _SMALL = {
     "epochs": 2,
 }
 _SMALL |= {"expert": "random", "expert_episodes": 2, "random_episodes": 0, "round_steps": 60}
-_SMALL |= {"discriminator_steps": 2}
+_SMALL |= {"discriminator_steps": 2, "games": 4, "simulations": 4, "play_simulations": 4}
 _SMALL_MODEL = {"model_hidden": (16,), "fit_steps": 2, "rollouts": 20, "gradient_steps": 1, "horizon": 2}
 _SMALL_MODEL |= {"candidates": 6, "elites": 2, "plan_rounds": 1}
 

@@ -19,8 +19,8 @@ from common.config import (
 class Config(UpdateConfig, DataConfig):
     env: str = "Pendulum-v1"
     updates: Count = 50_000
-    expert_episodes: Whole = 25
-    random_episodes: Whole = 25
+    expert_episodes: Whole = 100
+    random_episodes: Whole = 100
     gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run

@@ -19,8 +19,8 @@ from common.config import (
 class Config(UpdateConfig, DataConfig):
     env: str = "Pendulum-v1"
     updates: Count = 50_000
-    expert_episodes: Whole = 25
-    random_episodes: Whole = 25
+    expert_episodes: Whole = 100
+    random_episodes: Whole = 100
     gamma: Fraction = 0.99  # discount factor γ
     reward_scale: Positive = 1.0  # multiplies the rewards; the networks learn best with values of a few units
     lr: Positive = 1e-3  # Adam's learning rate at the start, for all networks

@@ -24,9 +24,11 @@ _FAMILY_ORDER = (
     "deep values",
     "policy gradients",
     "continuous control",
+    "goals and curiosity",
     "imitation",
     "offline",
     "learned models",
+    "games",
 )
 
 

@@ -12,6 +12,8 @@ import gymnasium as gym
 import envs
 from envs._errors import BadInput, SimError
 from envs.adapters import ForgetLastAction
+from envs.games.env import maker
+from envs.games.protocol import is_game
 from envs.robot.loading import is_task
 from envs.robot.single import Robot
 
@@ -107,6 +109,8 @@ def env_hash(name: str, arguments: Mapping[str, Any], wrappers: Sequence[str] = 
 
 
 def _make(name: str, arguments: Mapping[str, Any], source: str | EnvFactory) -> Any:
+    if isinstance(source, type) and is_game(source):
+        source = maker(source, limited=True)
     creator = creator_of(source) if isinstance(source, str) else source
     _check_arguments(name, creator, arguments, gym.spec(source).kwargs if isinstance(source, str) else {})
     if isinstance(creator, type) and not issubclass(creator, gym.Env):

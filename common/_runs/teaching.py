@@ -1,4 +1,4 @@
-"""Gets what a run learns from beside its environment: a data set, new recordings, or an expert to ask."""
+"""Gets what a run learns from beside its environment: a data set, new recordings, an expert or a game."""
 
 import hashlib
 import sys
@@ -13,6 +13,7 @@ from .._data.metadata import files_hash, find_dataset, named_environment
 from .._data.minari_files import read_episodes, require_minari
 from .._data.recording import Recorder
 from .._folder.run_folder import RunFolder
+from .._loading.algorithm import algorithm_of
 from .._loading.environment import split_name
 from .._messages import warn
 from .._training.live import progress_bar
@@ -25,6 +26,8 @@ from .experts import BY_NAME, open_expert
 
 
 def open_teacher(config: RunConfig, env: Env, quiet: bool = True) -> Teacher:
+    if algorithm_of(config).spaces.needs_game:
+        return Teacher(env.game)
     if not isinstance(config, ExpertConfig):
         return NO_TEACHER
     refuse_statistics(env)

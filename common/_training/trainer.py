@@ -34,7 +34,7 @@ _EVALUATIONS = 10  # Where `eval_every` is unset.
 class Teacher(NamedTuple):
     """What a run learns from, beside its environment."""
 
-    given: Any = None  # The data or the expert that the algorithm's loop gets.
+    given: Any = None  # The data, the expert or the game that the algorithm's loop gets.
     record: dict[str, Any] | None = None  # What config.json says of it.
 
 

@@ -58,7 +58,7 @@ class UpdateConfig(RunConfig):
     def _check_budget(self) -> None:
         if self.steps is not None or self.episodes is not None:
             raise UsageError(
-                "This algorithm learns from fixed data: its budget is --updates, not --steps or --episodes."
+                "This algorithm counts updates: its budget is --updates, not --steps or --episodes."
             )
 
 
@@ -101,6 +101,10 @@ class Spaces:
     needs_model: bool = False
     # Whether an image stays one, as `common.env.Images`. Otherwise it is flattened like any other array.
     images: bool = False
+    # Whether it needs goals, as Gymnasium-Robotics has them. It then sets `observations="dict"`.
+    needs_goals: bool = False
+    # Whether it needs the rules of a game. Its loop is then `train_update(game, agent, progress)`.
+    needs_game: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,10 @@
 """The environment as an algorithm sees it: a single one, or parallel ones that step together."""
 
+from envs.games import Game, Position
+
+from ._goals import Goals
 from ._images import Images
 from ._parallel import Copies, stack
 from ._single import Env
 
-__all__ = ["Copies", "Env", "Images", "stack"]
+__all__ = ["Copies", "Env", "Game", "Goals", "Images", "Position", "stack"]

@@ -7,12 +7,14 @@ from typing import Any
 from gymnasium import Env, spaces
 
 from envs._errors import NotMarkov
+from envs.games import GameEnv
 
 from .._loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from .._messages import command
 from ..config import RunConfig, Spaces
 from ..errors import UsageError
 from ._actions import Decoder, action_decoder
+from ._goals import require_goals
 from ._images import image_encoder
 from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
@@ -74,6 +76,10 @@ def _is_numeric(space: spaces.Space) -> bool:
 def _adapt(
     accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report
 ) -> tuple[Encoder, Decoder]:
+    if accepted.needs_goals:
+        require_goals(env)
+    if accepted.needs_game:
+        _require_game(env)
     decoder = action_decoder(env.action_space)
     if decoder.kind not in accepted.actions:
         needed = " or ".join(_ACTIONS[kind] for kind in accepted.actions if kind != "unbounded")
@@ -114,6 +120,16 @@ def _require_model(env: Any) -> None:
     except AttributeError as error:
         hint = f" Add --env-args {error.argument}=True." if isinstance(error, NotMarkov) else ""
         raise UsageError(f"it does not offer its exact model as `P`.{hint}") from None
+
+
+def _require_game(env: Env) -> None:
+    inside = env.unwrapped
+    if not isinstance(inside, GameEnv):
+        raise UsageError("it is not a game for two players, as docs/games.md describes them.")
+    if (env.observation_space, env.action_space) != (inside.observation_space, inside.action_space):
+        raise UsageError(
+            "a wrapper changes the game's positions or moves, and the search needs them as they are."
+        )
 
 
 def _fits(algorithm: Algorithm, env: Env) -> bool:

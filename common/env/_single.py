@@ -2,12 +2,14 @@
 
 import inspect
 import traceback
+from functools import cached_property
 from typing import Any, NoReturn
 
 import gymnasium as gym
 import numpy as np
 
 from envs._errors import SimError
+from envs.games import Game
 
 from .._loading.environment import PORTING, EnvFactory, build
 from .._loading.time_limit import lift_time_limits, wrap_with_limit
@@ -16,6 +18,7 @@ from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
 from ..errors import RunError, UsageError
 from ..masks import Mask
+from ._goals import Goals
 from ._tracker import DEFAULT_TIME_LIMIT, Tracker
 
 
@@ -26,8 +29,8 @@ class Env(gym.Env):
     number from 0 or a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops
     the run when the environment or the agent produces an unusable value. `raw` is the wrapped environment.
 
-    Only `raw`, `mask`, `time_limit`, `raw_observation` and Gymnasium's names are public. The rest is for the
-    runner.
+    Only `raw`, `mask`, `goals`, `game`, `time_limit`, `raw_observation` and Gymnasium's names are public. The
+    rest is for the runner.
     """
 
     observation_space: Any
@@ -55,6 +58,16 @@ class Env(gym.Env):
     def mask(self) -> Mask:
         """The legal actions in the latest state. None if the environment gave no mask, or terminated."""
         return self.tracker.mask
+
+    @cached_property
+    def goals(self) -> Goals:
+        """For an algorithm with `needs_goals`."""
+        return Goals(self.raw)
+
+    @property
+    def game(self) -> Game:
+        """The rules, for an algorithm with `needs_game`."""
+        return self.raw.get_wrapper_attr("game")
 
     @property
     def time_limit(self) -> int:

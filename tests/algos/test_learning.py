@@ -181,7 +181,13 @@ def test_other_environments_are_learned_with_no_flags(algo, env, least, slack):
 @pytest.mark.verify
 @pytest.mark.parametrize("seed", range(21, 24))
 def test_offline_rl_beats_cloning_the_same_data(seed):
-    data = {"env": "Pendulum-v1", "expert_episodes": 25, "random_episodes": 25, "seed": seed, "eval_every": 0}
+    data = {
+        "env": "Pendulum-v1",
+        "expert_episodes": 100,
+        "random_episodes": 100,
+        "seed": seed,
+        "eval_every": 0,
+    }
     cloning, cql, iql = (score(algo, **data) for algo in ("behavior_cloning", "cql", "iql"))
     print(f"seed {seed}: cloning {cloning:.0f}, CQL {cql:.0f}, IQL {iql:.0f}")
     assert min(cql, iql) > cloning

@@ -69,6 +69,12 @@ class Probe(gym.Env):
             for state in range(N_STATES * table)
         }
 
+    def observe(self, state: Any) -> Any:
+        return state
+
+    def draw_state(self, rng: np.random.Generator) -> Any:
+        return draw_state(rng, self._table)
+
     def goal_reached(self, state: np.ndarray, goal: int) -> bool:
         return reaches(state, goal)
 

@@ -23,7 +23,8 @@ from common.env._masks import call_with_mask
 from common.errors import UsageError
 
 from .gradients import GradientWatch
-from .probe import TIME_LIMIT, Probe, Step, draw_state, legal_in
+from .probe import TIME_LIMIT, Probe, Step, legal_in
+from .special_probes import GameProbe, GoalProbe
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
@@ -90,7 +91,9 @@ class Recording:
         self._contents: dict[str, list[bytes]] = {}
         fields = field_types(algorithm.config_class)
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
-        probe = partial(Probe, self.table, scenario.continuous, scenario.masks, self._note_step, scenario.pay)
+        spaces = algorithm.spaces
+        kind = GoalProbe if spaces.needs_goals else GameProbe if spaces.needs_game else Probe
+        probe = partial(kind, self.table, scenario.continuous, scenario.masks, self._note_step, scenario.pay)
         self.config: Any
         self.config, factory = resolve(algorithm, given | {"env": probe})
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -124,7 +127,7 @@ class Recording:
 
     def state(self, observation: Any) -> Any:
         """What the agent sees of one of the probe's observations."""
-        return self._encode(observation)
+        return self._encode(self._probe.observe(observation))
 
     def mask(self, observation: Any) -> np.ndarray | None:
         return legal_in(observation) if self.scenario.masks else None
@@ -132,7 +135,7 @@ class Recording:
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
         trainer.measures = False
-        self._encode = trainer.env.tracker.encode
+        self._encode, self._probe = trainer.env.tracker.encode, trainer.env.raw.unwrapped
         torch: Any = sys.modules.get("torch")
         self.modules = {
             name: value for name, value in vars(agent).items() if torch and isinstance(value, torch.nn.Module)
@@ -166,7 +169,7 @@ class Recording:
         for number in range(_QUESTIONS):
             if number % TIME_LIMIT == 0 and hasattr(self.agent, "reset"):
                 self.agent.reset()
-            state = draw_state(rng, self.table)
+            state = self._probe.draw_state(rng)
             for name, answers in said.items():
                 answers.append(call_with_mask(getattr(self.agent, name), self.state(state), self.mask(state)))
         return {f"the trained agent's results from {name}": numbers(each) for name, each in said.items()}

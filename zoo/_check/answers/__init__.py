@@ -7,6 +7,8 @@ from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
 
+from .games import GAMES
+from .goals import HINDSIGHT
 from .problems import ACTION, BOTH, BOUNDS, CONTRARY, PROBLEMS, Problem
 from .trial import Crash, Trial, run_trial
 
@@ -19,16 +21,21 @@ def run_trials(
     settings: dict[str, Any] | None = None,
     problems: Sequence[Problem] = PROBLEMS,
 ) -> Iterator[Trial]:
-    names = [problem.name for problem in PROBLEMS]
+    names = [problem.name for problem in (*PROBLEMS, HINDSIGHT, *GAMES)]
     for name in algorithm.check.skip:
         if name not in names:
             raise UsageError(f"CHECK skips {name!r}, which is no check. {did_you_mean(name, names)}")
+    if algorithm.spaces.needs_game:
+        yield from (run_trial(algorithm, game, False, seed, settings or {}) for game in GAMES)
+        return
     discrete, continuous = (kind in algorithm.spaces.actions for kind in ("discrete", "continuous"))
     plan = [(problem, not discrete) for problem in problems if problem is not BOUNDS]
     if discrete and continuous:  # The values are learned alike, so only the choice needs a second look.
         plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
     if algorithm.check.learns == "expert" and BOTH in problems:
         plan.append((CONTRARY, not discrete))
+    if algorithm.spaces.needs_goals and BOTH in problems:
+        plan.append((HINDSIGHT, not discrete))
     for problem, as_continuous in plan:
         yield run_trial(algorithm, problem, as_continuous, seed, settings or {})
     if BOUNDS not in problems:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from . import problems
+from .games import GAMES, NIM
+from .goals import HINDSIGHT
 from .trial import Trial
 
 
@@ -95,6 +97,18 @@ CAUSES = {
         "The entropy bonus is missing or has the wrong sign, or log π lacks the correction for the tanh.",
         "V(s) = min Qᵢ(s, a) − α·log π(a|s), in the target and in the actor's loss",
     ),
+    "hindsight": Cause(
+        "Steps are not replayed with the goals that they reached, or keep the reward of their old goal.",
+        "r = compute_reward(achieved goal of s′, g), with the new goal g in both s and s′",
+    ),
+    "turns": Cause(
+        "The players are mixed up: a result or a value does not change its sign with each move.",
+        "Q(s, a) = −v(s′); z is the result for the player who moves in s",
+    ),
+    "self-play": Cause(
+        "The network does not learn what the search found, or the search does not use the network.",
+        "loss = (z − v)² − π·log p; the search follows Q + c·P·√(1 + ΣN) / (1 + N)",
+    ),
     "diverged": Cause(
         "Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE
     ),
@@ -119,6 +133,11 @@ def _cause(trial: Trial, trials: dict[str, Trial]) -> str:
         return min(trial.signs)
     if trial.stopped:
         return "sign" if problem is problems.CONSTANT else "diverged"
+
+    if problem in GAMES:
+        return "self-play" if problem is NIM or max(map(abs, values), default=1) < 0.3 else "turns"
+    if problem is HINDSIGHT:
+        return "hindsight"
 
     def near(*expected: float, within: float = 0.2) -> bool:
         return all(abs(found - value) <= within for found, value in zip(values, expected, strict=True))

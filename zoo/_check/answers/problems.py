@@ -236,6 +236,9 @@ class ProblemEnv(gym.Env):
             for state, by_action in problem.moves.items()
         }
 
+    def observe(self, state: int) -> Any:
+        return state
+
     def scripted_action(self, state: int) -> Any:
         """For an agent that learns from an expert or its data."""
         if self._problem is BOUNDS:
@@ -243,15 +246,15 @@ class ProblemEnv(gym.Env):
         action = self._problem.best.get(state, 1)
         return np.array([REACH * (2 * action - 1)]) if self._continuous else action
 
-    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[int, dict]:
+    def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[Any, dict]:
         super().reset(seed=seed)
         starts = self._problem.starts
         self._state = starts[int(self.np_random.random() * len(starts))]
-        return self._state, {}
+        return self.observe(self._state), {}
 
-    def step(self, action: Any) -> tuple[int, float, bool, bool, dict]:
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict]:
         if self._problem is BOUNDS:
-            return 0, -float(np.sum(abs(action - BEST_ACTION) / HALF_RANGE)), True, False, {}
+            return self.observe(0), -float(np.sum(abs(action - BEST_ACTION) / HALF_RANGE)), True, False, {}
         position = float(action[0]) / REACH if self._continuous else 2 * action - 1
         weight = min(max((position + 1) / 2, 0), 1)
         self._behaviour.tries[self._state, round(weight)] += 1
@@ -267,4 +270,5 @@ class ProblemEnv(gym.Env):
             self._behaviour.last_rewards.append(reward)
         else:
             self._state = next_state
-        return self._problem.looks_like.get(self._state, self._state), reward, next_state is END, False, {}
+        seen = self.observe(self._problem.looks_like.get(self._state, self._state))
+        return seen, reward, next_state is END, False, {}

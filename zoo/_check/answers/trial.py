@@ -21,6 +21,8 @@ from common.errors import RunError
 from common.shapes import _ShapeError
 
 from ..gradients import GradientWatch
+from .games import GameProblemEnv
+from .goals import GoalProblemEnv
 from .problems import (
     BEST_ACTION,
     BOUNDS,
@@ -69,6 +71,8 @@ def run_trial(
     algorithm: Algorithm, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
 ) -> Trial:
     trial, check = Trial(problem, continuous), algorithm.check
+    spaces = algorithm.spaces
+    kind = GoalProblemEnv if spaces.needs_goals else GameProblemEnv if spaces.needs_game else ProblemEnv
     discounts = "gamma" in field_types(algorithm.config_class)
     if problem.name in check.skip:
         trial.skipped = check.skip[problem.name]
@@ -79,7 +83,7 @@ def run_trial(
     elif check.learns == "expert" and not (problem.best or problem is BOUNDS):
         trial.skipped = "it learns an expert's actions, and no values"
     elif (
-        not discounts
+        not (discounts or spaces.needs_game)
         and check.learns not in ("expert", "nothing")
         and any(to is not None for moves in problem.moves.values() for _, to in moves[1])
     ):
@@ -98,7 +102,7 @@ def run_trial(
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
     settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort)
     config, factory = resolve(
-        algorithm, settings | {"env": lambda: ProblemEnv(problem, continuous, trial.behaviour)}
+        algorithm, settings | {"env": lambda: kind(problem, continuous, trial.behaviour)}
     )
     if problem.most_n_step and getattr(config, "n_step", 0) > problem.most_n_step:
         config = replace(config, n_step=problem.most_n_step)  # type: ignore[call-arg]
@@ -133,7 +137,8 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
     problem, env, learns = trial.problem, trainer.env, check.learns
     # An agent with a memory has never met a later state without the ones that lead to it.
     ways = [problem.seen_on_the_way(state) if check.remembers else [state] for state in problem.moves]
-    histories = [[env.tracker.observations.encode(state) for state in way] for way in ways]
+    observe = env.raw.get_wrapper_attr("observe")
+    histories = [[env.tracker.observations.encode(observe(state)) for state in way] for way in ways]
     actions, values = _answers(trainer.agent, histories)
     trial.values = {state: value for state, value in enumerate(values) if value is not None}
     played = [_playable(trial, env, action) for action in actions]

@@ -39,7 +39,8 @@ def batches(run: Recording, first: bool) -> list[Samples]:
             ratios = (call.outputs[0] - old_log_probs).exp().numpy()
             own = np.array([advantages[step] for step in steps])
             alternatives = [own, own - np.mean(list(advantages.values()))]
-            found.append(Samples(steps, -call.gradients[0].numpy(), alternatives, ratios, run.config.clip))
+            clip = getattr(run.config, "clip", np.inf)
+            found.append(Samples(steps, -call.gradients[0].numpy(), alternatives, ratios, clip))
     return found
 
 

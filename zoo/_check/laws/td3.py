@@ -55,14 +55,14 @@ def target(run: Recording) -> None:
 def next_action(run: Recording) -> None:
     """ã is the target actor's action in s′. Smoothing adds clipped noise, and keeps ã within [−1, 1]."""
     config, actor, noises = run.config, target_of(run, network(run, 0)), []
+    limit = getattr(config, "target_noise_clip", 0) * getattr(config, "target_smoothing", True)
     for call in critic_updates(run, critics(run)[0]):
         steps = steps_of(run, call, arguments(call)[0])
         found = next_actions(run, call, steps)
         if found.abs().max() > 1 + ROUNDING:
             raise Broken(f"A next action has the size {found.abs().max():.2f}, which is beyond the bounds.")
         plain = action_of(run, output(run, call.moment, actor, next_states_of(steps)))
-        noises.append((found - plain)[plain.abs() < 1 - config.target_noise_clip].numpy())
-        limit = config.target_noise_clip * getattr(config, "target_smoothing", True)
+        noises.append((found - plain)[plain.abs() < 1 - limit].numpy())
         if (gap := (found - plain).abs().max()) > limit + ROUNDING:
             raise Broken(
                 f"A next action is {gap:.2f} away from the target actor's. The noise allows {limit}."
@@ -91,7 +91,7 @@ def actor(run: Recording) -> None:
 @law("delayed updates")
 def delay(run: Recording) -> None:
     """The actor is updated once for every `policy_delay` updates of the critics."""
-    expected = run.config.policy_delay if getattr(run.config, "delayed_updates", True) else 1
+    expected = getattr(run.config, "policy_delay", 1) if getattr(run.config, "delayed_updates", True) else 1
     found, total = len(updates(run, network(run, 0))), len(critic_updates(run, critics(run)[0]))
     if abs(found - total / expected) > 1:
         raise Broken(f"In {total} updates of the critics, the actor has {found}, not one in {expected}.")

@@ -1,0 +1,140 @@
+"""AlphaZero (Silver et al. 2018). The tree search is in search.py."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from gymnasium.spaces import Box
+from torch import Tensor, nn
+
+from common.env import Env, Game, Position
+from common.masks import Mask
+from common.networks import MLP, choose_device, to_tensor
+from common.optim import Adam
+from common.replay import Replay
+from common.shapes import same_shape
+
+from .config import Config
+from .search import Node, best_move, search
+
+
+def visit_shares(root: Node, n_moves: int) -> np.ndarray:
+    """π(a) = N(a) / ΣN. The search's policy is better than the prior that guided it."""
+    policy = np.zeros(n_moves)
+    policy[list(root.moves)] = np.divide(root.visits, sum(root.visits))
+    return policy
+
+
+def results_by_turn(final_result: int, length: int) -> list[int]:
+    """z for each position of a game, for the player who moved there. `final_result` is the next player's."""
+    return [final_result * (-1) ** (length - turn) for turn in range(length)]
+
+
+def with_noise(priors: list[float], share: float, alpha: float, rng: np.random.Generator) -> list[float]:
+    """P ← (1 − ε)·P + ε·Dirichlet(α), so that self-play also tries moves that the network rules out."""
+    return ((1 - share) * np.array(priors) + share * rng.dirichlet([alpha] * len(priors))).tolist()
+
+
+def losses(logits: Tensor, value: Tensor, policy: Tensor, result: Tensor) -> dict[str, Tensor]:
+    """−π·log p and (z − v)²: the network learns the search's policy and the game's result."""
+    same_shape(logits, policy)
+    same_shape(value, result)
+    cross_entropy = -(policy * logits.log_softmax(-1)).sum(-1)
+    return {"policy_loss": cross_entropy.mean(), "value_loss": (result - value).square().mean()}
+
+
+class Network(nn.Module):
+    """From positions to the logits of the prior p, and the value v. Each number of a position is one-hot."""
+
+    def __init__(self, game: Game, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.low, self.kinds = game.bounds[0], game.bounds[1] - game.bounds[0] + 1
+        self.body = MLP(len(game.start) * self.kinds, hidden, game.n_moves + 1)
+
+    def forward(self, positions: Tensor) -> tuple[Tensor, Tensor]:
+        outputs = self.body(nn.functional.one_hot(positions.long() - self.low, self.kinds).flatten(1).float())
+        return outputs[:, :-1], outputs[:, -1].tanh()
+
+
+class Agent:
+    MODEL = ("network",)
+
+    def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
+        self.config, self.rng, self.device = config, rng, choose_device(config)
+        self.env = env  # Only for its rules, `env.game`.
+        self.network = Network(env.game, config.hidden).to(self.device)
+        self.optimizer = Adam(self.network.parameters(), config.lr)
+        policies = Box(0, 1, (env.game.n_moves,))
+        self.replay = Replay(config.buffer_size, env.observation_space, policies, self.device)
+        # Each game of self-play: its position, and the positions so far with the search's policy in them.
+        self.positions = [self.opening() for _ in range(config.games)]
+        self.histories: list[list[tuple[Position, np.ndarray]]] = [[] for _ in self.positions]
+
+    def act(self, state: np.ndarray, mask: Mask = None) -> int:
+        """The rules say which moves are legal, so the mask adds nothing."""
+        return best_move(self.think(state))
+
+    def value(self, state: np.ndarray) -> float:
+        return float(self.evaluate([tuple(state)])[1][0])
+
+    def action_probabilities(self, state: np.ndarray) -> np.ndarray:
+        return visit_shares(self.think(state), self.env.game.n_moves)
+
+    def action_values(self, state: np.ndarray) -> np.ndarray:
+        """The search's Q. It is 0 for a move that was not tried."""
+        root, values = self.think(state), np.zeros(self.env.game.n_moves)
+        values[list(root.moves)] = root.values
+        return values
+
+    @torch.no_grad()
+    def evaluate(self, positions: list[Position]) -> tuple[np.ndarray, np.ndarray]:
+        """The network alone: p and v."""
+        logits, values = self.network(to_tensor(positions, self.device))
+        return logits.softmax(-1).cpu().numpy(), values.cpu().numpy()
+
+    def think(self, state: np.ndarray) -> Node:
+        config, position = self.config, tuple(int(number) for number in state)
+        return search(self.env.game, [position], self.evaluate, config.play_simulations, config.c_puct)[0]
+
+    def opening(self) -> Position:
+        """A few random moves, so that the network also meets positions that good play would avoid."""
+        game = self.env.game
+        position = game.start
+        for _ in range(self.rng.integers(self.config.opening_moves + 1)):
+            following = game.next_position(position, int(self.rng.choice(game.legal_moves(position))))
+            position = following if game.result(following) is None else position
+        return position
+
+    def self_play(self, game: Game) -> None:
+        """Makes one move in each game. A game that ends is stored, and a new one takes its place."""
+        config, rng = self.config, self.rng
+
+        def noisy(priors: list[float]) -> list[float]:
+            return with_noise(priors, config.noise_share, config.noise_alpha, rng)
+
+        roots = search(game, self.positions, self.evaluate, config.simulations, config.c_puct, noisy)
+        for index, (root, history) in enumerate(zip(roots, self.histories, strict=True)):
+            policy = visit_shares(root, game.n_moves)
+            early = len(history) < config.sampled_moves
+            move = int(rng.choice(game.n_moves, p=policy)) if early else best_move(root)
+            history.append((root.position, policy))
+            self.positions[index] = game.next_position(root.position, move)
+            if (result := game.result(self.positions[index])) is not None:
+                self.remember(history, result)
+                self.positions[index], self.histories[index] = self.opening(), []
+
+    def remember(self, history: list[tuple[Position, np.ndarray]], final_result: int) -> None:
+        """In the replay buffer, the search's policy takes the action's place, and the result the reward's."""
+        for (position, policy), result in zip(
+            history, results_by_turn(final_result, len(history)), strict=True
+        ):
+            self.replay.add(np.array(position), policy, result, np.array(position), terminated=True)
+
+    def learn(self) -> dict[str, Tensor]:
+        batch = self.replay.sample(self.config.batch_size, self.rng)
+        logits, value = self.network(batch.state)
+        both = losses(logits, value, batch.action, batch.reward)
+        self.optimizer.zero_grad()
+        (both["policy_loss"] + both["value_loss"]).backward()
+        self.optimizer.step()
+        return both

@@ -1,0 +1,99 @@
+"""Monte Carlo tree search. With `rollouts` in place of a network, it is plain MCTS."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from common.env import Game, Position
+
+# For each position: a prior for every move, and a value for the player who moves next.
+Evaluator = Callable[[list[Position]], tuple[np.ndarray, np.ndarray]]
+
+
+class Node:
+    """A position, and what the search knows of its moves. Each list has one entry for each legal move."""
+
+    def __init__(self, game: Game, position: Position) -> None:
+        self.position, self.result = position, game.result(position)
+        self.moves = game.legal_moves(position) if self.result is None else []
+        self.priors: list[float] = []  # P. It is empty until the node has been evaluated.
+        self.visits = [0] * len(self.moves)  # N
+        self.values = [0.0] * len(self.moves)  # Q, for the player who moves here
+        self.children: dict[int, Node] = {}
+
+
+def puct_choice(node: Node, c: float) -> int:
+    """argmax Q + c·P·√(1 + ΣN) / (1 + N): a move that has done well, or is likely and little tried."""
+    scale = c * math.sqrt(1 + sum(node.visits))
+    scores = [q + scale * p / (1 + n) for q, p, n in zip(node.values, node.priors, node.visits, strict=True)]
+    return scores.index(max(scores))
+
+
+def descend(game: Game, node: Node, c: float) -> tuple[list[tuple[Node, int]], Node]:
+    """The choices from the root to a leaf, and that leaf. It is a new position or the end of a game."""
+    path = []
+    while node.priors:
+        choice = puct_choice(node, c)
+        path.append((node, choice))
+        if choice not in node.children:
+            node.children[choice] = Node(game, game.next_position(node.position, node.moves[choice]))
+        node = node.children[choice]
+    return path, node
+
+
+def back_up(path: list[tuple[Node, int]], value: float) -> None:
+    """Each Q on the path is the mean of the values found below it. One player's gain is the other's loss."""
+    for node, choice in reversed(path):
+        value = -value
+        node.visits[choice] += 1
+        node.values[choice] += (value - node.values[choice]) / node.visits[choice]
+
+
+def expand(leaves: list[Node], evaluate: Evaluator) -> list[float]:
+    """Gives each leaf's value. All that are not the end of a game get their priors, in one batch."""
+    values = {leaf: float(leaf.result) for leaf in leaves if leaf.result is not None}
+    if new := [leaf for leaf in leaves if leaf.result is None]:
+        priors, estimates = evaluate([leaf.position for leaf in new])
+        for leaf, row, estimate in zip(new, priors.tolist(), estimates.tolist(), strict=True):
+            total = sum(row[move] for move in leaf.moves) or 1.0
+            leaf.priors, values[leaf] = [row[move] / total for move in leaf.moves], estimate
+    return [values[leaf] for leaf in leaves]
+
+
+def search(
+    game: Game,
+    positions: Sequence[Position],
+    evaluate: Evaluator,
+    simulations: int,
+    c: float = 1.5,
+    noisy: Callable[[list[float]], list[float]] | None = None,
+) -> list[Node]:
+    """Grows a tree from each position, and gives their roots. `noisy` changes the roots' priors."""
+    roots = [Node(game, position) for position in positions]
+    expand(roots, evaluate)
+    for root in roots:
+        root.priors = noisy(root.priors) if noisy else root.priors
+    for _ in range(simulations):
+        paths, leaves = zip(*(descend(game, root, c) for root in roots), strict=True)
+        for path, value in zip(paths, expand(list(leaves), evaluate), strict=True):
+            back_up(path, value)
+    return roots
+
+
+def best_move(root: Node) -> int:
+    """The most visited one. Among equals, the one with the highest value."""
+    return max(zip(root.visits, root.values, root.moves, strict=True))[2]
+
+
+def rollouts(game: Game, rng: np.random.Generator) -> Evaluator:
+    """Knows nothing but the rules: all moves have the same prior, and a value is one random game's result."""
+
+    def play_out(position: Position) -> int:
+        sign = 1
+        while (result := game.result(position)) is None:
+            moves = game.legal_moves(position)
+            position, sign = game.next_position(position, moves[int(rng.integers(len(moves)))]), -sign
+        return sign * result
+
+    return lambda positions: (np.ones((len(positions), game.n_moves)), np.array([*map(play_out, positions)]))

@@ -1,0 +1,51 @@
+"""HER: DQN that also replays each episode as if it had wanted the goals that it reached."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/BitFlip-v0"
+    steps: Count | None = 14_000
+    eval_episodes: Count = 200
+    interim_episodes: Count = 50
+    gamma: Fraction = 0.9  # discount factor γ
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 0.8  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (256,)  # widths of the hidden layers
+    batch_size: Count = 128  # transitions in each update
+    buffer_size: Count = 200_000  # transitions that the replay buffer holds, with the relabelled ones
+    learning_starts: Whole = 1000  # steps before the first update
+    train_every: Count = 4  # steps between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    target_every: Count = 400  # steps between copies into the target network
+    epsilon_start: Fraction = 1.0  # chance of a random action at the start
+    epsilon_end: Fraction = 0.1  # ε at the end
+    epsilon_fraction: Fraction = 0.3  # share of the run over which ε falls
+    hindsight: bool = True  # also store each step with goals that its episode reached; off: plain DQN
+    strategy: Literal["future", "final"] = "future"  # those goals: from later steps at random, or the last
+    future_goals: Count = 4  # k: how many goals the strategy "future" draws for each step
+
+
+FAMILY = "goals and curiosity"
+SPACES = Spaces(observations="dict", actions=("discrete",), needs_goals=True)
+
+CHECK = Check(
+    laws="her",
+    learns="off-policy",
+    settings={
+        "steps": 1500,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "learning_starts": 100,
+        "train_every": 3,
+        "target_every": 10,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+        "future_goals": 1,
+    },
+)

@@ -1,0 +1,36 @@
+"""HER's loop: DQN's, but an episode is stored at its end, when it is known what it reached."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.env import Env
+from common.progress import Progress
+
+from .agent import Agent, Step
+
+
+def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    state, _ = env.reset()
+    episode, done = [], False
+    while not done:
+        epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
+        action = agent.explore(state, epsilon, env.mask)
+        next_state, reward, terminated, truncated, info = env.step(action)
+        done = terminated or truncated
+        episode.append(Step(state, action, reward, next_state, terminated, info, env.mask))
+        state = next_state
+
+        ready = progress.steps >= config.learning_starts and len(agent.replay) > 0
+        if ready and progress.steps % config.train_every == 0:
+            for _ in range(config.gradient_steps):
+                progress.log(loss=agent.learn())
+        if progress.steps % config.target_every == 0:
+            agent.update_target()
+    agent.remember(episode, env.goals)
+    progress.log(epsilon=epsilon, lr=agent.optimizer.lr)

@@ -1,0 +1,49 @@
+"""RND: DQN that is curious about the states in which it predicts a fixed random network badly."""
+
+from dataclasses import dataclass
+
+from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+
+
+@dataclass(frozen=True, kw_only=True)
+class Config(RunConfig):
+    env: str = "zoo/DeepSea-v0"
+    steps: Count | None = 24_000
+    gamma: Fraction = 0.99  # discount factor γ
+    lr: Positive = 2e-3  # Adam's learning rate at the start, for the two value networks
+    lr_decay: Fraction = 0.5  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64,)  # widths of the hidden layers
+    batch_size: Count = 64  # transitions in each update
+    buffer_size: Count = 100_000  # transitions that the replay buffer holds
+    learning_starts: Whole = 200  # steps before the first update
+    train_every: Count = 2  # steps between rounds of updates
+    gradient_steps: Count = 1  # updates in each round
+    target_every: Count = 20  # steps between copies into the target networks
+    epsilon_start: Fraction = 0.1  # chance of a random action at the start
+    epsilon_end: Fraction = 0.02  # ε at the end
+    epsilon_fraction: Fraction = 1.0  # share of the run over which ε falls
+    bonus_weight: NonNegative = 0.1  # β: weight of the bonus against the reward; 0: plain DQN
+    bonus_gamma: Fraction = 0.99  # discount factor of the bonus
+    features: Count = 32  # outputs of the random network
+    predictor_lr: Positive = 1e-3  # the predictor's learning rate; higher: a state stops being new sooner
+
+
+FAMILY = "goals and curiosity"
+SPACES = Spaces(observations="vector", actions=("discrete",))
+
+CHECK = Check(
+    laws="rnd",
+    learns="off-policy",
+    settings={
+        "steps": 1200,
+        "hidden": (32,),
+        "lr": 1e-2,
+        "lr_decay": 0.98,
+        "batch_size": 128,
+        "learning_starts": 100,
+        "train_every": 3,
+        "target_every": 10,
+        "epsilon_start": 0.5,
+        "epsilon_end": 0.5,
+    },
+)

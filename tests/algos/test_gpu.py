@@ -1,0 +1,50 @@
+"""`--device cuda`, on a real device."""
+
+import signal
+
+import pytest
+import torch
+
+import zoo
+from common._training.trainer import Trainer
+from tests.helpers import DEEP_CONTINUOUS, DEEP_DISCRETE, PARALLEL, WITH_TORCH, having, outcome, quick
+
+pytestmark = pytest.mark.gpu
+CASES = [(algo, None) for algo in WITH_TORCH]
+CASES += [(algo, "Taxi-v4") for algo in DEEP_DISCRETE]  # It has action masks.
+CASES += [(algo, "Pendulum-v1") for algo in DEEP_CONTINUOUS if algo in DEEP_DISCRETE]
+CASES += [
+    (algo, env)
+    for algo in having(lambda each: each.spaces.images)
+    for env in ("MinAtar/Breakout-v1", "ALE/Pong-v5")
+]
+
+
+def on_gpu(algo, env, out):
+    few = {"n_envs": 2} if algo in PARALLEL else {}
+    return quick(algo, env, device="cuda", max_episode_steps=23, out=out, **few)
+
+
+@pytest.mark.filterwarnings("error:.*not exact")
+@pytest.mark.parametrize(("algo", "env"), CASES)
+def test_a_run_on_the_gpu_resumes_exactly_and_opens_on_the_cpu(algo, env, cli, monkeypatch):
+    run = on_gpu(algo, env, "whole")
+    networks = [part for part in vars(run.agent).values() if isinstance(part, torch.nn.Module)]
+    assert {weights.device.type for network in networks for weights in network.parameters()} == {"cuda"}
+
+    def evaluate_and_interrupt(trainer):
+        evaluate(trainer)
+        if trainer.spent >= 0.5:
+            signal.raise_signal(signal.SIGINT)
+
+    evaluate = Trainer._evaluate
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Trainer, "_evaluate", evaluate_and_interrupt)
+        on_gpu(algo, env, "cut")
+    assert cli("resume", "cut").status == 0
+    assert outcome("cut") == outcome("whole")
+
+    on_cpu = zoo.load("whole", device="cpu")
+    observation, _ = on_cpu._env.raw.reset(seed=0)
+    run.reset()
+    assert on_cpu.value(observation) == pytest.approx(run.value(observation), rel=0.01, abs=0.01)
