@@ -6,7 +6,8 @@ BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
 .PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-gpu verify benchmark \
-	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures
+	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures \
+	reference-connect-four
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
@@ -56,6 +57,9 @@ reference-navigation: .venv/.installed
 
 reference-pixels: .venv/.dev-installed
 	$(BIN)/python -m benchmarks.reference breakout minatar door_key
+
+reference-connect-four: .venv/.installed
+	$(BIN)/python -m benchmarks.reference connect_four
 
 reference-robot: .venv/.robot-installed
 	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube stack_three_cube_cloning

@@ -35,6 +35,8 @@ _TASKS: dict[str, dict[str, Any]] = {
     "index": {"env": "FrozenLake-v1", "max_episode_steps": 12, "steps": 1500},
     "bounded": {"env": "MountainCar-v0", "max_episode_steps": 30, "steps": 600},
     "discrete": {"env": "CartPole-v1", "max_episode_steps": 18, "steps": 300},
+    "goals": {"env": "zoo/BitFlip-v0", "env_args": {"n_bits": 4}, "steps": 300},
+    "game": {"env": "zoo/TicTacToe-v0", "games": 4, "simulations": 12, "play_simulations": 12},
     "continuous": {"env": "InvertedPendulum-v5", "max_episode_steps": 6, "steps": 240},
 }
 _SMALL = {"hidden": (16,), "learning_starts": 100, "target_every": 40, "rollout_steps": 20, "n_envs": 4}
@@ -76,9 +78,10 @@ def trials(parent: Algorithm) -> Iterator[dict[str, Any]]:
     fields, spaces = field_types(parent.config_class), parent.spaces
     by_observations = {"index": ["index"], "bounded": ["bounded", "index"]}
     kinds = by_observations.get(spaces.observations) or [kind for kind in _TASKS if kind in spaces.actions]
+    kinds = ["goals"] if spaces.needs_goals else ["game"] if spaces.needs_game else kinds
     flipped = {key: not value for key, value in vars(parent.config_class()).items() if type(value) is bool}
     flipped["action_masks"] = True
-    masks = {} if kinds[-1] == "continuous" else {"env": "Taxi-v4"}
+    masks = {"env": "Taxi-v4"} if kinds[-1] in ("index", "discrete") else {}
     choices = [  # Each other value of the algorithm's own choices.
         (kinds[0], {key: value})
         for key in sorted(fields.keys() - field_types(RunConfig).keys())

@@ -48,26 +48,19 @@ LONG_RESULTS = {
         Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
         Runs("random_agent", NAVIGATION, 5),
     ],
-    "breakout": [
-        Runs(algo, BREAKOUT, seeds)
-        for algo, seeds in {"pqn": 3, "ppo": 1, "dqn": 1, "c51": 1, "rainbow": 1}.items()
-    ],
+    "breakout": [Runs(algo, BREAKOUT, 3) for algo in ("pqn", "ppo", "dqn", "c51", "rainbow")],
     "minatar": [
         Runs("pqn", f"MinAtar/{game}-v1", 1) for game in ("Asterix", "Freeway", "Seaquest", "SpaceInvaders")
     ],
     "door_key": [Runs("ppo", "MiniGrid-DoorKey-5x5-v0", 3)],
+    "connect_four": [Runs("alphazero", "zoo/ConnectFour-v0", 1)],
     "push_cube": [Runs("sac", "PushCube-v1", 3)],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
     "stack_three_cube_cloning": [Runs("behavior_cloning", STACK, 3)],
 }
 _LONG = {(runs.algo, runs.env) for group in LONG_RESULTS.values() for runs in group}
 _DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
-_SEEDS = {"cql": 5, "pets": 5, "mbpo": 5}  # Where they are not 10.
-RESULTS = {
-    name: [Runs(name, env, _SEEDS.get(name, 10))]
-    for name, env in _DEFAULT_ENVS.items()
-    if (name, env) not in _LONG
-}
+RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if (name, env) not in _LONG}
 # Fujimoto et al. (2018), table 1, and CleanRL's documentation of its TD3.
 _PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}}
 _DRAWN_BESIDE = {"pets": ["mbpo", "sac"], "mbpo": ["pets", "sac"]}  # Their point is few real steps.

@@ -269,6 +269,30 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
             "Average over the plans, and keep a number for each step.",
         ),
     ],
+    "hindsight_rewards": [
+        ((array([[0, 0], [1, 0], [1, 1]]),), [-1, 0], "A step is judged by the state after it."),
+        ((array([[0, 0], [1, 0], [0, 0], [1, 0]]),), [0, -1, 0], "The goal may be reached more than once."),
+    ],
+    "chance_of_treasure": [
+        ((1.0, 1), 0.5, "Half of the random actions go left too."),
+        ((0.2, 3), 0.001, "Every step must go right."),
+    ],
+    "minimax_value": [
+        (([1, -1],), 1, "A move that leaves the opponent with a loss is a win."),
+        (([[-1, 1], [0, 1]],), 0, "The opponent picks its own best move too."),
+    ],
+    "puct_scores": [
+        (
+            (array([0.0, 0.0]), array([0.25, 0.75]), array([0, 0]), 2),
+            [0.5, 1.5],
+            "At first, the prior decides.",
+        ),
+        (
+            (array([0.5, 0.0]), array([0.5, 0.5]), array([3, 0]), 1),
+            [0.75, 1],
+            "The root is of all the visits.",
+        ),
+    ],
 }
 
 

@@ -241,3 +241,25 @@ def total_variance(means, stds):
 
 def elite_mean(plans, returns, elites):
     return plans[np.argsort(returns)[-elites:]].mean(0)
+
+
+# 21. Exploration
+
+
+def hindsight_rewards(states):
+    return (states[1:] == states[-1]).all(axis=1) - 1
+
+
+def chance_of_treasure(epsilon, size):
+    return (epsilon / 2) ** size
+
+
+# 22. Search and self-play
+
+
+def minimax_value(tree):
+    return max(-minimax_value(child) for child in tree) if isinstance(tree, list) else tree
+
+
+def puct_scores(values, priors, visits, c):
+    return values + c * priors * np.sqrt(1 + visits.sum()) / (1 + visits)

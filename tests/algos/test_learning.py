@@ -19,7 +19,8 @@ def score(algo, **settings):
 
 
 # Random play: about −1,600 on the cliff, 22 on CartPole, −1,200 on Pendulum and 0.02 on the chain.
-# Breakout gives it 0.4. In navigation a success pays 10, and random play has one in twenty.
+# Breakout gives it 0.4, tic-tac-toe 0, and eight bits −7.8.
+# In navigation a success pays 10, and random play has one in twenty.
 @pytest.mark.parametrize(
     ("algo", "settings", "least"),
     [
@@ -41,6 +42,10 @@ def score(algo, **settings):
         ("policy_gradient", {"steps": 20_000, "baseline": False}, 100),
         ("ppo", {"steps": 8000}, 150),
         ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
+        ("ppo", {"steps": 10_000, "env": "zoo/TicTacToe-v0", "eval_episodes": 200, "eval_every": 0}, 0.4),
+        ("trpo", {"steps": 10_000, "eval_every": 0, "eval_episodes": 5}, 150),
+        ("her", {"steps": 4000, "env_args": {"n_bits": 8}, "eval_every": 0}, -4.5),
+        ("rnd", {"steps": 3000, "env_args": {"size": 6}, "eval_every": 0}, 0.98),
         ("td3", {"steps": 10_000, "eval_every": 0}, -250),
         ("sac", {"steps": 10_000, "eval_every": 0}, -250),
         (
@@ -106,6 +111,9 @@ DEFAULT_SCORES = {
     "policy_gradient": (475, 9),
     "ppo": (475, 9),
     "hierarchical_dqn": (0.15, 9),
+    "trpo": (475, 9),
+    "rnd": (0.98, 8),
+    "ddpg": (-200, 9),
     "td3": (-200, 9),
     "sac": (-200, 9),
     "behavior_cloning": (475, 9),
@@ -116,8 +124,8 @@ DEFAULT_SCORES = {
     "pets": (-200, 9),
     "mbpo": (-200, 9),
 }
-# Their aims are not scores, and are in test_textbook.py.
-OWN_AIMS = ("bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")
+# Their aims are not scores, and are in test_textbook.py, test_sparse_rewards.py and test_alphazero.py.
+OWN_AIMS = ("her", "alphazero", "bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")
 
 
 @pytest.mark.verify

@@ -104,6 +104,23 @@ def test_td3():
     assert agent.actor_loss(batch).item() == approx(theirs["train/actor_loss"], rel=1e-5)
 
 
+def test_ddpg():
+    options = {"policy_kwargs": {"net_arch": HIDDEN}, "learning_rate": 0.0}
+    peer, agent = (
+        sb3.DDPG("MlpPolicy", "Pendulum-v1", gamma=0.9, seed=0, device="cpu", **options),
+        ours("ddpg"),
+    )
+    unsettle(peer.actor_target, peer.critic_target)
+    copy_mlp(agent.actor, peer.actor)
+    copy_mlp(agent.target_actor, peer.actor_target)
+    copy_critics(agent.critics, peer.critic)
+    copy_critics(agent.target_critics, peer.critic_target)
+    batch = fixed_batch(peer, 3, 2 * torch.rand(B, 1) - 1)
+    theirs = logged(peer, 1, B)
+    assert agent.critic_loss(batch).item() == approx(theirs["train/critic_loss"], rel=1e-5)
+    assert agent.actor_loss(batch).item() == approx(theirs["train/actor_loss"], rel=1e-5)
+
+
 def test_sac():
     from algos.sac.agent import temperature_loss
 

@@ -60,6 +60,10 @@ MISTAKES = {
     "expectile_of_two": lambda low, high, tau: np.quantile([low, high], 1 - tau),
     "total_variance": lambda means, stds: np.mean(stds**2),
     "elite_mean": lambda plans, returns, elites: plans[np.argsort(returns)[:elites]].mean(0),
+    "hindsight_rewards": lambda states: (states[:-1] == states[-1]).all(axis=1) - 1,
+    "chance_of_treasure": lambda epsilon, size: epsilon**size,
+    "minimax_value": lambda tree: np.max(tree),
+    "puct_scores": lambda values, priors, visits, c: values + c * priors / np.sqrt(1 + visits),
 }
 
 
@@ -84,7 +88,7 @@ def test_a_checker_never_raises():
 
 def test_each_exercise_stands_in_one_notebook():
     found = [re.findall(r'"check\((\w+)\)', path.read_text()) for path in NOTEBOOKS]
-    assert len(found) == 20 and all(2 <= len(names) <= 3 for names in found)
+    assert len(found) == 22 and all(2 <= len(names) <= 3 for names in found)
     assert [name for names in found for name in names] == list(CASES)
 
 

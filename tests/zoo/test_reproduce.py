@@ -20,6 +20,7 @@ from zoo._reproduce.blind_cliffwalk import memory
 from zoo._reproduce.overestimation import _METHODS, measure
 from zoo._reproduce.racetrack import drive, finishes
 from zoo._reproduce.rainbow import _PARTS
+from zoo._reproduce.sparse_rewards import dive
 from zoo._results.reference import ROOT as REFERENCE
 
 
@@ -120,6 +121,16 @@ def test_the_ablation_switches_off_each_of_rainbows_parts_once():
     # pushing one way. Without noise, an untrained network's choices replace the random ones as ε falls.
     *noisy, greedy = numbers("rainbow", 0.05)
     assert noisy == approx([22] * 6, abs=10) and 8 <= greedy < min(noisy)
+
+
+def test_bit_flipping_with_five_bits_needs_no_hindsight():
+    assert min(numbers("bit-flip", 0.02)) > 50  # Random play solves about a seventh.
+
+
+def test_a_dive_stops_at_the_treasure_and_counts_its_visits():
+    first, visits = dive("ε-greedy DQN", 3, 1, 500)
+    assert first > 0 and visits.sum(1).tolist() == [first] * 3 and not np.triu(visits, 1).any()
+    assert numbers("deep-sea", 0.005)[2::3] == [0, 0]  # Nine episodes, of which each has the chance 2⁻¹⁴.
 
 
 def test_the_command(cli, refused, monkeypatch):

@@ -60,4 +60,11 @@ FIGURES = {
         "Schaul et al. (2016), figure 2: prioritised replay on the Blind Cliffwalk", "blind_cliffwalk.run"
     ),
     "rainbow": Figure("Hessel et al. (2018), figure 3: Rainbow without each of its parts", "rainbow.run"),
+    "bit-flip": Figure(
+        "Andrychowicz et al. (2017), figure 1: bit flipping with and without hindsight",
+        "sparse_rewards.bit_flip",
+    ),
+    "deep-sea": Figure(
+        "Osband et al. (2020), deep sea: ε-greedy against curiosity", "sparse_rewards.deep_sea"
+    ),
 }

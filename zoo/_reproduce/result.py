@@ -2,8 +2,8 @@
 
 import math
 import textwrap
-from collections.abc import Iterable, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,13 +43,25 @@ def counted(count: float, what: str) -> Iterable[int]:
     return tqdm(range(1, math.ceil(count) + 1), desc=what, leave=False, disable=None)
 
 
-def finished_episodes(algo: str, **settings: Any) -> tuple[Any, np.ndarray]:
-    """The trained agent, and a row for each episode: its number, last step, return, length and seconds."""
+def finished_episodes(
+    algo: str, until: Callable[[Episode], bool] | None = None, **settings: Any
+) -> tuple[Any, np.ndarray]:
+    """The trained agent, and a row for each episode: its number, last step, return, length and seconds.
+
+    With `until`, training stops after an episode of which that is true.
+    """
     config = make_config(algo, eval_every=0, **settings)
     episodes: list[Episode] = []
+
+    def collect(finished: list[Episode]) -> None:
+        episodes.extend(finished)
+        if until and any(map(until, finished)):
+            raise StopIteration
+
     with make_env(config) as env, closing(Trainer(config, env, make_agent(config, env))) as trainer:
         trainer.measures = False
-        trainer.train(episodes.extend)
+        with suppress(StopIteration):
+            trainer.train(collect)
     return trainer.agent, np.array(episodes)
 
 

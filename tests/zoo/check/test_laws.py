@@ -58,6 +58,10 @@ def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
         ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
         ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
         ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
+        ("trpo", " and kl <= config.max_kl", " and kl <= 1e9", "trust region", "Agent.improve_policy"),
+        ("her", "rng.integers(t, length", "rng.integers(0, length", "hindsight", "hindsight_steps"),
+        ("rnd", "self.novelty(batch.next_state)", "self.novelty(batch.state)", "bonus", "Agent.losses"),
+        ("alphazero", "(length - turn)", "(length - turn + 1)", "value's target", "results_by_turn"),
         ("behavior_cloning", "np.arange(length)", "np.arange(1, length + 1)", "labels", "chunk_rows"),
         ("iql", "advantage < 0", "advantage > 0", "expectile", "expectile_loss"),
         ("pets", "np.argsort(-returns)", "np.argsort(returns)", "cross-entropy method", "fit_elites"),
@@ -72,7 +76,7 @@ def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
 )
 def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, old, new, law, function):
     harmless = ("agent.py", "self.config, self.rng = config, rng", "self.rng, self.config = rng, config")
-    if algo in ("iql", "pets"):
+    if algo in ("iql", "pets", "alphazero"):
         harmless = (
             "agent.py",
             "= config, rng, choose_device(config)",
