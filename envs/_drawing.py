@@ -105,9 +105,10 @@ def draw_text(text: str) -> np.ndarray:
     """A picture of a fixed size, with each character in a cell of its own, as in a terminal."""
     from PIL import Image, ImageDraw
 
-    image = Image.new("RGB", (560, 400), "white")
+    image = Image.new("RGB", (640, 400), "white")
     pen = ImageDraw.Draw(image)
-    for row, line in enumerate(text.splitlines()):
+    lines = [line[at : at + 60] for line in text.splitlines() for at in range(0, len(line) or 1, 60)]
+    for row, line in enumerate(lines):
         for column, character in enumerate(line):
-            pen.text((16 + 14 * column, 20 + 22 * row), character, "black", anchor="mm", font_size=18)
+            pen.text((20 + 10 * column, 20 + 20 * row), character, "black", anchor="mm", font_size=14)
     return np.array(image)

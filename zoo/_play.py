@@ -71,5 +71,8 @@ def _thoughts(run: Run, game: Game, position: Position) -> str:
     if (probabilities := run.action_probabilities(*seen)) is not None:
         rows["preference"] = [f"{each:.0%}" for each in probabilities[moves]]
     if (values := run.action_values(*seen)) is not None:
-        rows["value"] = [f"{each:+.2f}" for each in values[moves]]
+        tried = [probabilities is None or probabilities[move] > 0 for move in moves]
+        rows["value"] = [
+            f"{values[move]:+.2f}" if known else "?" for move, known in zip(moves, tried, strict=True)
+        ]
     return "\n".join(f"{name:<10}" + "".join(f"{cell:>7}" for cell in row) for name, row in rows.items())

@@ -23,11 +23,13 @@ from tests.helpers import (
     CONTINUOUS,
     DISCRETE,
     ENVS,
+    GENERAL,
     PARALLEL,
     ROOT,
     TABULAR,
     as_flags,
     files_of,
+    having,
     outcome,
     quick,
     run_process,
@@ -119,7 +121,7 @@ def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
     assert files_of("moved here") == before
 
 
-@pytest.mark.parametrize("algo", [name for name in ALGOS if not find_algorithm(name).spaces.needs_model])
+@pytest.mark.parametrize("algo", having(lambda each: not each.spaces.needs_model, GENERAL))
 def test_evaluation_changes_nothing_that_training_sees(algo):
     arguments = {"source": "numpy", "continuous": algo not in DISCRETE}
     bins = {"bins": 5} if algo in TABULAR else {}
