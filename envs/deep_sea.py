@@ -45,13 +45,13 @@ class DeepSea(gym.Env):
         row, column = self._path[-1]
         right, last = bool(action == self._right[row, column]), self.size - 1
         treasure = right and column == last
-        self._path.append((row + 1, min(column + 1, last) if right else max(column - 1, 0)))
+        self._path.append((row + 1, column + 1 if right else max(column - 1, 0)))
         reward = treasure - right * _COST / self.size
         return self._observe(), reward, row == last, False, {"is_success": treasure}
 
     def render(self) -> Any:
-        water = [("." * (row + 1)).ljust(self.size, "#") for row in range(self.size)]
-        return draw(self.render_mode, [*water, "." * (self.size - 1) + "K"], self._path)
+        water = [("." * (row + 1)).ljust(self.size + 1, "#") for row in range(self.size)]
+        return draw(self.render_mode, [*water, "." * self.size + "K"], self._path)
 
     def _observe(self) -> np.ndarray:
         grid = np.zeros((self.size, self.size), np.float32)

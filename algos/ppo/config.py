@@ -56,7 +56,7 @@ PRESETS = {
         "eval_episodes": 30,
     },
     "MinAtar/*": {
-        "steps": 1_200_000,
+        "steps": 1_700_000,
         "eval_episodes": 100,
         "hidden": (128,),
         "lr": 1.5e-3,

@@ -8,7 +8,7 @@ from common.config import Check, Count, Fraction, NonNegative, Positive, RunConf
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     env: str = "zoo/DeepSea-v0"
-    steps: Count | None = 24_000
+    steps: Count | None = 14_000
     gamma: Fraction = 0.99  # discount factor γ
     lr: Positive = 2e-3  # Adam's learning rate at the start, for the two value networks
     lr_decay: Fraction = 0.5  # the learning rate falls by this share over the run
@@ -19,11 +19,11 @@ class Config(RunConfig):
     train_every: Count = 2  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
     target_every: Count = 20  # steps between copies into the target networks
-    epsilon_start: Fraction = 0.1  # chance of a random action at the start
-    epsilon_end: Fraction = 0.02  # ε at the end
+    epsilon_start: Fraction = 0.15  # chance of a random action at the start
+    epsilon_end: Fraction = 0.1  # ε at the end
     epsilon_fraction: Fraction = 1.0  # share of the run over which ε falls
     bonus_weight: NonNegative = 0.1  # β: weight of the bonus against the reward; 0: plain DQN
-    bonus_gamma: Fraction = 0.99  # discount factor of the bonus
+    bonus_gamma: Fraction = 0.9  # discount factor of the bonus
     features: Count = 32  # outputs of the random network
     predictor_lr: Positive = 1e-3  # the predictor's learning rate; higher: a state stops being new sooner
 

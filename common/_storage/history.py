@@ -33,7 +33,7 @@ SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
     "monte_carlo": ("773fadcc45e6",),
     "policy_gradient": ("e77927a9512a", "c10e9f24503c", "76ab06d61c3f"),
-    "ppo": ("718705566057", "d6235966b250", "75c8b89da122", "192050eec0ad"),
+    "ppo": ("718705566057", "d6235966b250", "75c8b89da122", "192050eec0ad", "88696ddad265"),
     "pqn": ("f35b630ae069", "15bfdce8b623"),
     "q_learning": ("93f9baf60cfe", "5443081aeb37"),
     "random_agent": ("00df9bfd875c", "f6908d969eae", "e9e439f5f434", "c645b34a2bd5"),

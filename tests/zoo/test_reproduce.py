@@ -130,7 +130,7 @@ def test_bit_flipping_with_five_bits_needs_no_hindsight():
 def test_a_dive_stops_at_the_treasure_and_counts_its_visits():
     first, visits = dive("ε-greedy DQN", 3, 1, 500)
     assert first > 0 and visits.sum(1).tolist() == [first] * 3 and not np.triu(visits, 1).any()
-    assert numbers("deep-sea", 0.005)[2::3] == [0, 0]  # Nine episodes, of which each has the chance 2⁻¹⁴.
+    assert numbers("deep-sea", 0.009)[2::3] == [0, 0]  # Nine episodes, of which each has the chance 2⁻¹⁴.
 
 
 def test_the_command(cli, refused, monkeypatch):

@@ -15,7 +15,7 @@ from .result import Result, counted, finished_episodes, panels
 _STEPS_FOR_BITS = {5: 3000, 10: 8000, 15: 14_000, 20: 40_000, 25: 90_000, 30: 200_000}
 _HINDSIGHT = {"DQN with hindsight": (True, "solves up to 50 bits"), "DQN": (False, "solves up to 13 bits")}
 
-_SIZES, _DRAWN_SIZE, _EPISODES, _SEEDS = (6, 10, 14), 14, 1700, 4
+_SIZES, _DRAWN_SIZE, _EPISODES, _SEEDS = (6, 10, 14), 14, 1000, 5
 # DQN has RND's network and updates. Its ε falls from 1 to 0.05, so it takes far more random actions.
 _LIKE_RND = {"hidden": (64,), "lr": 2e-3, "batch_size": 64, "learning_starts": 200, "train_every": 2}
 _LIKE_RND |= {"target_every": 20, "n_step": 1, "double": False, "keep": "last"}
