@@ -9,10 +9,10 @@ from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, W
 @dataclass(frozen=True, kw_only=True)
 class Config(RunConfig):
     env: str = "zoo/BitFlip-v0"
-    steps: Count | None = 14_000
+    steps: Count | None = 20_000
     eval_episodes: Count = 200
     interim_episodes: Count = 50
-    gamma: Fraction = 0.9  # discount factor γ
+    gamma: Fraction = 0.98  # discount factor γ
     lr: Positive = 2e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.8  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (256,)  # widths of the hidden layers
@@ -21,7 +21,7 @@ class Config(RunConfig):
     learning_starts: Whole = 1000  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    target_every: Count = 400  # steps between copies into the target network
+    target_every: Count = 1000  # steps between copies into the target network
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.1  # ε at the end
     epsilon_fraction: Fraction = 0.3  # share of the run over which ε falls

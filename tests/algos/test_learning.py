@@ -44,7 +44,7 @@ def score(algo, **settings):
         ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
         ("ppo", {"steps": 10_000, "env": "zoo/TicTacToe-v0", "eval_episodes": 200, "eval_every": 0}, 0.4),
         ("trpo", {"steps": 10_000, "eval_every": 0, "eval_episodes": 5}, 150),
-        ("her", {"steps": 4000, "env_args": {"n_bits": 8}, "eval_every": 0}, -4.5),
+        ("her", {"steps": 4000, "target_every": 300, "env_args": {"n_bits": 8}, "eval_every": 0}, -4.5),
         ("rnd", {"steps": 3000, "env_args": {"size": 6}, "eval_every": 0}, 0.98),
         ("td3", {"steps": 10_000, "eval_every": 0}, -250),
         ("sac", {"steps": 10_000, "eval_every": 0}, -250),

@@ -124,7 +124,7 @@ def test_the_ablation_switches_off_each_of_rainbows_parts_once():
 
 
 def test_bit_flipping_with_five_bits_needs_no_hindsight():
-    assert min(numbers("bit-flip", 0.02)) > 50  # Random play solves about a seventh.
+    assert min(numbers("bit-flip", 0.05)) > 50  # Random play solves about a seventh.
 
 
 def test_a_dive_stops_at_the_treasure_and_counts_its_visits():

@@ -12,7 +12,7 @@ from common._training.evaluation import evaluate_agent
 
 from .result import Result, counted, finished_episodes, panels
 
-_STEPS_FOR_BITS = {5: 3000, 10: 8000, 15: 14_000, 20: 40_000, 25: 90_000, 30: 200_000}
+_STEPS_FOR_BITS = {5: 5000, 10: 12_000, 15: 20_000, 20: 40_000, 30: 110_000}
 _HINDSIGHT = {"DQN with hindsight": (True, "solves up to 50 bits"), "DQN": (False, "solves up to 13 bits")}
 
 _SIZES, _DRAWN_SIZE, _EPISODES, _SEEDS = (6, 10, 14), 14, 1000, 5
@@ -32,7 +32,11 @@ def success_rate(bits: int, steps: int, hindsight: bool) -> float:
 
 
 def bit_flip(effort: float) -> Result:
-    budgets = {bits: steps for bits, steps in _STEPS_FOR_BITS.items() if steps <= 200_000 * effort}
+    budgets = {
+        bits: steps
+        for bits, steps in _STEPS_FOR_BITS.items()
+        if steps <= max(_STEPS_FOR_BITS.values()) * effort
+    }
     figure, (axes,) = panels(1)
     rows = []
     for name, (hindsight, theirs) in _HINDSIGHT.items():
