@@ -1,8 +1,8 @@
-"""What the runner hands to an algorithm that learns from recorded episodes, or asks an expert."""
+"""What the runner hands to an algorithm that learns from episodes or preferences, or asks an expert."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Protocol, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -20,6 +20,22 @@ class Expert(Protocol):
 
     def act(self, state: Any, mask: Mask = None) -> Any:
         """The expert's action, in the form in which an agent gives one."""
+
+
+class Pair(NamedTuple):
+    prompt: str
+    chosen: str
+    rejected: str
+
+
+@dataclass(frozen=True, eq=False)
+class Preferences:
+    training: list[Pair]
+    held_out: list[Pair]  # Of other prompts. The runner scores the trained model on them.
+
+    def sample(self, batch_size: int, rng: np.random.Generator) -> list[Pair]:
+        """Drawn uniformly from the training pairs, with replacement."""
+        return [self.training[row] for row in rng.integers(len(self.training), size=batch_size)]
 
 
 @dataclass(frozen=True, eq=False)

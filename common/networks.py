@@ -11,7 +11,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from ._shortcuts import numpy_forward
-from .config import RunConfig
+from .config import TINY_MODEL, LanguageConfig, RunConfig
 from .errors import UsageError
 from .vision import Features
 
@@ -22,6 +22,7 @@ _GPU_WIDTH = 512  # With narrower layers, a GPU spends more time on launching wo
 def choose_device(config: RunConfig) -> torch.device:
     if config.device == "auto":
         wide = max(getattr(config, "hidden", ()), default=0) >= _GPU_WIDTH
+        wide |= isinstance(config, LanguageConfig) and config.model != TINY_MODEL
         return torch.device("cuda" if wide and torch.cuda.is_available() else "cpu")
     if not getattr(torch, config.device).is_available():
         raise UsageError(f"torch finds no {config.device} device on this computer. Use --device cpu.")

@@ -29,6 +29,7 @@ _FAMILY_ORDER = (
     "offline",
     "learned models",
     "games",
+    "language models",
 )
 
 
@@ -97,6 +98,10 @@ class Algorithm:
     def counts_updates(self) -> bool:
         """Whether its clock counts updates, and not environment steps."""
         return issubclass(self.config_class, UpdateConfig)
+
+    @property
+    def writes_text(self) -> bool:
+        return self.spaces.observations == "text"
 
     @property
     def budget(self) -> str:

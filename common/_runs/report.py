@@ -1,5 +1,6 @@
 """The lines that a command prints about a finished run."""
 
+import textwrap
 from typing import Any
 
 from .._folder.record import clock_of
@@ -16,15 +17,30 @@ def print_result(run: Run) -> None:
     print(f"{summary['algo']} on {config.env}, seed {config.seed}: {spent}, {summary['train_seconds']:.1f} s")
     if data := run._record.get("learned_from"):
         sizes = ": {episodes:,} episodes, {steps:,} steps, mean return {mean_return:.4g}"
-        print(f"Learned from {data['source']}{sizes.format(**data) if 'steps' in data else ''}")
+        sizes = sizes if "steps" in data else ": {pairs:,} pairs" * ("pairs" in data)
+        print(f"Learned from {data['source']}{sizes.format(**data)}")
     last = (
         f" (the best model; the last one: {summary['last_eval_mean']:.4g})" if config.keep == "best" else ""
     )
     score = score_text(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary, last)
     preset = f"Preset: {run._record['env_preset'] or 'none'}\n" if "env_preset" in run._record else ""
     print(f"{preset}{score}")
+    _print_comparisons(summary, config.eval_episodes)
     point_to_diagnosis(run, command("zoo", "diagnose", run.path))
     print(f"Folder: {run.path}")
+
+
+def _print_comparisons(summary: dict[str, Any], episodes: int) -> None:
+    before = {name.removeprefix("untrained_"): x for name, x in summary.items() if "untrained_" in name}
+    if before:
+        text = score_text(before["mean"], before["std"], episodes, before)
+        print(f"Before training, on the same problems:\n{textwrap.indent(text, '  ')}")
+    if "held_out_pairs" in summary:
+        print(
+            "Of {held_out_pairs:,} held-out pairs, the chosen answer has the higher implicit reward in "
+            "{preference_accuracy:.0%}. It is the likelier one in {chosen_likelier:.0%} "
+            "({untrained_chosen_likelier:.0%} before training).".format(**summary)
+        )
 
 
 def point_to_diagnosis(run: Run, how: str) -> None:

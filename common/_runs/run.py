@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._folder.run_folder import check_unused
 from .._loading.wrappers import layers
 from .._messages import warn
 from ..env import Env
@@ -13,6 +14,7 @@ from ..env._masks import BadMask, as_mask, call_with_mask, takes_mask
 from ..env._observations import BadObservation
 from ..errors import UsageError
 from ..masks import Mask, masked
+from .language import policy_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -76,6 +78,18 @@ class Run:
     def normalize(self, observation: Any) -> Any:
         """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
         return self._env.tracker.statistics.normalize(observation, list(layers(self._env.inner)))
+
+    def save_adapter(self, folder: str | Path) -> None:
+        """Writes a language model's LoRA weights into a new folder, from which peft loads them."""
+        policy, folder = policy_of(self.agent), Path(folder).expanduser()
+        try:
+            check_unused(folder)
+        except UsageError:
+            raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
+        try:
+            policy.save_adapter(folder)
+        except OSError as error:
+            raise UsageError(f"Cannot write into {folder}: {error.strerror}.") from None
 
     def reset(self) -> None:
         """Starts a new episode, for an agent with memory or goals."""

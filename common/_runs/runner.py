@@ -15,10 +15,11 @@ from .._storage.files import write_text
 from .._training.agent import make_agent, model_of
 from .._training.live import check_tensorboard
 from .._training.trainer import Trainer
-from ..config import RunConfig
+from ..config import LanguageConfig, RunConfig
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import RunError, UsageError
+from .language import pinned
 from .run import Run
 from .session import Display, Session, why_not_resumable
 from .stored import StoredRun
@@ -46,7 +47,7 @@ def prepare(
         )
     if config.wrapper and algorithm.spaces.needs_model:
         warn(f"{algorithm.name} plans with the environment's model, `P`, which no wrapper changes.")
-    config = replace(config, max_episode_steps=env.time_limit)
+    config = pinned(replace(config, max_episode_steps=env.time_limit))
     agent = make_agent(config, env)
     trainer = stack.enter_context(
         closing(Trainer(config, env, agent, teacher=open_teacher(config, env, quiet)))
@@ -129,6 +130,8 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         if teacher.record:
             places = {name: getattr(config, name) for name in ("dataset", "expert") if name in record}
             record |= places | {"learned_from": teacher.record}
+        if "model" in record and isinstance(config, LanguageConfig):
+            record |= {"model": config.model, "revision": config.revision}
         if stored.changed or other_data:  # Neither the old run nor a new one: a comparison must set it apart.
             record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
         trainer = stack.enter_context(

@@ -23,6 +23,7 @@ from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
 from ..errors import RunError, UsageError
+from .language import comparisons
 from .report import warn_of_no_update
 from .results import Results
 from .run import Run
@@ -173,7 +174,9 @@ class Session:
         }
         summary |= results[0].measures
         summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
-        if trainer.agent.MODEL:  # An agent without a model learns nothing.
+        if env.is_text:  # Random characters would be no baseline.
+            summary |= comparisons(trainer, trainer.player.holding(kept))
+        elif trainer.agent.MODEL:  # An agent without a model learns nothing.
             summary |= random_play(env, config.seed, trainer.tally.steps, results[0])
         if trainer.monitor.updates == 0:
             warn_of_no_update(self.record, trainer.tally.steps)

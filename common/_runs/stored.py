@@ -23,6 +23,7 @@ from ..config._wrapper_spec import WrapperSpec
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import UsageError
+from .language import pinned
 from .run import Run
 
 
@@ -95,7 +96,9 @@ def open_run(
     if "device" not in overrides:
         config = replace(config, device=_present_device(config))
 
-    changed = []
+    config, changed = pinned(config), []
+    if getattr(config, "revision", None) != settings.get("revision") and algorithm.writes_text:
+        changed.append("the pretrained model")
     if algorithm.code_hash != record["code_hash"]:
         changed.append(f"the code of {algorithm.name}")
     by_name = not factory and not record.get("env_factory")

@@ -18,16 +18,19 @@ from .._loading.environment import split_name
 from .._messages import warn
 from .._training.live import progress_bar
 from .._training.trainer import NO_TEACHER, Teacher
-from ..config import DataConfig, ExpertConfig, RunConfig
+from ..config import DataConfig, ExpertConfig, PreferenceConfig, RunConfig
 from ..data import Data
 from ..env import Env
 from ..errors import UsageError
 from .experts import BY_NAME, open_expert
+from .language import open_preferences
 
 
 def open_teacher(config: RunConfig, env: Env, quiet: bool = True) -> Teacher:
     if algorithm_of(config).spaces.needs_game:
         return Teacher(env.game)
+    if isinstance(config, PreferenceConfig):
+        return open_preferences(config, env, quiet)
     if not isinstance(config, ExpertConfig):
         return NO_TEACHER
     refuse_statistics(env)

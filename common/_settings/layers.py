@@ -17,7 +17,7 @@ from .._loading.packages import package_settings
 from .._messages import command, did_you_mean
 from .._storage.files import check_format
 from .._storage.history import added_fields, images_in_effect, masks_in_effect, standing_for
-from ..config import DataConfig, ExpertConfig, RunConfig
+from ..config import TINY_MODEL, DataConfig, ExpertConfig, LanguageConfig, PreferenceConfig, RunConfig
 from ..config._values import bare_type, convert, field_types
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
@@ -45,10 +45,9 @@ def resolve(
             f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
         )
     given, factory = split_factory(given)
-    if issubclass(algorithm.config_class, ExpertConfig):
-        given |= {
-            name: str(given[name]) for name in ("dataset", "expert") if isinstance(given.get(name), Path)
-        }
+    if issubclass(algorithm.config_class, ExpertConfig | LanguageConfig):
+        places = given.keys() & {"dataset", "expert", "model"}
+        given |= {name: str(given[name]) for name in places if isinstance(given[name], Path)}
     from_file = {} if file is None else _read_settings(Path(file), given)
     layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]
     chosen = _with_sources(algorithm, _merge(layers))
@@ -76,7 +75,7 @@ def _with_sources(algorithm: Algorithm, chosen: dict[str, Any]) -> dict[str, Any
 
 
 def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any]:
-    """Names the folder of a data set or an expert in full, so that a resume finds it from anywhere."""
+    """Names a data set, an expert or a model's folder in full, so that a resume finds it from anywhere."""
     settings = dict(settings)
     if issubclass(algorithm.config_class, DataConfig) and settings.get("dataset"):
         folder = find_dataset(settings["dataset"])
@@ -84,6 +83,11 @@ def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any
     expert = settings.get("expert") if issubclass(algorithm.config_class, ExpertConfig) else None
     if expert and expert not in ("scripted", "random"):
         settings["expert"] = str(Path(expert).expanduser().resolve())
+    if issubclass(algorithm.config_class, PreferenceConfig) and settings.get("dataset"):
+        settings["dataset"] = str(Path(settings["dataset"]).expanduser().resolve())
+    model = settings.get("model") if issubclass(algorithm.config_class, LanguageConfig) else None
+    if model and model != TINY_MODEL and (folder := Path(model).expanduser()).is_dir():
+        settings["model"] = str(folder.resolve())
     return settings
 
 

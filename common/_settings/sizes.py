@@ -18,6 +18,9 @@ _LIMITS = {
     "bins": 1_000_000_000,
     "tilings": 1024,
     "planning_steps": 1_000_000,
+    "lora_rank": 1024,
+    "group_size": 4096,
+    "prompts": 100_000,
 }
 _MOST_NUMBERS = 500_000_000  # In a network's weights or in one batch's activations: 2 GB.
 _MOST_ROLLOUT = 50_000_000

@@ -12,8 +12,9 @@ import numpy as np
 from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
 from ..env._masks import call_with_mask
+from ..env._text import HELD_OUT
 from .agent import Agent, statistics_of
-from .together import scores_together
+from .together import answered_together, scores_together
 
 _REPORTED = ("is_success", "spl", "stages")
 
@@ -42,7 +43,7 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
     if hasattr(agent, "reset"):
         agent.reset()
     with env.tracker.statistics.frozen(statistics_of(agent)):
-        state, info = env.reset(seed=seed)
+        state, info = env.reset(seed=seed, options=HELD_OUT if env.is_text else None)
         yield state, 0.0, info
         done = False
         while not done:
@@ -59,6 +60,7 @@ def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Str
     with seeded_globals(seed, stream):
         if scores := scores_together(env, agent, seeds):
             return Evaluation(np.array(scores), {})
+        agent = answered_together(env, agent, seeds)
         for episode in range(episodes):
             report: dict[str, Any] = {}
             for _, _, info in play(env, agent, seeds[episode]):

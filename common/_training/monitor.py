@@ -31,7 +31,8 @@ class Monitor:
         self._env = env
         space = env.observation_space
         size = 1 if isinstance(space, gym.spaces.Discrete) else gym.spaces.flatdim(space)
-        self._recent = env.tracker.recent = deque(maxlen=min(_WINDOW, max(2, _WINDOW_NUMBERS // size)))
+        kept = 0 if env.is_text else min(_WINDOW, max(2, _WINDOW_NUMBERS // size))  # A text has no numbers.
+        self._recent = env.tracker.recent = deque(maxlen=kept)
         self._norms: dict[str, list[float]] = {}
         self._updates: dict[str, int] = {}
         self._counted_all = True

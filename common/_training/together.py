@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from itertools import count
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from ..env import Env
+from ..env._text import HELD_OUT
 
 _AT_ONCE = 10
 _COMPARE_EVERY = 3  # Steps between comparisons of one row with its single state.
@@ -26,6 +28,15 @@ def scores_together(env: Env, agent: Any, seeds: Sequence[int]) -> list[float] |
         return [score for group in groups for score in _play(envs[: len(group)], agent, group)]
     except Exception:  # Perhaps an edited `act` takes no batch. Any other error comes again, one by one.
         return None
+
+
+def answered_together(env: Env, agent: Any, seeds: Sequence[int]) -> Any:
+    """An agent that has its completions for these episodes ready, if it can write many at once."""
+    if not (env.is_text and hasattr(agent, "act_on_all")):
+        return agent
+    prompts = list(dict.fromkeys(env.reset(seed=seed, options=HELD_OUT)[0] for seed in seeds))
+    ready = dict(zip(prompts, agent.act_on_all(prompts), strict=True))
+    return SimpleNamespace(act=lambda prompt: ready[prompt] if prompt in ready else agent.act(prompt))
 
 
 def _is_plain(env: Env) -> bool:

@@ -14,7 +14,7 @@ from .._seeding import Stream, derive, global_state, seeded_globals, set_global_
 from .._storage.snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
 from ..config import RunConfig
 from ..data import Data
-from ..env import Env
+from ..env import Env, Task
 from ..env._robot import make_copies
 from ..env._tracker import Tally
 from ..errors import RunError
@@ -61,9 +61,8 @@ class Trainer:
         self._ticks = getattr(config, clock)
         budget = first_budget or {clock: self._ticks, "episodes": config.episodes}
         self.progress = Progress(self.tally, budget[clock], budget["episodes"])
-        self.copies = (
-            make_copies(env, getattr(config, "n_envs", 1)) if self.algorithm.plays_rollouts else None
-        )
+        parallel = self.algorithm.plays_rollouts and not env.is_text
+        self.copies = make_copies(env, getattr(config, "n_envs", 1)) if parallel else None
         self._trackers = [env.tracker] if self.copies is None else self.copies.trackers
         self._loop = self.algorithm.loop
         self.monitor = Monitor(env, agent)
@@ -72,7 +71,7 @@ class Trainer:
             if isinstance(teacher.given, Data):
                 self.monitor.follow(teacher.given)
         else:
-            self._arguments = [env if self.copies is None else self.copies, agent, self.progress]
+            self._arguments = [Task(env) if env.is_text else self.copies or env, agent, self.progress]
             self._arguments += [] if teacher.given is None else [teacher.given]
         self._eval_env: Env | None = None
         self.measures = True  # Whether metrics get the monitor's costly numbers, which need the player.
@@ -104,7 +103,8 @@ class Trainer:
         with seeded_globals(self.config.seed, Stream.INTERIM):
             env.reset(seed=derive(self.config.seed, Stream.INTERIM))
             space = env.action_space
-            env.step(np.zeros(space.shape, space.dtype) if env.mask is None else env.mask.argmax())
+            action = "" if env.is_text else np.zeros(space.shape, space.dtype)
+            env.step(action if env.mask is None else env.mask.argmax())
         self.env.tracker.masks.used = env.tracker.masks.used
 
     def train(self, after_call: Callable[[list[Episode]], None]) -> None:

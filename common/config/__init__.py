@@ -87,6 +87,35 @@ class DataConfig(ExpertConfig):
             raise UsageError("There is no data to learn from. Give --dataset, or --expert-episodes above 0.")
 
 
+TINY_MODEL = "tiny"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LanguageConfig(RunConfig):
+    """For an algorithm that trains a language model. `common.language.LanguageModel` reads these."""
+
+    model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"  # a Hugging Face name, a folder, or tiny: a toy
+    revision: str = ""  # the model's commit, branch or tag; unset: its latest
+    lora_rank: Count = 8  # the rank of the LoRA weights, which are all that is trained
+    max_tokens: Count = 16  # the most tokens of a completion
+    one_line: bool = False  # a line break ends a completion
+    chat: bool = False  # put each prompt into the model's chat template, as the user's turn
+    eval_episodes: Count = 200  # length of the final evaluation
+    interim_episodes: Count = 32  # length of each evaluation during training
+
+
+@dataclass(frozen=True, kw_only=True)
+class PreferenceConfig(LanguageConfig, UpdateConfig):
+    """For a language model that learns from preferences. Its loop gets those in place of the task."""
+
+    eval_every: Whole | None = None  # updates between evaluations; 0: none; unset: ten a run
+    dataset: str = ""  # a JSON Lines file with prompt, chosen and rejected; unset: pairs from the reward
+    max_length: Count = 256  # the most tokens of a prompt and its answer in that file
+    pairs: Count = 400  # without --dataset: pairs to make
+    candidates: Count = 8  # without --dataset: completions of a prompt, whose best and worst are a pair
+    held_out: Fraction = 0.25  # share of the prompts whose pairs are kept out of training
+
+
 @dataclass(frozen=True)
 class Spaces:
     """What an algorithm accepts, and the form in which its agent sees observations."""
@@ -94,9 +123,10 @@ class Spaces:
     # "index": a state number. "vector": a flat float32 array. "any": whichever suits the environment.
     # "dict": a flat array for each part of a Dict space; an observation of another space is the part "view".
     # "bounded": a vector within finite bounds if an observation is continuous, and otherwise a state number.
-    observations: Literal["index", "vector", "dict", "any", "bounded"]
+    # "text": a prompt. The actions are then ("text",), whole completions, and the config a `LanguageConfig`.
+    observations: Literal["index", "vector", "dict", "any", "bounded", "text"]
     # "discrete": numbered from 0. "continuous": in [-1, 1]. "unbounded": a Box with an infinite side.
-    actions: tuple[Literal["discrete", "continuous", "unbounded"], ...]
+    actions: tuple[Literal["discrete", "continuous", "unbounded", "text"], ...]
     # Whether it reads the environment's exact model, `P`.
     needs_model: bool = False
     # Whether an image stays one, as `common.env.Images`. Otherwise it is flattened like any other array.

@@ -6,5 +6,6 @@ from ._goals import Goals
 from ._images import Images
 from ._parallel import Copies, stack
 from ._single import Env
+from ._text import Problem, Task
 
-__all__ = ["Copies", "Env", "Game", "Goals", "Images", "Position", "stack"]
+__all__ = ["Copies", "Env", "Game", "Goals", "Images", "Position", "Problem", "Task", "stack"]

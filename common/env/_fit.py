@@ -18,6 +18,7 @@ from ._goals import require_goals
 from ._images import image_encoder
 from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
+from ._text import text_translations
 
 _ACTIONS = {"discrete": "discrete", "continuous": "continuous", "unbounded": "continuous without bounds"}
 
@@ -76,6 +77,8 @@ def _is_numeric(space: spaces.Space) -> bool:
 def _adapt(
     accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report
 ) -> tuple[Encoder, Decoder]:
+    if accepted.observations == "text":
+        return text_translations(space, env.action_space)
     if accepted.needs_goals:
         require_goals(env)
     if accepted.needs_game:

@@ -21,7 +21,7 @@ _MARGIN = 10  # Where episodes differ in length, the limit is this many times th
 def open_env(config: RunConfig, factory: EnvFactory | None = None) -> tuple[Env, bool]:
     """A new environment, and whether its time limit is one that the zoo chose."""
     first = Env(config, factory)
-    if config.max_episode_steps or first.own_limit:
+    if config.max_episode_steps or first.own_limit or first.is_text:
         return first, False
     with closing(first):  # The run gets another, so that these episodes leave no trace in it.
         env = first.another()

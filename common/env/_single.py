@@ -70,6 +70,10 @@ class Env(gym.Env):
         return self.raw.get_wrapper_attr("game")
 
     @property
+    def is_text(self) -> bool:
+        return self.tracker.actions.kind == "text"
+
+    @property
     def time_limit(self) -> int:
         return self.tracker.time_limit
 

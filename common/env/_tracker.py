@@ -109,7 +109,7 @@ class Tracker:
                 f"At step {self.tally.steps}{self.where} the agent chose action {action}, which the "
                 "environment marks as illegal. Pass `env.mask` to each method that chooses an action.",
             )
-        self._history.append(action if type(action) is int else np.array(action))
+        self._history.append(action if type(action) is int or isinstance(action, str) else np.array(action))
         return raw_action
 
     def after_step(

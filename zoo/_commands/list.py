@@ -3,8 +3,8 @@
 from common._loading.algorithm import Algorithm, bundled_by_family
 from common._settings.flags import Parser
 
-_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any", "any": "any", "bounded": "bounded"}
-_ACTIONS = {"discrete": "discrete", "continuous": "bounded Box", "unbounded": "any Box"}
+_OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any"}
+_ACTIONS = {"continuous": "bounded Box", "unbounded": "any Box"}
 
 
 def add_flags(parser: Parser) -> None:
@@ -37,7 +37,9 @@ def run() -> None:
 def _row(algorithm: Algorithm) -> tuple[str, str, str, str, str]:
     spaces, default = algorithm.spaces, algorithm.config_class.env
     kinds = [kind for kind in spaces.actions if kind != "continuous" or "unbounded" not in spaces.actions]
-    observations = _OBSERVATIONS[spaces.observations] + ", with P" * spaces.needs_model
-    actions = ", ".join(_ACTIONS[kind] for kind in kinds)
+    observations = (
+        _OBSERVATIONS.get(spaces.observations, spaces.observations) + ", with P" * spaces.needs_model
+    )
+    actions = ", ".join(_ACTIONS.get(kind, kind) for kind in kinds)
     others = [env for env in algorithm.presets if env not in (default, "discrete", "continuous")]
     return f"  {algorithm.name}", observations, actions, default, ", ".join(others)

@@ -1,0 +1,20 @@
+"""DPO's loop: one update on a batch of pairs. The environment only scores the result."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+from common.data import Preferences
+from common.progress import Progress
+
+from .agent import Agent
+
+
+def train_update(preferences: Preferences, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    pairs = preferences.sample(config.batch_size, agent.rng)
+    progress.log(**agent.learn(pairs), lr=agent.optimizer.lr)

@@ -1,0 +1,25 @@
+"""GRPO's loop: draw prompts, write a group of completions for each, score them, and learn from them."""
+
+if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
+    try:
+        from common.launch import launch
+    except ModuleNotFoundError:
+        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+    launch(__file__)
+
+import numpy as np
+
+from common.env import Task
+from common.progress import Progress
+
+from .agent import Agent
+
+
+def train_rollout(task: Task, agent: Agent, progress: Progress) -> None:
+    config = agent.config
+    agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
+    problems = [problem for problem in task.draw(config.prompts) for _ in range(config.group_size)]
+    completions = agent.explore([problem.prompt for problem in problems])
+    rewards = [task.reward(problem, text) for problem, text in zip(problems, completions.texts, strict=True)]
+    groups = np.reshape(rewards, (config.prompts, config.group_size))
+    progress.log(**agent.learn(completions, groups), lr=agent.optimizer.lr)

@@ -1,0 +1,129 @@
+"""Turns texts into tokens and back, and gives their probabilities."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from ..config import LanguageConfig
+from ..errors import UsageError
+from ..networks import choose_device
+from ._base import with_lora
+from ._generation import generate
+
+_AT_ONCE = 64  # Completions that are written side by side.
+
+
+class Completions(NamedTuple):
+    """Each row of `tokens` is a prompt, then its completion, then padding."""
+
+    texts: list[str]  # The completions alone.
+    tokens: Tensor  # (rows, width)
+    prompt_lengths: Tensor  # (rows,)
+    lengths: Tensor  # (rows,), of the prompt and the completion together.
+    log_probs: Tensor  # (rows, width): log π of each sampled token, when it was sampled. 0 for other tokens.
+
+
+class LanguageModel(nn.Module):
+    """The pretrained model that the config names. Its parameters are the LoRA weights alone.
+
+    A completion ends with the model's end-of-text token, after `max_tokens`, or, with `one_line`, with a
+    line break. There is no dropout.
+    """
+
+    def __init__(self, config: LanguageConfig) -> None:
+        super().__init__()
+        self._config, self.device = config, choose_device(config)
+        network, self.tokenizer = with_lora(config, self.device)
+        vars(self)["_network"] = network  # No submodule, so that the frozen weights are never stored.
+        trained = ((name, weights) for name, weights in network.named_parameters() if weights.requires_grad)
+        self.lora = nn.ParameterDict({name.replace(".", "/"): weights for name, weights in trained})
+        ends = network.generation_config.eos_token_id
+        self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        self._room = getattr(network.config, "max_position_embeddings", None) or np.inf
+        if config.chat and not self.tokenizer.chat_template:
+            raise UsageError(f"--chat needs a model with a chat template, and {config.model} has none.")
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        """log π(tokenₜ | the tokens before it), in the shape of `tokens`. The first column is 0."""
+        distinct, rows = tokens.unique(dim=0, return_inverse=True)  # A group often repeats a completion.
+        logits = self._network(input_ids=distinct[:, :-1], use_cache=False).logits
+        log_probs = logits.gather(-1, distinct[:, 1:, None]).squeeze(-1) - logits.logsumexp(-1)
+        return nn.functional.pad(log_probs, (1, 0))[rows]
+
+    @torch.no_grad()
+    def reference(self, tokens: Tensor) -> Tensor:
+        """The same for the untrained model, π_ref: the LoRA weights are switched off."""
+        with self._network.disable_adapter():
+            return self.forward(tokens)
+
+    def sample(self, prompts: Sequence[str], rng: np.random.Generator) -> Completions:
+        """A completion of each prompt, drawn from π as it is: at temperature 1, from all tokens."""
+
+        def draw(log_probs: np.ndarray) -> np.ndarray:
+            totals = np.exp(log_probs).cumsum(1, dtype=float)
+            return (totals < rng.random((len(totals), 1)) * totals[:, -1:]).sum(1)
+
+        return self._write(prompts, draw)
+
+    def greedy(self, prompts: Sequence[str]) -> list[str]:
+        """The completions that take the likeliest token at each step."""
+        return self._write(prompts, lambda log_probs: log_probs.argmax(1)).texts
+
+    def encode(self, prompts: Sequence[str], texts: Sequence[str]) -> Completions:
+        """Given completions, ended as sampled ones would be. Their `log_probs` are 0."""
+        endings = [self.tokenizer.encode(text, add_special_tokens=False) for text in texts]
+        for tokens in endings:
+            if len(tokens) != self._config.max_tokens and not (tokens and self._is_last(tokens[-1])):
+                tokens.append(self.tokenizer.eos_token_id)
+        starts = [self._start(prompt, len(ending)) for prompt, ending in zip(prompts, endings, strict=True)]
+        return self._joined(list(texts), starts, endings, [[0.0] * len(ending) for ending in endings])
+
+    def save_adapter(self, folder: str | Path) -> None:
+        """Writes the LoRA weights as peft stores an adapter."""
+        self._network.save_pretrained(str(folder), save_embedding_layers=False)
+        Path(folder, "README.md").unlink(missing_ok=True)  # An empty form.
+
+    def _write(self, prompts: Sequence[str], choose: Callable[[np.ndarray], np.ndarray]) -> Completions:
+        most = self._config.max_tokens
+        starts = [self._start(prompt, most) for prompt in prompts]
+        written = [
+            each
+            for first in range(0, len(starts), _AT_ONCE)
+            for each in generate(self._network, starts[first : first + _AT_ONCE], choose, self._is_last, most)
+        ]
+        endings, log_probs = ([each[part] for each in written] for part in (0, 1))
+        shown = [[token for token in ending if token not in self._ends] for ending in endings]
+        return self._joined([str(self.tokenizer.decode(each)) for each in shown], starts, endings, log_probs)
+
+    def _start(self, prompt: str, following: int) -> list[int]:
+        if self._config.chat:
+            turn = [{"role": "user", "content": prompt}]
+            prompt = self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
+        tokens = self.tokenizer.encode(prompt, add_special_tokens=not self._config.chat, verbose=False)
+        if len(tokens) + following > self._room:
+            raise UsageError(
+                f"The prompt {prompt!r:.60} has {len(tokens):,} tokens, and its completion up to "
+                f"{following:,}. The model takes {self._room:,} in all."
+            )
+        return tokens or [self.tokenizer.eos_token_id]
+
+    def _is_last(self, token: int) -> bool:
+        return token in self._ends or (self._config.one_line and "\n" in self.tokenizer.decode([token]))
+
+    def _joined(self, texts: list[str], starts: list, endings: list, log_probs: list) -> Completions:
+        rows = [torch.tensor(start + ending) for start, ending in zip(starts, endings, strict=True)]
+        chances = [
+            torch.tensor([0.0] * len(start) + own) for start, own in zip(starts, log_probs, strict=True)
+        ]
+        tensors = (
+            pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.eos_token_id),
+            torch.tensor([len(start) for start in starts]),
+            torch.tensor([len(row) for row in rows]),
+            pad_sequence(chances, batch_first=True),
+        )
+        return Completions(texts, *(each.to(self.device) for each in tensors))
