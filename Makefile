@@ -5,9 +5,9 @@ BIN := .venv/bin
 # The tests run two at a time, so each keeps to one thread. They start many processes, which need cached bytecode.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
-.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-gpu verify benchmark \
+.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-models test-gpu verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures \
-	reference-connect-four
+	reference-connect-four reference-language
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
@@ -37,6 +37,9 @@ test-robot: .venv/.dev-installed
 test-notebooks: .venv/.dev-installed
 	$(PYTEST) -n 2 -m notebooks
 
+test-models: .venv/.dev-installed
+	$(PYTEST) -m model
+
 test-gpu: .venv/.dev-installed
 	$(PYTEST) -n 2 -m gpu
 
@@ -60,6 +63,9 @@ reference-pixels: .venv/.dev-installed
 
 reference-connect-four: .venv/.installed
 	$(BIN)/python -m benchmarks.reference connect_four
+
+reference-language: .venv/.dev-installed
+	$(BIN)/python -m benchmarks.reference grpo dpo
 
 reference-robot: .venv/.robot-installed
 	$(BIN)/python -m benchmarks.reference push_cube stack_three_cube stack_three_cube_cloning

@@ -37,6 +37,7 @@ _TASKS: dict[str, dict[str, Any]] = {
     "discrete": {"env": "CartPole-v1", "max_episode_steps": 18, "steps": 300},
     "goals": {"env": "zoo/BitFlip-v0", "env_args": {"n_bits": 4}, "steps": 300},
     "game": {"env": "zoo/TicTacToe-v0", "games": 4, "simulations": 12, "play_simulations": 12},
+    "text": {"env": "zoo/Letters-v0", "steps": 256, "pairs": 30},
     "continuous": {"env": "InvertedPendulum-v5", "max_episode_steps": 6, "steps": 240},
 }
 _SMALL = {"hidden": (16,), "learning_starts": 100, "target_every": 40, "rollout_steps": 20, "n_envs": 4}
@@ -80,7 +81,7 @@ def trials(parent: Algorithm) -> Iterator[dict[str, Any]]:
     kinds = by_observations.get(spaces.observations) or [kind for kind in _TASKS if kind in spaces.actions]
     kinds = ["goals"] if spaces.needs_goals else ["game"] if spaces.needs_game else kinds
     flipped = {key: not value for key, value in vars(parent.config_class()).items() if type(value) is bool}
-    flipped["action_masks"] = True
+    flipped |= {"action_masks": True, "chat": False}
     masks = {"env": "Taxi-v4"} if kinds[-1] in ("index", "discrete") else {}
     choices = [  # Each other value of the algorithm's own choices.
         (kinds[0], {key: value})

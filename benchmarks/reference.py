@@ -54,6 +54,8 @@ LONG_RESULTS = {
     ],
     "door_key": [Runs("ppo", "MiniGrid-DoorKey-5x5-v0", 3)],
     "connect_four": [Runs("alphazero", "zoo/ConnectFour-v0", 1)],
+    "grpo": [Runs("grpo", "zoo/Arithmetic-v0", 3)],
+    "dpo": [Runs("dpo", "zoo/Arithmetic-v0", 3)],
     "push_cube": [Runs("sac", "PushCube-v1", 3)],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
     "stack_three_cube_cloning": [Runs("behavior_cloning", STACK, 3)],

@@ -31,6 +31,8 @@ def find_model(name: str, revision: str = "") -> tuple[str, str]:
             with path.open("rb") as file:
                 found.update(hashlib.file_digest(file, "sha256").digest())
         revision = found.hexdigest()[:12]
+    elif folder.is_absolute():
+        raise BadInput(f"There is no folder {name}. Name the model's folder with --model.")
     else:
         folder = _download(name, revision)
         revision = folder.name

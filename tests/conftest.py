@@ -16,10 +16,16 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def _no_download(name, revision):
+    pytest.fail(f"`make test` downloads nothing, and this test asks for {name}.")
+
+
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch, request):
     """Drawing takes longer than most tests' training, so only those that ask for `pictures` draw."""
     monkeypatch.chdir(tmp_path)
+    if not any(map(request.node.get_closest_marker, ("model", "notebooks", "verify"))):
+        monkeypatch.setattr("envs._pretrained._download", _no_download)
     if "pictures" not in request.fixturenames:
         monkeypatch.setattr("common._plots.painter.Painter.draw", lambda *arguments: None)
         monkeypatch.setattr("common._plots.painter._start", lambda: None)

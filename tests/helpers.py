@@ -33,7 +33,8 @@ def has_field(algorithm, name):
     return name in field_types(algorithm.config_class)
 
 
-GENERAL = having(lambda each: not (each.spaces.needs_goals or each.spaces.needs_game))  # For any task.
+LANGUAGE = having(lambda each: each.writes_text)
+GENERAL = having(lambda each: not (each.spaces.needs_goals or each.spaces.needs_game or each.writes_text))
 LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model, GENERAL)
 IMITATORS = having(lambda each: each.check.learns == "expert")  # They never see a reward.
 OFFLINE = having(lambda each: each.counts_updates)  # They play no training episodes.
@@ -47,7 +48,7 @@ DEEP = [name for name in WITH_TORCH if name in GENERAL]
 DISCRETE = having(lambda each: "discrete" in each.spaces.actions, GENERAL)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
 MODEL_BASED = having(lambda each: has_field(each, "members"))
-SLOW_LEARNERS = sorted({*IMITATORS, *OFFLINE, *MODEL_BASED})  # Even a tiny problem takes them seconds.
+SLOW_LEARNERS = sorted({*IMITATORS, *OFFLINE, *MODEL_BASED, *LANGUAGE})  # A tiny problem takes them seconds.
 PARALLEL = having(lambda each: has_field(each, "n_envs"))
 TABULAR = [name for name in LEARNERS if name not in DEEP]
 DEEP_DISCRETE = [name for name in DEEP if name in DISCRETE]
@@ -65,7 +66,7 @@ _SMALL = {
     "epochs": 2,
 }
 _SMALL |= {"expert": "random", "expert_episodes": 2, "random_episodes": 0, "round_steps": 60}
-_SMALL |= {"discriminator_steps": 2, "games": 4, "simulations": 4, "play_simulations": 4}
+_SMALL |= {"discriminator_steps": 2, "games": 4, "simulations": 4, "play_simulations": 4, "pairs": 12}
 _SMALL_MODEL = {"model_hidden": (16,), "fit_steps": 2, "rollouts": 20, "gradient_steps": 1, "horizon": 2}
 _SMALL_MODEL |= {"candidates": 6, "elites": 2, "plan_rounds": 1}
 
@@ -78,7 +79,7 @@ def small(algo, **settings):
     if "episodes" in settings:
         del chosen["steps"]
     if "dataset" in settings:
-        del chosen["expert"]
+        chosen.pop("expert", None)
     if algo in MODEL_BASED and "episodes" not in settings:  # Each step after the warm-up is slow.
         chosen["learning_starts"] = settings.get("steps", chosen["steps"]) * 4 // 5
     if algo in OFFLINE:  # One update stands for twenty steps.
@@ -87,6 +88,8 @@ def small(algo, **settings):
 
 
 def quick(algo, env=None, **settings):
+    if algo in LANGUAGE:  # Its preset has the tiny model, so nothing is downloaded.
+        env = env or "zoo/Letters-v0"
     return zoo.train(algo, env, **{"save": "out" in settings, "quiet": True} | small(algo, **settings))
 
 

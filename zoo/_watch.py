@@ -1,4 +1,4 @@
-"""`zoo watch`: shows an agent playing, as a GIF or in a window."""
+"""`zoo watch`: shows an agent playing, as a GIF or in a window. A language model shows its completions."""
 
 import os
 import sys
@@ -47,6 +47,18 @@ def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarra
                 steps += 1
                 yield _frame(env)
             print(f"Episode {episode + 1}: reward {env.tracker.score:.4g} in {steps:,} steps")
+
+
+def print_completions(env: Env, agents: dict[str, Any], seed: int, episodes: int) -> None:
+    """For the final evaluation's first prompts. Each text is quoted, so that all its characters show."""
+    with seeded_globals(seed, Stream.FINAL):
+        for episode in range(episodes):
+            for number, (name, agent) in enumerate(agents.items()):
+                (prompt, _, _), *_ = play(env, agent, advance(derive(seed, Stream.FINAL), episode))
+                if number == 0:
+                    print(repr(prompt))
+                completion = env.tracker.episode()["actions"][0]
+                print(f"  {name:<7} reward {env.tracker.score:<8.3g}{completion!r}")
 
 
 def save_gif(pictures: Iterator[np.ndarray], fps: float, path: Path) -> None:

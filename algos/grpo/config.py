@@ -42,5 +42,5 @@ PRESETS = {
 CHECK = Check(
     learns="on-policy",
     laws="grpo",
-    settings=_TINY | {"steps": 51_200, "prompts": 32, "batch_size": 256, "beta": 1.0, "lr_decay": 1.0},
+    settings=_TINY | {"steps": 19_200, "prompts": 16, "batch_size": 128, "beta": 0.7, "lr_decay": 1.0},
 )

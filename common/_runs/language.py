@@ -70,7 +70,8 @@ def open_preferences(config: PreferenceConfig, env: Env, quiet: bool) -> Teacher
 
 def _from_file(config: PreferenceConfig, untrained: "LanguageModel") -> list[Pair]:
     pairs = read_pairs(config.dataset)
-    for number, (prompt, *texts) in pairs.items():
+    first_lines = {pair: number for number, pair in reversed(pairs.items())}
+    for (prompt, *texts), number in sorted(first_lines.items(), key=lambda item: item[1]):
         try:
             length = int(untrained.encode([prompt, prompt], texts).lengths.max())
             if length > config.max_length:

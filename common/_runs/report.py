@@ -5,7 +5,7 @@ from typing import Any
 
 from .._folder.record import clock_of
 from .._messages import command, warn
-from .._training.baseline import no_better_than_random
+from .._training.baseline import baseline_of, no_better_than_random
 from .._training.evaluation import standard_error
 from .run import Run
 
@@ -45,7 +45,8 @@ def _print_comparisons(summary: dict[str, Any], episodes: int) -> None:
 
 def point_to_diagnosis(run: Run, how: str) -> None:
     if no_better_than_random(run.summary, run._record):
-        print(f"This is no better than random play ({run.summary['random_mean']:.4g}). To see why: {how}")
+        name, score = baseline_of(run.summary)
+        print(f"This is no better than {name} ({score:.4g}). To see why: {how}")
 
 
 def warn_of_no_update(record: dict[str, Any], steps: int) -> None:

@@ -96,6 +96,8 @@ def open_run(
     if "device" not in overrides:
         config = replace(config, device=_present_device(config))
 
+    if algorithm.writes_text and "model" in overrides and "revision" not in overrides:
+        config = replace(config, revision="")  # type: ignore[call-arg]
     config, changed = pinned(config), []
     if getattr(config, "revision", None) != settings.get("revision") and algorithm.writes_text:
         changed.append("the pretrained model")
@@ -149,7 +151,7 @@ def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     if verb == "load":
         return f"zoo.load({str(path)!r}{''.join(f', {key}={value!r}' for key, value in names.items())})"
     flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
-    flags += [["--out", "FOLDER"]] * (verb == "record")
+    flags += [["--out", "FOLDER"]] * (verb in ("record", "adapter"))
     return command("zoo", verb, path, *(word for words in flags for word in words))
 
 

@@ -59,12 +59,20 @@ def is_solved(score: float, record: Mapping[str, Any]) -> bool:
     )
 
 
+def baseline_of(summary: Mapping[str, Any]) -> tuple[str, float]:
+    """What a run has to beat, and its score. That is NaN if it is not known."""
+    if "untrained_mean" in summary:
+        return "the untrained model", summary["untrained_mean"]
+    return "random play", summary.get("random_mean", math.nan)
+
+
 def no_better_than_random(summary: Mapping[str, Any], record: Mapping[str, Any]) -> bool:
-    """Whether the score is within one standard error of random play's, or below. False if not known."""
-    if "random_mean" not in summary or is_solved(summary["eval_mean"], record):
+    """Whether the score is within one standard error of the baseline's, or below. False if not known."""
+    kind = "untrained" if "untrained_mean" in summary else "random"
+    if f"{kind}_mean" not in summary or is_solved(summary["eval_mean"], record):
         return False
     error = math.hypot(
-        summary["random_std"] / math.sqrt(summary["random_episodes"]),
+        summary[f"{kind}_std"] / math.sqrt(summary.get("random_episodes", record["eval_episodes"])),
         summary["eval_std"] / math.sqrt(record["eval_episodes"]),
     )
-    return summary["eval_mean"] <= summary["random_mean"] + error
+    return summary["eval_mean"] <= summary[f"{kind}_mean"] + error

@@ -101,9 +101,10 @@ class Trainer:
         """Steps the evaluation environment once, to find a wrong interface before the run begins."""
         env = self.eval_env
         with seeded_globals(self.config.seed, Stream.INTERIM):
-            env.reset(seed=derive(self.config.seed, Stream.INTERIM))
+            state, _ = env.reset(seed=derive(self.config.seed, Stream.INTERIM))
             space = env.action_space
-            action = "" if env.is_text else np.zeros(space.shape, space.dtype)
+            # A prompt may be too long for the model.
+            action = self.agent.act(state) if env.is_text else np.zeros(space.shape, space.dtype)
             env.step(action if env.mask is None else env.mask.argmax())
         self.env.tracker.masks.used = env.tracker.masks.used
 

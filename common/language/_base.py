@@ -66,7 +66,7 @@ def tiny_model() -> tuple[Any, Any]:
     letters = Tokenizer(models.BPE({"<end>": 0, "a": 1, "b": 2, "?": 3}, merges=[], unk_token="?"))
     letters.decoder = decoders.Fuse()
     shape = GPT2Config(
-        vocab_size=4, n_positions=64, n_embd=16, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0
+        vocab_size=4, n_positions=64, n_embd=48, n_layer=1, n_head=2, bos_token_id=0, eos_token_id=0
     )
     shape.tie_word_embeddings = False
     with torch.random.fork_rng(devices=[]):
@@ -74,5 +74,9 @@ def tiny_model() -> tuple[Any, Any]:
     rng = np.random.default_rng(0)
     for name, weights in sorted(network.named_parameters()):
         if weights.ndim == 2:  # Embeddings are large, so that it tells its inputs apart from the start.
-            weights.copy_(torch.from_numpy(rng.normal(0, 1 if ".wte." in name or ".wpe." in name else 0.15, weights.shape)))
+            weights.copy_(
+                torch.from_numpy(
+                    rng.normal(0, 1 if ".wte." in name or ".wpe." in name else 0.07, weights.shape)
+                )
+            )
     return network, PreTrainedTokenizerFast(tokenizer_object=letters, eos_token="<end>")

@@ -1,17 +1,17 @@
 """Turns texts into tokens and back, and gives their probabilities."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from ..config import LanguageConfig
 from ..errors import UsageError
-from ..networks import choose_device
+from ..networks import choose_device, to_tensor
 from ._base import with_lora
 from ._generation import generate
 
@@ -45,6 +45,7 @@ class LanguageModel(nn.Module):
         ends = network.generation_config.eos_token_id
         self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
         self._room = getattr(network.config, "max_position_embeddings", None) or np.inf
+        self._tokenize = lru_cache(maxsize=4096)(self.tokenizer.encode)
         if config.chat and not self.tokenizer.chat_template:
             raise UsageError(f"--chat needs a model with a chat template, and {config.model} has none.")
 
@@ -76,7 +77,7 @@ class LanguageModel(nn.Module):
 
     def encode(self, prompts: Sequence[str], texts: Sequence[str]) -> Completions:
         """Given completions, ended as sampled ones would be. Their `log_probs` are 0."""
-        endings = [self.tokenizer.encode(text, add_special_tokens=False) for text in texts]
+        endings = [[*self._tokenize(text, add_special_tokens=False, verbose=False)] for text in texts]
         for tokens in endings:
             if len(tokens) != self._config.max_tokens and not (tokens and self._is_last(tokens[-1])):
                 tokens.append(self.tokenizer.eos_token_id)
@@ -104,7 +105,7 @@ class LanguageModel(nn.Module):
         if self._config.chat:
             turn = [{"role": "user", "content": prompt}]
             prompt = self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
-        tokens = self.tokenizer.encode(prompt, add_special_tokens=not self._config.chat, verbose=False)
+        tokens = self._tokenize(prompt, add_special_tokens=not self._config.chat, verbose=False)
         if len(tokens) + following > self._room:
             raise UsageError(
                 f"The prompt {prompt!r:.60} has {len(tokens):,} tokens, and its completion up to "
@@ -116,14 +117,10 @@ class LanguageModel(nn.Module):
         return token in self._ends or (self._config.one_line and "\n" in self.tokenizer.decode([token]))
 
     def _joined(self, texts: list[str], starts: list, endings: list, log_probs: list) -> Completions:
-        rows = [torch.tensor(start + ending) for start, ending in zip(starts, endings, strict=True)]
-        chances = [
-            torch.tensor([0.0] * len(start) + own) for start, own in zip(starts, log_probs, strict=True)
-        ]
-        tensors = (
-            pad_sequence(rows, batch_first=True, padding_value=self.tokenizer.eos_token_id),
-            torch.tensor([len(start) for start in starts]),
-            torch.tensor([len(row) for row in rows]),
-            pad_sequence(chances, batch_first=True),
-        )
-        return Completions(texts, *(each.to(self.device) for each in tensors))
+        firsts = np.array([len(start) for start in starts])
+        ends = firsts + [len(ending) for ending in endings]
+        tokens = np.full((len(texts), ends.max()), self.tokenizer.eos_token_id)
+        chances = np.zeros(tokens.shape)
+        for row, (first, end) in enumerate(zip(firsts, ends, strict=True)):
+            tokens[row, :end], chances[row, first:end] = starts[row] + endings[row], log_probs[row]
+        return Completions(texts, *(to_tensor(each, self.device) for each in (tokens, firsts, ends, chances)))

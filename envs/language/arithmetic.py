@@ -9,7 +9,6 @@ import numpy as np
 from .._errors import check_number
 from .task import TextTask
 
-
 # A small model can add after some of these and not after others, so it is sometimes right.
 WORDINGS = ("{} + {} =", "Add: {} + {} =", "Solve: {} + {} =", "Calculate {} + {} =")
 

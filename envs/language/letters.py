@@ -6,11 +6,11 @@ import numpy as np
 
 from .task import TextTask
 
-ANSWERS = {"a?": "b", "b?": "ab"}
+ANSWERS = {"?": "b", "ab?": "ab"}
 
 
 class Letters(TextTask):
-    """The right completion of "a?" is "b", and that of "b?" is "ab". Nothing is held out."""
+    """The right completion of "?" is "b", and that of "ab?" is "ab". Nothing is held out."""
 
     def problem(self, rng: np.random.Generator, held_out: bool) -> tuple[str, str]:
         return list(ANSWERS.items())[rng.integers(len(ANSWERS))]

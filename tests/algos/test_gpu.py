@@ -47,4 +47,6 @@ def test_a_run_on_the_gpu_resumes_exactly_and_opens_on_the_cpu(algo, env, cli, m
     on_cpu = zoo.load("whole", device="cpu")
     observation, _ = on_cpu._env.raw.reset(seed=0)
     run.reset()
+    assert isinstance(on_cpu.act(observation), type(run.act(observation)))
+    run.reset(), on_cpu.reset()
     assert on_cpu.value(observation) == pytest.approx(run.value(observation), rel=0.01, abs=0.01)

@@ -10,7 +10,7 @@ from benchmarks.reference import RESULTS
 from common._folder.run_folder import RunFolder, env_folder_name
 from common._loading.algorithm import find_algorithm
 from common.utils import make_config
-from tests.helpers import ALGOS, ROOT, having, quick
+from tests.helpers import ALGOS, LANGUAGE, ROOT, having, quick
 from zoo._results.reference import ROOT as REFERENCE
 
 
@@ -54,6 +54,8 @@ def score(algo, **settings):
             150,
         ),
         ("dagger", {"steps": 1500, "eval_every": 0, "eval_episodes": 3}, 150),
+        ("grpo", {"env": "zoo/Letters-v0"}, 1),
+        ("dpo", {"env": "zoo/Letters-v0"}, 1),
         ("a2c", {"steps": 30_000, "env": "CartPole-v1"}, 150),
         ("a2c", {"steps": 60_000, "eval_episodes": 200}, 2),
     ],
@@ -70,6 +72,11 @@ def reference_scores(algo):
 @pytest.mark.parametrize("algo", having(lambda each: each.check.learns != "nothing"))
 def test_the_reference_runs_beat_random_play(algo):
     config = make_config(algo)
+    if algo in LANGUAGE:
+        runs = (REFERENCE / env_folder_name(config.env) / algo).iterdir()
+        before = [RunFolder(path).read_summary()["untrained_mean"] for path in runs]
+        assert np.mean(reference_scores(algo)) > np.mean(before)
+        return
     random_play = score("random_agent", env=config.env, steps=1, eval_episodes=max(config.eval_episodes, 50))
     assert np.mean(reference_scores(algo)) > random_play
 

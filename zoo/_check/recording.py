@@ -24,7 +24,7 @@ from common.errors import UsageError
 
 from .gradients import GradientWatch
 from .probe import TIME_LIMIT, Probe, Step, legal_in
-from .special_probes import GameProbe, GoalProbe
+from .special_probes import GameProbe, GoalProbe, TextProbe
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
@@ -93,7 +93,14 @@ class Recording:
         given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
         spaces = algorithm.spaces
         kind = GoalProbe if spaces.needs_goals else GameProbe if spaces.needs_game else Probe
-        probe = partial(kind, self.table, scenario.continuous, scenario.masks, self._note_step, scenario.pay)
+        probe = partial(
+            TextProbe if algorithm.writes_text else kind,
+            self.table,
+            scenario.continuous,
+            scenario.masks,
+            self._note_step,
+            scenario.pay,
+        )
         self.config: Any
         self.config, factory = resolve(algorithm, given | {"env": probe})
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
@@ -134,7 +141,7 @@ class Recording:
 
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
-        trainer.measures = False
+        trainer.measures, self.given = False, trainer.teacher.given
         self._encode, self._probe = trainer.env.tracker.encode, trainer.env.raw.unwrapped
         torch: Any = sys.modules.get("torch")
         self.modules = {

@@ -25,6 +25,8 @@ def compare_with_reference(algorithm: Algorithm, parent: Algorithm, seed: int) -
     env = parent.config_class.env
     if parent.counts_updates:
         return "It has no training rewards to compare. `zoo sweep` shows whether the difference matters."
+    if parent.writes_text:
+        return "A run of a real model takes minutes. `zoo sweep` shows whether the difference matters."
     curves = [
         unpack_episodes(RunFolder(path)) for path in (ROOT / env_folder_name(env) / parent.name).glob("seed*")
     ]

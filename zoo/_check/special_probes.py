@@ -1,4 +1,4 @@
-"""The probe for an algorithm that needs goals, and the one for an algorithm that needs a game."""
+"""The probes for an algorithm that needs goals, for one that needs a game, and for a language model."""
 
 from typing import Any
 
@@ -6,6 +6,7 @@ import gymnasium as gym
 import numpy as np
 
 from envs.games import GameEnv, Position
+from envs.language import TextTask
 
 from .probe import N_ACTIONS, STATE_SIZE, Probe, Step
 
@@ -96,3 +97,26 @@ class GameProbe(GameEnv):
         for _ in range(rng.integers(GAME_LENGTH - 1)):
             position = self.game.next_position(position, int(rng.choice(self.game.legal_moves(position))))
         return position
+
+
+class TextProbe(TextTask):
+    """A prompt never comes twice, and each completion of it has a reward of its own."""
+
+    def __init__(self, _table: bool, _continuous: bool, _masks: bool, report: Any, pay: float) -> None:
+        super().__init__()
+        self._report, self._pay = report, pay
+
+    def observe(self, state: str) -> str:
+        return state
+
+    def draw_state(self, rng: np.random.Generator) -> str:
+        return "".join(rng.choice(list("ab?"), rng.integers(12, 16)))
+
+    def problem(self, rng: np.random.Generator, held_out: bool) -> tuple[str, str]:
+        prompt = self.draw_state(rng)
+        return prompt, prompt
+
+    def reward(self, completion: str, answer: str) -> float:
+        reward = self._pay * np.random.default_rng(list(f"{answer} {completion}".encode())).normal(0.5, 2)
+        self._report(Step(answer, completion, reward, answer, True, False, None))
+        return reward

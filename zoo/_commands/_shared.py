@@ -12,6 +12,7 @@ def add_run_flags(parser: Parser, optional: bool = False) -> None:
     add("--algo", metavar="FOLDER", help="the algorithm's folder, for a run of your own code")
     add("--env", help="the environment, if it is your own" + "; without a run, random play on it" * optional)
     add_wrapper_flag(parser, "the wrappers, if any is your own")
+    add("--model", metavar="M", help="where a language model's folder is now, if it has moved")
     add("--device", metavar="auto|cpu|cuda|mps")
 
 

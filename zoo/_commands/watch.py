@@ -1,4 +1,4 @@
-"""Shows an agent playing, as a GIF or in a window."""
+"""Shows an agent playing, as a GIF or in a window, or prints a language model's completions."""
 
 from contextlib import closing
 from pathlib import Path
@@ -6,7 +6,7 @@ from typing import Any
 
 from common._loading.algorithm import BUNDLED, find_algorithm
 from common._settings.flags import Parser, read_env_args
-from common.config import Count
+from common.config import Count, LanguageConfig
 from common.config._values import convert
 from common.errors import UsageError
 
@@ -18,7 +18,7 @@ def add_flags(parser: Parser) -> None:
     add_play_flags(parser)
     parser.add_argument("--out", metavar="FILE.gif", help="default: under outputs/watch/")
     parser.add_argument("--window", action="store_true", help="play in a window")
-    parser.add_argument("--episodes", default=1, metavar="N", help="default: 1")
+    parser.add_argument("--episodes", metavar="N", help="default: 1, and 8 for a language model")
 
 
 def run(
@@ -27,17 +27,18 @@ def run(
     env_args: list[str] | None,
     out: str | None,
     window: bool,
-    episodes: str,
+    episodes: str | None,
     **overrides: Any,
 ) -> None:
     from common._folder.run_folder import env_folder_name, safe_name
     from common._runs.stored import open_run
     from common._settings.layers import resolve
     from common._training.agent import make_agent
+    from common.env import Env
 
-    from .._watch import frames, rendering_env, save_gif, show_window
+    from .._watch import frames, print_completions, rendering_env, save_gif, show_window
 
-    count = convert("episodes", Count, episodes)
+    count = convert("episodes", Count | None, episodes)
     if out and (window or not out.lower().endswith(".gif")):
         raise UsageError("--out names a file that ends in .gif, and does not go with --window.")
     if run is None and (overrides["env"] is None or algo):
@@ -49,9 +50,16 @@ def run(
     }
     stored = open_run(run, "watch", algo, **given) if run else None
     config = stored.config if stored else resolve(find_algorithm(BUNDLED / "random_agent"), given)[0]
+    if stored and isinstance(config, LanguageConfig):
+        if out or window:
+            raise UsageError("A language model's completions are printed. Leave out --out and --window.")
+        with closing(Env(config)) as env:
+            agents = {"before:": make_agent(config, env), "after:": stored.agent(env)}
+            return print_completions(env, agents, config.seed, count or 8)
     name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
     with closing(rendering_env(config)) as env:
-        pictures = frames(env, stored.agent(env) if stored else make_agent(config, env), config.seed, count)
+        agent = stored.agent(env) if stored else make_agent(config, env)
+        pictures = frames(env, agent, config.seed, count or 1)
         fps = env.raw.metadata.get("render_fps") or 10
         if window:
             show_window(pictures, fps, name)

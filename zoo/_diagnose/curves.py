@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from common._training.baseline import baseline_of
+
 from .evidence import Evidence, Missing
 from .report import Finding
 
@@ -88,6 +90,7 @@ def unexplained(run: Evidence) -> Finding | None:
         return Finding("unexplained", True, "It stopped with the error above.", {})
     if not run.like_random:
         return None
-    evidence = f"Its score of {run.score:.4g} is no better than random play, which scores {run.baseline:.4g}."
+    name, score = baseline_of(run.summary)
+    evidence = f"Its score of {run.score:.4g} is no better than {name}, which scores {score:.4g}."
     remark = "Try other values of --lr too. " * ("lr" in run.record) + "`zoo check` tests the code itself."
     return Finding("unexplained", True, evidence, run.longer(5), remark)

@@ -11,7 +11,7 @@ from common._folder.record import clock_of
 from common._folder.run_folder import RunFolder
 from common._folder.tables import column, read_rows
 from common._runs.run import Run
-from common._training.baseline import is_solved, no_better_than_random
+from common._training.baseline import baseline_of, is_solved, no_better_than_random
 from common.errors import UsageError
 
 from .._results.runs import by_column, episodes_in
@@ -139,8 +139,9 @@ class Evidence:
 
     @property
     def baseline(self) -> float:
-        """The score of random play, or else of the first training episodes."""
-        return self.summary.get("random_mean", _mean(self.returns[: max(3, len(self.returns) // 50)]))
+        """The score of random play or of the untrained model, or else of the first training episodes."""
+        known = baseline_of(self.summary)[1]
+        return _mean(self.returns[: max(3, len(self.returns) // 50)]) if math.isnan(known) else known
 
     @property
     def solved(self) -> bool:
@@ -176,7 +177,7 @@ class Evidence:
         text += f"{state}, {self.steps:,} {self.clock}"
         scores = {
             "score" if self.summary else "latest score": self.score,
-            "random play": self.summary.get("random_mean", math.nan),
+            **dict([baseline_of(self.summary)]),
             "threshold": self.setting("threshold"),
             "optimum": self.setting("optimum"),
         }

@@ -24,6 +24,11 @@ def no_reward(run: Evidence) -> Finding | None:
     evidence = (
         f"{usual.sum():,} of {count:,} training episodes {what}. Nothing shows which actions are better."
     )
+    if "lora_rank" in run.record:
+        remark = (
+            "The untrained model must sometimes be right: make the task easier, or choose another --model."
+        )
+        return Finding("no_reward", run.spent >= 0.5, evidence, {}, remark)
     settings = run.longer(5)
     if (run.lengths >= limit).mean() > 0.5:
         settings |= run.changes(max_episode_steps=5 * limit)

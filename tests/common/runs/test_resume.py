@@ -37,7 +37,7 @@ SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
 # Each run is a fork of this program, and is killed while it writes its first checkpoint or a late one.
 KILLER = f"""
 import os, signal, sys
-import torch
+import torch, peft
 import common._storage.files as storage
 from tests.helpers import MODEL_BASED, quick
 from common._training.trainer import Trainer

@@ -63,6 +63,9 @@ def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
         ("rnd", "self.novelty(batch.next_state)", "self.novelty(batch.state)", "bonus", "Agent.losses"),
         ("alphazero", "(length - turn)", "(length - turn + 1)", "value's target", "results_by_turn"),
         ("behavior_cloning", "np.arange(length)", "np.arange(1, length + 1)", "labels", "chunk_rows"),
+        ("grpo", "device) < lengths", "device) < 1 + lengths", "masks", "padding_mask"),
+        ("grpo", "(reference - log_probs)", "(log_probs - reference)", "KL penalty", "Agent.loss"),
+        ("dpo", "beta * (log_prob - reference)", "beta * (log_prob - 0)", "preference", "implicit_reward"),
         ("iql", "advantage < 0", "advantage > 0", "expectile", "expectile_loss"),
         ("pets", "np.argsort(-returns)", "np.argsort(returns)", "cross-entropy method", "fit_elites"),
         (

@@ -66,12 +66,15 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     folder = RunFolder(runs.folder / "seed1")
     record = folder.read_record()
     today = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
+    today.pop("revision", None)  # A run fills it in.
     assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
     algorithm = find_algorithm(runs.algo)
     assert record["code_hash"] == algorithm.code_hash, (
         f"The code has changed: run `benchmarks.reference {name}`. If all results stay as they were, "
         f"add {algorithm.exact_hash} to SAME_RESULTS in common/_storage/history.py instead."
     )
+    if algorithm.writes_text:
+        return  # It would download the model.
     if (runs.algo in DEEP or "cube" in name) and record["processor"] != processor():
         return  # Networks and physics repeat bit for bit only on the same kind of CPU, so the hash must do.
     if algorithm.counts_updates:

@@ -9,6 +9,7 @@ from common.errors import UsageError
 
 from .games import GAMES
 from .goals import HINDSIGHT
+from .language import LANGUAGE, run_language_trial
 from .problems import ACTION, BOTH, BOUNDS, CONTRARY, PROBLEMS, Problem
 from .trial import Crash, Trial, run_trial
 
@@ -21,10 +22,13 @@ def run_trials(
     settings: dict[str, Any] | None = None,
     problems: Sequence[Problem] = PROBLEMS,
 ) -> Iterator[Trial]:
-    names = [problem.name for problem in (*PROBLEMS, HINDSIGHT, *GAMES)]
+    names = [problem.name for problem in (*PROBLEMS, HINDSIGHT, *GAMES)] + list(LANGUAGE)
     for name in algorithm.check.skip:
         if name not in names:
             raise UsageError(f"CHECK skips {name!r}, which is no check. {did_you_mean(name, names)}")
+    if algorithm.writes_text:
+        yield from (run_language_trial(algorithm, name, seed, settings or {}) for name in LANGUAGE)
+        return
     if algorithm.spaces.needs_game:
         yield from (run_trial(algorithm, game, False, seed, settings or {}) for game in GAMES)
         return

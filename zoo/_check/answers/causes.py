@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from . import problems
 from .games import GAMES, NIM
 from .goals import HINDSIGHT
+from .language import LANGUAGE
 from .trial import Trial
 
 
@@ -101,6 +102,10 @@ CAUSES = {
         "Steps are not replayed with the goals that they reached, or keep the reward of their old goal.",
         "r = compute_reward(achieved goal of s′, g), with the new goal g in both s and s′",
     ),
+    "language": Cause(
+        "The loss weighs the reward and the untrained model wrongly, or counts the wrong tokens.",
+        "the highest reward − β KL(π ‖ π_ref) is at π ∝ π_ref exp(r / β)",
+    ),
     "turns": Cause(
         "The players are mixed up: a result or a value does not change its sign with each move.",
         "Q(s, a) = −v(s′); z is the result for the player who moves in s",
@@ -134,6 +139,8 @@ def _cause(trial: Trial, trials: dict[str, Trial]) -> str:
     if trial.stopped:
         return "sign" if problem is problems.CONSTANT else "diverged"
 
+    if problem.name in LANGUAGE:
+        return "language"
     if problem in GAMES:
         return "self-play" if problem is NIM or max(map(abs, values), default=1) < 0.3 else "turns"
     if problem is HINDSIGHT:

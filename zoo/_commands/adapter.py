@@ -1,0 +1,20 @@
+"""Writes a language model's LoRA weights as an adapter that peft loads."""
+
+from typing import Any
+
+from common._settings.flags import Parser
+
+from ._shared import add_run_flags
+
+
+def add_flags(parser: Parser) -> None:
+    add_run_flags(parser)
+    parser.add_argument("--out", required=True, metavar="DIR", help="a new folder")
+
+
+def run(run: str, algo: str | None, out: str, **overrides: Any) -> None:
+    from common._runs.stored import as_run, open_run
+
+    trained = as_run(open_run(run, "adapter", algo, **overrides))
+    trained.save_adapter(out)
+    print(f"{out} holds an adapter for {trained.config.model}.")
