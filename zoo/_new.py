@@ -1,4 +1,4 @@
-"""`zoo new`: a working copy of an algorithm."""
+"""`zoo new`: a working copy of an algorithm, or one with functions left to be written."""
 
 import re
 from pathlib import Path
@@ -8,18 +8,19 @@ from common._loading.algorithm import Algorithm, bundled_names
 from common._messages import command
 from common.errors import UsageError
 
+from ._check.homework import blanked
 from ._check.parents import RECORD, record_for_copy
 
 
-def copy_algorithm(algorithm: Algorithm, folder: Path) -> None:
+def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: list[str]) -> None:
     try:
         check_unused(folder)
     except UsageError:
         raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
-    files = dict(algorithm.sources)
-    if record := record_for_copy(algorithm):
+    files = blanked(algorithm, blanks) if blanks else dict(algorithm.sources)
+    if record := record_for_copy(algorithm, blanks):
         files[RECORD] = record
-    files["README.md"] = _readme(algorithm, folder).encode()
+    files["README.md"] = _readme(algorithm, folder, blanks).encode()
     try:
         for name, content in files.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
@@ -28,21 +29,25 @@ def copy_algorithm(algorithm: Algorithm, folder: Path) -> None:
         raise UsageError(f"Cannot write into {folder}: {error.strerror}.") from None
 
 
-def next_commands(algorithm: Algorithm, folder: Path) -> list[str]:
+def next_commands(algorithm: Algorithm, folder: Path, blanks: list[str]) -> list[str]:
     def named(path: Path) -> str:
         return f"./{path}" if str(path) in bundled_names() or str(path).startswith("-") else str(path)
 
     source = algorithm.name if algorithm.bundled else algorithm.folder
+    lines: tuple[tuple, ...]
     lines = ("check", named(folder)), ("train", named(folder)), ("sweep", source, named(folder), "--seeds", 5)
+    if blanks:
+        lines = ("check", named(folder), "--same"), ("train", named(folder), "--out", "my_run")
+        lines += (("compare", "my_run", "--reference"),)
     return [command("zoo", *words) for words in lines]
 
 
-def _readme(algorithm: Algorithm, folder: Path) -> str:
+def _readme(algorithm: Algorithm, folder: Path, blanks: list[str]) -> str:
     """The original's idea and equations. Its commands, scores and curve do not hold for a copy."""
     page = algorithm.folder / "README.md"
     idea = page.read_text("utf-8", "replace").partition("## Run it")[0] if page.is_file() else ""
     idea = re.sub(r"\[([^]]*)\]\(\.\./[^)]*\)", r"\1", idea)  # Links to pages beside the original.
-    commands = "\n".join(next_commands(algorithm, folder))
-    return (
-        f"{idea}## Run it\n\nThis folder began as a copy of `{algorithm.name}`.\n\n```sh\n{commands}\n```\n"
-    )
+    commands = "\n".join(next_commands(algorithm, folder, blanks))
+    task = f" Write {', '.join(f'`{name}`' for name in blanks)}." * bool(blanks)
+    origin = f"This folder began as a copy of `{algorithm.name}`."
+    return f"{idea}## Run it\n\n{origin}{task}\n\n```sh\n{commands}\n```\n"

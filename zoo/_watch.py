@@ -13,8 +13,9 @@ from PIL import Image
 
 from common._loading.environment import EnvFactory
 from common._seeding import Stream, advance, derive, seeded_globals
+from common._training.agent import make_agent
 from common._training.evaluation import play
-from common.config import RunConfig
+from common.config import LanguageConfig, RunConfig
 from common.env import Env
 from common.env._probe import open_env
 from common.errors import UsageError
@@ -26,6 +27,8 @@ _NEEDS = 'It must take render_mode="rgb_array", and its render() must then retur
 
 
 def rendering_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
+    if isinstance(config, LanguageConfig):
+        return Env(config, factory)
     if not _has_screen():
         os.environ.setdefault("MUJOCO_GL", "egl")
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
@@ -49,8 +52,9 @@ def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarra
             print(f"Episode {episode + 1}: reward {env.tracker.score:.4g} in {steps:,} steps")
 
 
-def print_completions(env: Env, agents: dict[str, Any], seed: int, episodes: int) -> None:
+def print_completions(env: Env, trained: Any, episodes: int) -> None:
     """For the final evaluation's first prompts. Each text is quoted, so that all its characters show."""
+    agents, seed = {"before:": make_agent(env.config, env), "after:": trained}, env.config.seed
     with seeded_globals(seed, Stream.FINAL):
         for episode in range(episodes):
             for number, (name, agent) in enumerate(agents.items()):

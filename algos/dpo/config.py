@@ -8,7 +8,7 @@ from common.config import Check, Count, Fraction, Positive, PreferenceConfig, Sp
 @dataclass(frozen=True, kw_only=True)
 class Config(PreferenceConfig):
     env: str = "zoo/Arithmetic-v0"
-    updates: Count = 60
+    updates: Count = 40
     batch_size: Count = 8  # pairs in each update
     lr: Positive = 2e-4  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
@@ -22,7 +22,7 @@ SPACES = Spaces(observations="text", actions=("text",))
 _TINY = {"model": "tiny", "max_tokens": 2, "lr": 1e-2}
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "zoo/Arithmetic-v0": {"max_tokens": 6, "one_line": True},
+    "zoo/Arithmetic-v0": {"max_tokens": 6, "one_line": True, "eval_every": 8},
     "zoo/Sentiment-v0": {"model": "distilbert/distilgpt2", "max_tokens": 12, "candidates": 4, "lr": 1e-3},
     "zoo/Letters-v0": _TINY | {"pairs": 100},
 }

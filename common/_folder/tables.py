@@ -21,14 +21,16 @@ def csv_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-def write_table(path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> None:
-    """Writes those columns, and then any others that the rows hold."""
+def write_table(
+    path: Path, rows: Sequence[dict[str, Any]], columns: Sequence[str], for_excel: bool = False
+) -> None:
+    """Writes those columns, then any others that the rows hold. Excel takes UTF-8 only after a mark."""
     names = list(dict.fromkeys([*columns, *(name for row in rows for name in row)]))
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
-    save_csv(path, text.getvalue())
+    save_csv(path, "\ufeff" * for_excel + text.getvalue())
 
 
 def column(rows: Sequence[dict[str, float]], name: str) -> np.ndarray:

@@ -9,6 +9,7 @@ from .._folder.record import make_record, processor, versions
 from .._folder.run_folder import check_unused, create, to_json
 from .._loading.algorithm import Algorithm, algorithm_of
 from .._loading.environment import EnvFactory
+from .._loading.functions import refuse_blanks
 from .._loading.time_limit import time_limits
 from .._messages import warn
 from .._storage.files import write_text
@@ -65,6 +66,7 @@ def start(
     out: str | Path | None = None,
     save: bool = True,
 ) -> Run:
+    refuse_blanks(algorithm.name, algorithm.sources)
     out = None if out is None else Path(out).expanduser()
     if not save and (out or display.tensorboard):
         raise UsageError("save=False writes nothing, so it cannot go with out or tensorboard.")

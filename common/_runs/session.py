@@ -41,6 +41,8 @@ class Display:
     tensorboard: bool = False
     # Told the share of the budget that is spent, about once a second. It may raise KeyboardInterrupt.
     report: Callable[[float], None] | None = None
+    # Told the scores of the evaluations so far, after each one. It may raise KeyboardInterrupt too.
+    on_scores: Callable[[list[float]], None] | None = None
     painter: Painter | None = field(default_factory=Painter)  # None leaves out the pictures.
 
 
@@ -97,10 +99,10 @@ class Session:
                     stack.enter_context(closing(Board(self.trainer, self.folder.path / "tensorboard")))
                 )
             self._save()
-            refreshed = time.monotonic()
+            refreshed, evaluated = time.monotonic(), 0
 
             def after_call(episodes: list[Episode]) -> None:
-                nonlocal refreshed
+                nonlocal refreshed, evaluated
                 self.log.add(episodes)
                 for view in views:
                     view.show(episodes)
@@ -113,6 +115,13 @@ class Session:
                             self.display.report(self.trainer.spent)
                         except KeyboardInterrupt:
                             interrupted.set()
+                if self.display.on_scores and len(self.trainer.evaluations) > evaluated:
+                    evaluated = len(self.trainer.evaluations)
+                    try:
+                        self.display.on_scores([row["mean"] for row in self.trainer.evaluations])
+                    except KeyboardInterrupt:
+                        self._save()
+                        raise
                 stop = interrupted.is_set()
                 if stop or now - self._saved >= self.config.checkpoint_seconds or self.trainer.spent >= 1:
                     self._save()

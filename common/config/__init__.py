@@ -111,7 +111,7 @@ class PreferenceConfig(LanguageConfig, UpdateConfig):
     eval_every: Whole | None = None  # updates between evaluations; 0: none; unset: ten a run
     dataset: str = ""  # a JSON Lines file with prompt, chosen and rejected; unset: pairs from the reward
     max_length: Count = 256  # the most tokens of a prompt and its answer in that file
-    pairs: Count = 400  # without --dataset: pairs to make
+    pairs: Count = 320  # without --dataset: pairs to make
     candidates: Count = 8  # without --dataset: completions of a prompt, whose best and worst are a pair
     held_out: Fraction = 0.25  # share of the prompts whose pairs are kept out of training
 

@@ -12,7 +12,7 @@ from .tracing import numbers
 
 _MOST_TRIES = 20  # Each takes one more short run.
 # A rewrite may round differently, and Adam can turn that into a small step of a weight that has no effect.
-_ROUNDING, _WEIGHT_ROUNDING = 5e-4, 3e-3
+ROUNDING, _WEIGHT_ROUNDING = 5e-4, 3e-3
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
         f"{name.capitalize()} differ: {text}."
         for name, own in outcomes[0].items()
         if name in outcomes[1]
-        and (text := _unlike(own, outcomes[1][name], _WEIGHT_ROUNDING if "weights" in name else _ROUNDING))
+        and (text := _unlike(own, outcomes[1][name], _WEIGHT_ROUNDING if "weights" in name else ROUNDING))
     ]
     if not ends:
         return None
@@ -43,7 +43,7 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
         calls[function] += 1
         own = own_results[function][calls[function] - 1 : calls[function]]
         # One that returns more or fewer numbers may only log something else.
-        if own and len(own[0]) == len(theirs) and (text := _unlike(own[0], theirs, _ROUNDING)):
+        if own and len(own[0]) == len(theirs) and (text := _unlike(own[0], theirs, ROUNDING)):
             return Difference(
                 f"The first result that differs is from call {calls[function]} of {function}: {text}.",
                 function,

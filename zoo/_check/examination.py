@@ -10,8 +10,6 @@ from typing import Any
 from common._loading.algorithm import BUNDLED, Algorithm, find_algorithm
 from common._messages import command, did_you_mean
 from common._settings.layers import checked, resolve
-from common.config import RunConfig
-from common.config._values import field_types
 from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
 
@@ -21,7 +19,8 @@ from .answers.problems import HARDEST
 from .differences import Difference, blame, first_difference, never_ran
 from .edits import Edit, edits_of, without
 from .laws import Broken, Law, scenarios_of
-from .parents import find_parent, likely_parent
+from .marking import report_marks, show_marks
+from .parents import assigned_functions, default_settings, find_parent, likely_parent
 from .recording import Recording
 from .report import CheckReport, Outcome, Page
 from .short_run import compare_with_reference
@@ -50,6 +49,10 @@ class Examination:
             raise UsageError(
                 f"--same compares with the parent, and {self.algorithm.name} records none. Add --like NAME."
             )
+        if same and self.parent and (assigned := assigned_functions(self.algorithm)):
+            return report_marks(
+                self.algorithm, self.parent, assigned, self.given | {"seed": self.seed}, self.page
+            )
         if self.parent:
             self._test_laws(self.parent)
         if self.fault:
@@ -61,6 +64,8 @@ class Examination:
         outcome: Outcome = (
             "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
         )
+        if same and self.parent and outcome != "same" and len({edit.function for edit in self.edits}) > 1:
+            show_marks(self.algorithm, self.parent, [], self.given | {"seed": self.seed}, self.page)
         self._conclude(outcome, same)
         return CheckReport(
             outcome, not wrong and not (same and differs), "\n".join(self.page.lines), self.blamed
@@ -77,9 +82,7 @@ class Examination:
             raise UsageError(
                 f"CHECK breaks {name!r}, which is no law of {parent.name}. {did_you_mean(name, names)}"
             )
-        # Both run with the parent's defaults, so that a difference comes from the code.
-        own_fields = field_types(parent.config_class).keys() - field_types(RunConfig).keys()
-        defaults = {key: value for key, value in vars(parent.config_class()).items() if key in own_fields}
+        defaults = default_settings(parent)
         self.page.section(f"Laws of {parent.name}")
         verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
         for scenario in scenarios:

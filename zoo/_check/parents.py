@@ -3,33 +3,66 @@
 import difflib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from common._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm, load_algorithm
 from common._messages import did_you_mean
 from common._settings.layers import read_json
+from common.config import RunConfig
+from common.config._values import field_types
 from common.errors import UsageError
 
 RECORD = "parent.json"
 _RELEASES = Path(__file__).parent / "releases"  # For each release: algorithm, file name, text.
 
 
-def record_for_copy(algorithm: Algorithm) -> bytes | None:
-    """What `zoo new` writes into a copy. A copy of a copy keeps the bundled parent."""
-    if not algorithm.bundled:
-        path = algorithm.folder / RECORD
-        return path.read_bytes() if path.is_file() else None
-    sources = {name: source.decode() for name, source in algorithm.sources.items()}
-    return (json.dumps({"name": algorithm.name, "sources": sources}, indent=1) + "\n").encode()
+def record_for_copy(algorithm: Algorithm, blanks: list[str]) -> bytes | None:
+    """What `zoo new` writes into a copy. A copy of a copy keeps the bundled parent.
+
+    Homework records its blanks in place of the parent's code, which holds the answers.
+    """
+    if algorithm.bundled:
+        sources = {name: source.decode() for name, source in algorithm.sources.items()}
+        record: dict[str, Any] = {"name": algorithm.name, "sources": sources}
+    elif not (record := _record(algorithm)):
+        return None
+    if blanks:
+        record = {"name": record.get("name"), "blank": blanks}
+    return (json.dumps(record, indent=1) + "\n").encode()
+
+
+def assigned_functions(algorithm: Algorithm) -> list[str]:
+    """Those that `zoo new --blank` left to be written."""
+    with suppress(UsageError):  # --like must work with a damaged record.
+        if isinstance(blanks := _record(algorithm).get("blank"), list):
+            return list(map(str, blanks))
+    return []
+
+
+def default_settings(parent: Algorithm) -> dict[str, Any]:
+    """A folder is compared on these, so that a difference comes from the code."""
+    own_fields = field_types(parent.config_class).keys() - field_types(RunConfig).keys()
+    return {key: value for key, value in vars(parent.config_class()).items() if key in own_fields}
+
+
+def bundled_parent(like: str) -> Algorithm:
+    if like not in bundled_names():
+        raise UsageError(
+            f"--like takes a bundled algorithm, not {like}. {did_you_mean(like, bundled_names())}"
+        )
+    return find_algorithm(BUNDLED / like)
+
+
+def _record(algorithm: Algorithm) -> dict[str, Any]:
+    path = algorithm.folder / RECORD
+    return read_json(path) if path.is_file() else {}
 
 
 def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
     """With `like`, it is the version of that algorithm whose text is nearest to the folder's."""
     if like is not None:
-        if like not in bundled_names():
-            raise UsageError(
-                f"--like takes a bundled algorithm, not {like}. {did_you_mean(like, bundled_names())}"
-            )
         return max(_versions(like), key=lambda version: _likeness(version, algorithm))
     if algorithm.bundled:
         return algorithm
@@ -38,6 +71,8 @@ def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
         return None
     record = read_json(path)
     name, sources = record.get("name"), record.get("sources")
+    if "blank" in record and name in bundled_names():
+        return bundled_parent(name)
     whole = isinstance(sources, dict) and all(
         isinstance(sources.get(file), str) for file in {"config.py", "agent.py", "main.py", *sources}
     )
@@ -53,7 +88,7 @@ def likely_parent(algorithm: Algorithm) -> str | None:
 
 
 def _versions(name: str) -> Iterator[Algorithm]:
-    yield find_algorithm(BUNDLED / name)
+    yield bundled_parent(name)
     for path in sorted(_RELEASES.glob("*.json")):
         if sources := read_json(path).get(name):
             yield _version(name, sources)

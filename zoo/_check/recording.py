@@ -74,7 +74,9 @@ class Call:
 
 
 class Recording:
-    def __init__(self, algorithm: Algorithm, scenario: Scenario, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, algorithm: Algorithm, scenario: Scenario, settings: dict[str, Any], trace: Trace | None = None
+    ) -> None:
         """`settings` hold where the scenario is silent. What the folder's code raises is kept as `error`."""
         self.algorithm, self.scenario, self._settings = algorithm, scenario, settings
         self.table = algorithm.spaces.observations in ("index", "bounded") and not scenario.vectors
@@ -82,7 +84,7 @@ class Recording:
         self.recorded: list[Step] = []  # The run's data. Where it plays no steps, these are its `steps` too.
         self.moments: list[Moment] = []  # One for each tick of the run's clock.
         self.calls: list[Call] = []
-        self.trace = Trace()
+        self.trace = trace or Trace()
         self.error: BaseException | None = None
         self.agent: Any = None
         self._on = False
@@ -121,9 +123,9 @@ class Recording:
     def with_rewards_times(self, factor: float) -> "Recording":
         return Recording(self.algorithm, replace(self.scenario, pay=factor), self._settings)
 
-    def of(self, algorithm: Algorithm) -> "Recording":
+    def of(self, algorithm: Algorithm, trace: Trace | None = None) -> "Recording":
         """The same run of other code."""
-        return Recording(algorithm, self.scenario, self._settings)
+        return Recording(algorithm, self.scenario, self._settings, trace)
 
     def agent_at(self, moment: Moment) -> Any:
         """The agent as it was then, until the next call of this method."""

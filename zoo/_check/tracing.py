@@ -1,11 +1,12 @@
 """Follows the code of one folder while it runs: which lines ran, and what each function returned."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from numbers import Real
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,13 +31,25 @@ class Trace:
     lines: set[tuple[str, int]] = field(default_factory=set)
     results: list[Result] = field(default_factory=list)  # In the order in which the functions returned.
     since_step: int = 0  # Lines that ran since the environment last stepped. The caller resets it.
+    focus: str = ""  # A function whose inputs are kept too: those of each result, and of its latest call.
+    inputs: list[dict[str, Any]] = field(default_factory=list)
+    latest: tuple[dict[str, Any] | None, Any] = (None, None)  # With what that call returned.
 
     @contextmanager
     def following(self, algorithm: Algorithm) -> Iterator[None]:
         files = {str(algorithm.folder / name): name for name in algorithm.sources}
+        depths: Counter[CodeType] = Counter()
+        entered: list[dict[str, Any]] = []
 
         def inside(frame: FrameType, event: str, value: Any) -> Any:
             code = frame.f_code
+            if event == "return":
+                depths[code] -= 1
+                if depths[code]:  # A function that calls itself is judged by its outermost call.
+                    return inside
+            if event == "return" and code.co_qualname == self.focus:
+                self.latest = entered.pop(), value
+                self.inputs += [self.latest[0] or {}] * (value is not None)
             if event == "line":
                 self.lines.add((files[code.co_filename], frame.f_lineno))
                 self.since_step += 1
@@ -46,12 +59,27 @@ class Trace:
                 self.results.append(Result(files[code.co_filename], code.co_qualname, numbers(value)))
             return inside
 
+        def enter(frame: FrameType, *_: Any) -> Any:
+            if frame.f_code.co_filename not in files:
+                return None
+            depths[frame.f_code] += 1
+            if frame.f_code.co_qualname == self.focus and depths[frame.f_code] == 1:
+                entered.append({name: _kept(each) for name, each in frame.f_locals.items()})
+            return inside
+
         before = sys.gettrace()
-        sys.settrace(lambda frame, *_: inside if frame.f_code.co_filename in files else None)
+        sys.settrace(enter)
         try:
             yield
         finally:
             sys.settrace(before)
+
+
+def _kept(value: Any) -> Any:
+    """The function may change its arguments."""
+    if hasattr(value, "detach"):
+        return value.detach().clone()
+    return value.copy() if isinstance(value, np.ndarray | list) else value
 
 
 def numbers(value: Any) -> np.ndarray:

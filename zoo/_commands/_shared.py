@@ -1,8 +1,14 @@
 """Flags that several commands have."""
 
+import re
 import time
+from typing import Any
 
-from common._settings.flags import Parser, add_wrapper_flag
+from common._process import usable_cores
+from common._settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
+from common.config import Count
+from common.config._values import convert
+from common.errors import UsageError
 
 
 def add_run_flags(parser: Parser, optional: bool = False) -> None:
@@ -28,6 +34,40 @@ def add_set_flag(parser: Parser) -> None:
     parser.add_argument(
         "--set", dest="fixed", nargs="+", action="extend", default=[], metavar="K=V", help="a setting"
     )
+
+
+def add_many_runs_flags(parser: Parser, vary_form: str, vary_help: str) -> None:
+    """For `zoo sweep` and `zoo tune`."""
+    add = parser.add_argument
+    add("--vary", dest="varied", nargs="+", action="extend", default=[], metavar=vary_form, help=vary_help)
+    add_set_flag(parser)
+    add("--env", help="default: the algorithm's own")
+    parser.add_env_args("arguments of the environment's constructor")
+    add_wrapper_flag(parser, "Gymnasium wrappers, innermost first")
+    add("--config", metavar="FILE", help="a TOML file of settings")
+    add("--workers", metavar="N", help="local processes (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+    add("--quiet", action="store_true", help="no progress bar")
+
+
+def read_many_runs_flags(
+    env: str | None,
+    env_args: list[str] | None,
+    wrapper: list[str] | None,
+    fixed: list[str],
+    varied: list[str],
+    workers: str | None,
+    scheduler: str | None,
+) -> tuple[dict[str, Any], dict[str, list[str]], int]:
+    """The settings of all runs, the words for each varied one, and the number of workers."""
+    if workers and scheduler:
+        raise UsageError("--workers counts local processes, so it does not go with --scheduler.")
+    settings: dict[str, Any] = read_pairs(fixed, "--set")
+    settings |= {key: value for key, value in (("env", env), ("env_args", read_env_args(env_args))) if value}
+    settings |= {} if wrapper is None else {"wrapper": wrapper}
+    comma = re.compile(r",(?![^()]*\))")  # Not one between a wrapper's arguments.
+    values = {key: comma.split(text) for key, text in read_pairs(varied, "--vary").items()}
+    return settings, values, convert("workers", Count, workers or usable_cores())
 
 
 def timestamp() -> str:

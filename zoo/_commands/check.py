@@ -13,7 +13,9 @@ def add_flags(parser: Parser) -> None:
     parser.add_argument(
         "--like", metavar="NAME", help="the bundled algorithm that the folder is a version of"
     )
-    parser.add_argument("--same", action="store_true", help="fail if it computes anything else than that one")
+    parser.add_argument(
+        "--same", action="store_true", help="fail on any difference from that one; mark each function"
+    )
     parser.add_argument("--seed", default=1, metavar="N", help="default: 1")
     add_set_flag(parser)
 

@@ -31,7 +31,7 @@ def add_comparison_flags(parser: Parser) -> None:
     add("--metric", default="train", metavar="train|eval", help="which reward to draw (default: train)")
     add("--model", default="last", metavar="last|kept", help="whose score the table gives (default: last)")
     add("--smooth", metavar="N", help="episodes to average (default: the last tenth of the steps so far)")
-    add("--format", default="png", metavar="png|svg|pdf", help="the picture's format (default: png)")
+    add("--format", default="png", metavar="png|svg|pdf|html", help="html is a whole report (default: png)")
     add("--reference", action="store_true", help="add the bundled results on the same environment")
 
 
@@ -39,4 +39,4 @@ def run(paths: list[str], out: str | None, **options: Any) -> None:
     from .._compare import compare
 
     comparison = compare(paths, out or f"outputs/comparisons/{timestamp()}", **options)
-    print(f"{comparison.text}\n\nPicture: {comparison.path}")
+    print(f"{comparison.text}\n\n{'Page' if options['format'] == 'html' else 'Picture'}: {comparison.path}")

@@ -1,39 +1,27 @@
 """Runs algorithms × settings × seeds, then compares them."""
 
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from common._loading.source import digest
-from common._process import usable_cores
-from common._settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
+from common._settings.flags import Parser
 from common.config import Count, Whole
 from common.config._values import convert
 from common.errors import UsageError
 
 from . import compare
-from ._shared import add_set_flag
+from ._shared import add_many_runs_flags, read_many_runs_flags
 
 
 def add_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("names", metavar="NAME", nargs="+", help="bundled algorithms, or folders of your own")
-    add("--env", help="default: each algorithm's own")
-    parser.add_env_args("arguments of the environment's constructor")
-    add_wrapper_flag(parser, "Gymnasium wrappers, innermost first")
-    add("--config", metavar="FILE", help="a TOML file of settings")
     add("--seeds", default=5, metavar="N", help="runs of each combination (default: 5)")
     add("--first-seed", default=1, metavar="N", help="default: 1")
-    add_set_flag(parser)
-    add(
-        "--vary", dest="varied", nargs="+", action="extend", default=[], metavar="K=V,V", help="values to try"
-    )
-    add("--workers", metavar="N", help="local processes (default: one for each core)")
-    add("--scheduler", metavar="ADDRESS", help="a Dask scheduler to run on")
+    add_many_runs_flags(parser, "K=V,V", "values to try")
     add("--pictures", action="store_true", help="draw each run's own pictures too; `zoo plot` does it later")
-    add("--quiet", action="store_true", help="no progress bar")
     compare.add_comparison_flags(parser)
 
 
@@ -61,15 +49,8 @@ def run(
     from .._sweep.plan import plan
 
     check_options(**options)
-    if workers and scheduler:
-        raise UsageError("--workers counts local processes, so it does not go with --scheduler.")
-    count = convert("workers", Count, workers or usable_cores())
+    settings, values, count = read_many_runs_flags(env, env_args, wrapper, fixed, varied, workers, scheduler)
     first = convert("first_seed", Whole, first_seed)
-    settings: dict[str, Any] = read_pairs(fixed, "--set")
-    settings |= {key: value for key, value in (("env", env), ("env_args", read_env_args(env_args))) if value}
-    settings |= {} if wrapper is None else {"wrapper": wrapper}
-    comma = re.compile(r",(?![^()]*\))")  # Not one between a wrapper's arguments.
-    values = {key: comma.split(text) for key, text in read_pairs(varied, "--vary").items()}
     jobs = plan(names, range(first, first + convert("seeds", Count, seeds)), settings, values, config)
 
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]

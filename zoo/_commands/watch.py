@@ -34,7 +34,6 @@ def run(
     from common._runs.stored import open_run
     from common._settings.layers import resolve
     from common._training.agent import make_agent
-    from common.env import Env
 
     from .._watch import frames, print_completions, rendering_env, save_gif, show_window
 
@@ -53,9 +52,8 @@ def run(
     if stored and isinstance(config, LanguageConfig):
         if out or window:
             raise UsageError("A language model's completions are printed. Leave out --out and --window.")
-        with closing(Env(config)) as env:
-            agents = {"before:": make_agent(config, env), "after:": stored.agent(env)}
-            return print_completions(env, agents, config.seed, count or 8)
+        with closing(rendering_env(config)) as env:
+            return print_completions(env, stored.agent(env), count or 8)
     name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
     with closing(rendering_env(config)) as env:
         agent = stored.agent(env) if stored else make_agent(config, env)

@@ -30,7 +30,7 @@ _OPTIONS = {
     "metric": Literal["train", "eval"],
     "model": Literal["last", "kept"],
     "smooth": Count,
-    "format": Literal["png", "svg", "pdf"],
+    "format": Literal["png", "svg", "pdf", "html"],
 }
 
 
@@ -39,7 +39,7 @@ class Comparison:
     figure: Picture  # A matplotlib Figure.
     rows: list[Row] = field(repr=False)
     text: str = field(repr=False)  # The printed table, with its verdicts and notes.
-    path: Path | None = None  # The saved picture.
+    path: Path | None = None  # The saved picture or page.
 
     def __repr__(self) -> str:
         return self.text
@@ -98,7 +98,14 @@ def compare(
         [row for rows in tables for row in rows],
         report(notes[:_MOST_NOTES] + more),
     )
-    return comparison if out is None else _save(comparison, Path(out).expanduser(), format, report(notes))
+    if out is None:
+        return comparison
+    page = None
+    if format == "html":
+        from .page import make_page
+
+        page = make_page(panels, tables, x, view, [*legend, *notes])
+    return _save(comparison, Path(out).expanduser(), format, report(notes), page)
 
 
 def check_options(**options: Any) -> None:
@@ -133,14 +140,17 @@ def _choose_x(x: str | None, traces: list[Trace], notes: list[str]) -> str:
     return x or ("episodes" if lacking else "steps")
 
 
-def _save(comparison: Comparison, out: Path, format: str, text: str) -> Comparison:
+def _save(comparison: Comparison, out: Path, format: str, text: str, page: str | None) -> Comparison:
     picture = out / f"comparison.{format}"
     try:
         out.mkdir(parents=True, exist_ok=True)
         rows = [{name: getattr(row, name) for name in _CSV_COLUMNS} for row in comparison.rows]
         write_table(out / "comparison.csv", rows, _CSV_COLUMNS)
         write_text(out / "comparison.txt", text + "\n")
-        comparison.figure.savefig(picture)
+        if page is None:
+            comparison.figure.savefig(picture)
+        else:
+            write_text(picture, page)
     except OSError as error:
         raise UsageError(f"Cannot write into {out}: {error.strerror}.") from None
     return dataclasses.replace(comparison, path=picture)

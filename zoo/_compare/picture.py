@@ -65,6 +65,17 @@ def draw(panels: list[Panel], x: str, view: View) -> Picture:
     return figure
 
 
+def draw_group(panel: Panel, group: Group, x: str, view: View) -> Picture:
+    """One group alone, small and without a legend."""
+    with style():
+        figure = new_figure(4.6, 3.3)
+        axes = figure.subplots()
+        place = next(number for number, each in enumerate(panel.groups) if each is group)
+        _draw_panel(axes, replace(panel, title="", groups=[group]), x, view, place)
+        axes.legend([], [], frameon=False)
+    return figure
+
+
 def _by_clock(panel: Panel) -> list[Panel]:
     """Updates and environment steps cannot share an axis."""
     clocks = sorted({group.traces[0].clock for group in panel.groups})
@@ -74,13 +85,13 @@ def _by_clock(panel: Panel) -> list[Panel]:
     ]
 
 
-def _draw_panel(axes: Axes, panel: Panel, x: str, view: View) -> None:
+def _draw_panel(axes: Axes, panel: Panel, x: str, view: View, first_colour: int = 0) -> None:
     x_label = _X_LABELS[x]
     if panel.groups[0].traces[0].clock == "updates":  # Such a run plays no training episodes.
         view = view if view.y else replace(view, metric="eval")
         x, x_label = (x, x_label) if x == "seconds" else ("steps", "updates")
     handles, labels, settled = [], [], []
-    for index, group in enumerate(panel.groups):
+    for index, group in enumerate(panel.groups, first_colour):
         colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
         grid, values = (evaluation_curve if view.metric == "eval" else group_curve)(group, x)
         look: dict[str, Any] = {

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._results.grouping import Group, Panel
+from .._results.reference import algorithm_behind
 from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
 
 
@@ -98,9 +99,10 @@ def verdict(rows: list[Row]) -> str:
     return f"The seeds cannot tell {pair} apart. {difference}"
 
 
-def format_panel(panel: Panel, rows: list[Row]) -> str:
+def table_cells(panel: Panel, rows: list[Row]) -> list[list[str]]:
+    """The headings, and then the rows, best first."""
     columns = {
-        "label": lambda row: " ".join(row.label.split()),
+        "label": _label,
         "runs": lambda row: str(row.runs),
         "steps": lambda row: "-" if row.steps is None else f"{row.steps:,}",
         "updates": lambda row: "-" if row.updates is None else f"{row.updates:,}",
@@ -120,17 +122,32 @@ def format_panel(panel: Panel, rows: list[Row]) -> str:
         columns["SPL"] = lambda row: "-" if row.spl is None else f"{row.spl:.2f}"
     if any(row.unfinished or row.failed for row in rows):
         columns["not counted"] = _not_counted
-    cells = [list(columns), *([cell(row) for cell in columns.values()] for row in best_first(rows))]
+    return [list(columns), *([cell(row) for cell in columns.values()] for row in best_first(rows))]
+
+
+def remarks(panel: Panel, rows: list[Row]) -> list[str]:
+    """What stands under the table."""
+    stages = [
+        f"{_label(row)} reaches: {', '.join(f'{name} {share:.0%}' for name, share in row.stages.items())}"
+        for row in best_first(rows)
+        if row.stages
+    ]
+    return list(filter(None, [*stages, verdict(rows), *_beside_reference(panel, rows)]))
+
+
+def format_panel(panel: Panel, rows: list[Row]) -> str:
+    cells = table_cells(panel, rows)
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = [
         "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
         for line in cells
     ]
     title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
-    for row in best_first(rows):
-        if shares := [f"{name} {share:.0%}" for name, share in row.stages.items()]:
-            lines.append(f"{columns['label'](row)} reaches: {', '.join(shares)}")
-    return "\n".join(filter(None, [title, *lines, verdict(rows), *_beside_reference(panel, rows)]))
+    return "\n".join([title, *lines, *remarks(panel, rows)])
+
+
+def _label(row: Row) -> str:
+    return " ".join(row.label.split())
 
 
 def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
@@ -143,7 +160,7 @@ def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
     }
     lines = []
     for record, row in zip(records, rows, strict=True):
-        scores = None if record.get("reference") else normal.get(record.get("algo"))
+        scores = None if record.get("reference") else normal.get(algorithm_behind(record))
         if scores and row.score is not None:
             place = "below" if row.score < min(scores) else "above" if row.score > max(scores) else "within"
             ends = f"{_number(min(scores))} to {_number(max(scores))}"

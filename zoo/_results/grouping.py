@@ -102,6 +102,17 @@ def _make_groups(traces: list[Trace], notes: list[str]) -> list[Group]:
     return groups
 
 
+def differing_settings(panel: Panel) -> list[list[str]]:
+    """A table with a column for each group of runs, and a row for each setting that two of them differ in."""
+    groups = [group for group in panel.groups if group.traces[0].record]
+    settings = [_settings(group.traces[0], {}) for group in groups]
+    rows = []
+    for name in dict.fromkeys(name for each in settings for name in each):
+        if len({str(each[name]) for each in settings if name in each}) > 1:
+            rows.append([name, *(str(each.get(name, "-")) for each in settings)])
+    return [["setting", *(group.label for group in groups)], *rows] if rows else []
+
+
 def _note_unlike_references(groups: list[Group], notes: list[str]) -> None:
     references = {
         group.traces[0].record["algo"]: group.traces[0]

@@ -2,6 +2,7 @@
 
 import shutil
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from common._folder.episodes import read_episodes
 from common._folder.run_folder import RunFolder, env_folder_name, to_json
+from common._settings.layers import read_json
 from common.errors import UsageError
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
@@ -18,9 +20,9 @@ _PACKED = "episodes.npz"
 
 
 def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path]:
-    """For each run, those of its algorithm on its environment; for other code, all on its environment."""
+    """For each run, those of its algorithm or its parent on its environment, or else all that are on it."""
     folders: dict[Path, None] = {}
-    for env, algo in dict.fromkeys((record["env"], record.get("algo")) for record in records):
+    for env, algo in dict.fromkeys((record["env"], algorithm_behind(record)) for record in records):
         place = ROOT / env_folder_name(env or "")
         if not place.is_dir():
             notes.append(f"There are no reference results on {env or 'an unknown environment'}.")
@@ -28,6 +30,14 @@ def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path
         own = [folder for folder in place.iterdir() if folder.name == algo]
         folders |= dict.fromkeys(own or sorted(folder for folder in place.iterdir() if folder.is_dir()))
     return list(folders)
+
+
+def algorithm_behind(record: dict[str, Any]) -> Any:
+    """The name of the run's algorithm, or of the bundled one that its folder was copied from."""
+    if folder := record.get("algo_folder"):
+        with suppress(UsageError, OSError):
+            return str(read_json(Path(str(folder), "parent.json")).get("name"))
+    return record.get("algo")
 
 
 def pack(run: RunFolder, target: RunFolder, commit: str) -> None:

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
@@ -18,6 +18,8 @@ from .cluster import ClusterPool
 from .local import LocalPool
 from .plan import Job
 
+Pool = LocalPool | ClusterPool
+
 
 def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet: bool) -> dict[Path, str]:
     """Makes the runs that `out` lacks, and gives the error of each one that failed."""
@@ -30,9 +32,8 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
     failures: dict[Path, str] = {}
     with ExitStack() as stack:
         stack.enter_context(deferred_interrupts(at_once=True))
-        pool = ClusterPool(scheduler) if scheduler else LocalPool(min(workers, len(todo)), out)
-        stack.callback(pool.close)
-        _validate(pool, todo)
+        pool = stack.enter_context(closing(open_pool(min(workers, len(todo)), scheduler, out)))
+        validate(pool, todo)
         try:
             stack.enter_context(exclusive(out / ".lock", f"Another sweep is writing to {out}."))
             bar = stack.enter_context(closing(progress_bar("sweep", len(todo), quiet)))
@@ -45,13 +46,17 @@ def sweep(jobs: list[Job], out: Path, workers: int, scheduler: str | None, quiet
 
             for job, outcome in _outcomes(pool, worker.train, todo, show):
                 done += 1
-                _receive(out / job.place, outcome)
+                receive(out / job.place, outcome)
                 if outcome.error:
                     failures[out / job.place] = outcome.error
         except KeyboardInterrupt as interrupt:
             interrupt.add_note("The same command goes on from here.")
             raise
     return failures
+
+
+def open_pool(workers: int, scheduler: str | None, out: Path) -> Pool:
+    return ClusterPool(scheduler) if scheduler else LocalPool(workers, out)
 
 
 def _tell_of_earlier_runs(jobs: list[Job], finished: int, out: Path) -> None:
@@ -64,7 +69,7 @@ def _tell_of_earlier_runs(jobs: list[Job], finished: int, out: Path) -> None:
             warn(f"The code or settings of {variant.parent.name} changed. It runs again, beside the old.")
 
 
-def _validate(pool: LocalPool | ClusterPool, jobs: list[Job]) -> None:
+def validate(pool: Pool, jobs: list[Job]) -> None:
     one_of_each = list({job.variant: job for job in jobs}.values())
     for job, outcome in _outcomes(pool, worker.validate, one_of_each, lambda: None):
         if outcome.refused:
@@ -74,23 +79,27 @@ def _validate(pool: LocalPool | ClusterPool, jobs: list[Job]) -> None:
 
 
 def _outcomes(
-    pool: LocalPool | ClusterPool, task: worker.Task, jobs: list[Job], show: Callable[[], None]
+    pool: Pool, task: worker.Task, jobs: list[Job], show: Callable[[], None]
 ) -> Iterator[tuple[Job, worker.Outcome]]:
     pending = {pool.submit(task, job): job for job in jobs}
     while pending:
         finished, _ = wait(pending, timeout=0.5, return_when=FIRST_COMPLETED)
         for future in finished:
-            try:
-                outcome = future.result()
-            except Exception as error:  # Its process or its worker was lost.
-                outcome = worker.Outcome(str(error) or repr(error))
-            for note in outcome.notes:
-                warn(note)
-            yield pending.pop(future), outcome
+            yield pending.pop(future), outcome_of(future)
         show()
 
 
-def _receive(path: Path, outcome: worker.Outcome) -> None:
+def outcome_of(future: Future) -> worker.Outcome:
+    try:
+        outcome = future.result()
+    except Exception as error:  # Its process or its worker was lost.
+        outcome = worker.Outcome(str(error) or repr(error))
+    for note in outcome.notes:
+        warn(note)
+    return outcome
+
+
+def receive(path: Path, outcome: worker.Outcome) -> None:
     folder = RunFolder(path)
     if outcome.files:
         arriving = path.with_name(f".{path.name}")

@@ -34,6 +34,10 @@ class ClusterPool:
         self._executor = self._client.get_executor(pure=False)
         self._stop = f"zoo-stop-{uuid.uuid4()}"
 
+    @property
+    def size(self) -> int:
+        return max(1, len(self._client.nthreads()))
+
     def under_way(self) -> float:
         return 0.0
 

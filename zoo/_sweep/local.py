@@ -17,6 +17,7 @@ class LocalPool:
 
     def __init__(self, workers: int, out: Path) -> None:
         self._out, self._threads = out, futures.ThreadPoolExecutor(workers)
+        self.size = workers
         self._processes = [RunProcess() for _ in range(workers)]
         self._idle: SimpleQueue[RunProcess] = SimpleQueue()
         for process in self._processes:

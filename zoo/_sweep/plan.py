@@ -12,6 +12,7 @@ from common._folder.record import places
 from common._folder.run_folder import env_folder_name, safe_name, to_json
 from common._loading.algorithm import Algorithm, find_algorithm
 from common._loading.environment import code_files, data_files, env_hash, split_name
+from common._loading.functions import refuse_blanks
 from common._loading.project import project_of
 from common._loading.source import digest
 from common._runs.teaching import source_hash
@@ -40,6 +41,8 @@ class Job:
     env_data: dict[str, tuple[str, bytes]]  # For each argument that names a file: its name and content.
     origin: dict[str, Any]  # What config.json would say of those files, had the run been made here.
     pictures: bool = False  # They take longer to draw than a tabular agent takes to train.
+    # At each evaluation during training, the score that it must have reached by then. Below that it stops.
+    bars: tuple[float | None, ...] = ()
 
     @property
     def place(self) -> str:
@@ -82,6 +85,7 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
             given["env_args"][key.partition(".")[2]] = read_literal(value)
         elif key != "env_args":
             given[key] = value
+    refuse_blanks(algorithm.name, algorithm.sources)
     config, _ = resolve(algorithm, given, file)
     settings = dataclasses.asdict(config) | {"seed": 0}
     hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper) + source_hash(config)

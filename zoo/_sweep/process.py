@@ -45,7 +45,7 @@ class RunProcess:
                 if self._pipe.poll():
                     return self._pipe.recv()
             self._process.join(1)
-            raise RunError(_cause(self._process.exitcode))
+            raise RunError(cause_of_exit(self._process.exitcode))
         except BaseException:
             self.end()
             raise
@@ -72,7 +72,7 @@ class RunProcess:
         self._process = process
 
 
-def _cause(status: int | None) -> str:
+def cause_of_exit(status: int | None) -> str:
     if status is None or status >= 0:
         return f"Its process exited with status {status}."
     if -status == signal.SIGKILL:

@@ -6,7 +6,8 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from itertools import count
+from functools import partial
+from itertools import accumulate, count
 from pathlib import Path
 
 from common._folder.run_folder import RunFolder
@@ -46,7 +47,10 @@ def train(job: Job, out: Path, report: Report) -> Outcome:
     """Goes on with the run in `out` if it can, and starts it otherwise."""
     with _attempt() as outcome:
         algorithm = _algorithm(job)
-        display = Display(quiet=True, report=report, painter=Painter() if job.pictures else None)
+        painter = Painter() if job.pictures else None
+        display = Display(
+            quiet=True, report=report, painter=painter, on_scores=partial(_stop_below, job.bars)
+        )
         if RunFolder(out).checkpoint.exists():
             try:
                 env, wrapper = job.settings["env"], job.settings["wrapper"]
@@ -57,6 +61,15 @@ def train(job: Job, out: Path, report: Report) -> Outcome:
         discard_unfinished(out)
         start(algorithm, *resolve(algorithm, job.settings), display, out)
     return outcome
+
+
+class _TooPoor(KeyboardInterrupt):
+    """It ends a run as Ctrl-C does: with a checkpoint, and without marking it as failed."""
+
+
+def _stop_below(bars: tuple[float | None, ...], scores: list[float]) -> None:
+    if any(bar is not None and best < bar for bar, best in zip(bars, accumulate(scores, max), strict=False)):
+        raise _TooPoor
 
 
 def discard_unfinished(path: Path) -> None:
@@ -92,6 +105,8 @@ def _attempt() -> Iterator[Outcome]:
             yield outcome
         except (UsageError, RunError) as error:
             outcome.error, outcome.refused = str(error), isinstance(error, UsageError)
+        except _TooPoor:
+            pass
         except KeyboardInterrupt:
             outcome.error = "It was interrupted."
         except (Exception, SystemExit) as error:

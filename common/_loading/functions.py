@@ -1,0 +1,59 @@
+"""The functions in a folder's text, and those that are still to be written."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..errors import UsageError
+
+BLANK = "raise NotImplementedError('Write this function.')"  # As `ast.unparse` gives it.
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str  # For a method, with its class: "Agent.learn".
+    file: str
+    node: ast.FunctionDef
+
+    @property
+    def lines(self) -> slice:
+        """Its place in the list of the file's lines, with its decorators."""
+        return slice(
+            min(each.lineno for each in [self.node, *self.node.decorator_list]) - 1, self.node.end_lineno
+        )
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}, line {self.node.lineno}"
+
+    @property
+    def body(self) -> list[ast.stmt]:
+        """Without the docstring."""
+        return self.node.body[ast.get_docstring(self.node) is not None :]
+
+    @property
+    def is_blank(self) -> bool:
+        return [ast.unparse(statement) for statement in self.body] == [BLANK]
+
+
+def functions_of(sources: Mapping[str, bytes]) -> dict[str, Function]:
+    """Those at the top level and in classes, outside of config.py. It raises `SyntaxError`."""
+    found = {}
+    for file in sorted(sources.keys() - {"config.py"}):
+        for node in ast.parse(sources[file], file).body:
+            prefix, members = (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
+            for member in members:
+                if isinstance(member, ast.FunctionDef):
+                    found.setdefault(prefix + member.name, Function(prefix + member.name, file, member))
+    return found
+
+
+def refuse_blanks(name: str, sources: Mapping[str, bytes]) -> None:
+    if not any(b"Write this function." in source for source in sources.values()):
+        return
+    if blanks := [each for each in functions_of(sources).values() if each.is_blank]:
+        raise UsageError(
+            f"{name} has functions that are still to write: "
+            + "; ".join(f"{each.name} ({each.place})" for each in blanks)
+            + ". `zoo check --same` marks each one."
+        )

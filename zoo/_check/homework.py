@@ -1,0 +1,100 @@
+"""Takes the bodies out of an algorithm's functions, and puts one of a student's functions back in."""
+
+import ast
+from collections.abc import Sequence
+from importlib.util import decode_source
+
+from common._loading.algorithm import Algorithm, load_algorithm
+from common._loading.functions import BLANK, Function, functions_of
+from common._messages import did_you_mean
+from common.errors import UsageError
+
+_LOOPS = ("train_episode", "train_rollout", "train_update")
+
+
+def chosen_functions(algorithm: Algorithm, words: Sequence[str]) -> list[str]:
+    """The full names that the words stand for. No word stands for the equations."""
+    functions = functions_of(algorithm.sources)
+    equations = [
+        name
+        for name, each in functions.items()
+        if each.file == "agent.py" and "." not in name and ast.get_docstring(each.node)
+    ]
+    groups = {"equations": equations or ["Agent.act"], "loop": [name for name in _LOOPS if name in functions]}
+    names = []
+    for word in words or ["equations"]:
+        found = [word] if word in functions else groups.get(word)
+        found = found or [name for name in functions if name.endswith(f".{word}")]
+        if not found:
+            raise UsageError(
+                f"{algorithm.name} has no function {word}. {did_you_mean(word, [*groups, *functions])}"
+            )
+        if len(found) > 1 and word not in groups:
+            raise UsageError(f"{word} could be {' or '.join(found)}. Give its class too.")
+        names += found
+    return [name for name in functions if name in names]
+
+
+def blanked(algorithm: Algorithm, names: Sequence[str]) -> dict[str, bytes]:
+    """The sources, with only the signature and the docstring of each named function."""
+    texts, functions = _lines(algorithm), functions_of(algorithm.sources)
+    for each in sorted((functions[name] for name in names), key=lambda each: -each.node.lineno):
+        lines, first = texts[each.file], each.body[0]
+        if first.lineno == each.node.lineno:
+            raise UsageError(
+                f"{each.name} stands on one line ({each.place}). Give its body a line of its own."
+            )
+        start = first.lineno - 1
+        while lines[start - 1].strip()[:1] in ("", "#"):  # A comment on the first statement goes with it.
+            start -= 1
+        hint = [f"# The original draws with {', then '.join(draws)}."] if (draws := _draws(each)) else []
+        body = [*hint, BLANK.replace("'", '"')]
+        lines[start : each.node.end_lineno] = [" " * first.col_offset + line for line in body]
+    return _sources(texts)
+
+
+def leaves_choices(function: Function) -> bool:
+    """Whether a right version may give other results, by other random draws or another order of its steps."""
+    if "." in function.name or function.name in _LOOPS:
+        return True
+    words = {getattr(node, "id", getattr(node, "attr", "")) for node in ast.walk(function.node)}
+    return any(word == "rng" or word.startswith(("rand", "sample", "rsample")) for word in words)
+
+
+def with_only(name: str, folder: Algorithm, parent: Algorithm) -> Algorithm:
+    """The folder with its own function `name`, its own helpers, and the parent's version of all the rest."""
+    texts, theirs = _lines(folder), _lines(parent)
+    own, originals = functions_of(folder.sources), functions_of(parent.sources)
+    others = [own[other] for other in own.keys() & originals.keys() - {name}]
+    for each in sorted(others, key=lambda each: -each.node.lineno):
+        original = originals[each.name]
+        margin = texts[each.file][each.node.lineno - 1][: each.node.col_offset]
+        texts[each.file][each.lines] = [
+            margin + line[original.node.col_offset :] for line in theirs[original.file][original.lines]
+        ]
+    for file in texts.keys() & theirs.keys():  # An editor removes the imports that a blank leaves unused.
+        statements = ast.parse(parent.sources[file]).body
+        texts[file] += [
+            ast.unparse(each) for each in statements if isinstance(each, ast.Import | ast.ImportFrom)
+        ]
+    for original in (originals[other] for other in originals.keys() - own.keys() if "." not in other):
+        texts.setdefault(original.file, []).extend(theirs[original.file][original.lines])
+    return load_algorithm(folder.folder, _sources(texts))
+
+
+def _draws(function: Function) -> list[str]:
+    calls = [node for node in ast.walk(function.node) if isinstance(node, ast.Call)]
+    calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
+    return [
+        ast.unparse(call.func)
+        for call in calls
+        if any(ast.unparse(part).endswith("rng") for part in [getattr(call.func, "value", call), *call.args])
+    ]
+
+
+def _lines(algorithm: Algorithm) -> dict[str, list[str]]:
+    return {file: decode_source(source).split("\n") for file, source in algorithm.sources.items()}
+
+
+def _sources(texts: dict[str, list[str]]) -> dict[str, bytes]:
+    return {file: "\n".join(lines).encode() for file, lines in texts.items()}

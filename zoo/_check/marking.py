@@ -1,0 +1,46 @@
+"""The part of `zoo check --same` that shows each function's mark."""
+
+from typing import Any
+
+from common._loading.algorithm import Algorithm
+from common._loading.functions import functions_of
+from common._messages import command
+
+from .marks import Mark, Marker
+from .report import CheckReport, Outcome, Page
+
+
+def show_marks(
+    folder: Algorithm, parent: Algorithm, assigned: list[str], settings: dict[str, Any], page: Page
+) -> list[Mark]:
+    page.section(f"Each function by itself, among the other functions of {parent.name}")
+    marks, known = [], functions_of(parent.sources)
+    try:
+        for mark in Marker(folder, parent, settings).marks([name for name in assigned if name in known]):
+            page.result("to write" if mark.result == "unwritten" else mark.result, mark.name, *mark.reasons)
+            marks.append(mark)
+    except SyntaxError as error:
+        marks.append(Mark(f"{error.filename}, line {error.lineno}", "FAILED"))
+        page.result("FAILED", marks[-1].name, f"This is not valid Python: {error.msg}.")
+    return marks
+
+
+def report_marks(
+    folder: Algorithm, parent: Algorithm, assigned: list[str], settings: dict[str, Any], page: Page
+) -> CheckReport:
+    """The whole report on a folder from `zoo new --blank`."""
+    marks = show_marks(folder, parent, assigned, settings, page)
+    right = sum(mark.is_right for mark in marks)
+    outcome: Outcome = "differs" if any(mark.result == "differs" for mark in marks) else "same"
+    if right < len(marks):
+        outcome = "wrong"
+        page.section(f"{right} of {len(marks)} are right.")
+    elif outcome == "differs":
+        page.section("No function breaks a law. With --same, a difference is a failure too.")
+    else:
+        page.section(f"{folder.name} computes the same as {parent.name}. Now train it, and compare:")
+        page.add(
+            f"  {command('zoo', 'train', folder.folder, '--out', 'my_run')}",
+            "  zoo compare my_run --reference",
+        )
+    return CheckReport(outcome, outcome == "same", "\n".join(page.lines), [])

@@ -1,0 +1,50 @@
+"""Marks a class's homework folders, and writes a spreadsheet. It runs their code, and is no sandbox."""
+
+from pathlib import Path
+
+from common._process import usable_cores
+from common._settings.flags import Parser
+from common.config import Count, Positive, Whole
+from common.config._values import convert
+
+
+def add_flags(parser: Parser) -> None:
+    add = parser.add_argument
+    add("folders", metavar="FOLDER", nargs="+", help="each student's folder, or the one around it")
+    add("--like", required=True, metavar="NAME", help="the bundled algorithm that was assigned")
+    add("--out", required=True, metavar="FILE.csv", help="a new file")
+    add("--blank", nargs="*", default=[], metavar="FUNCTION", help="what was assigned, as for `zoo new`")
+    add("--seconds", default=120, metavar="N", help="the time limit of each folder (default: 120)")
+    add("--megabytes", default=4000, metavar="N", help="its memory limit, on Linux (default: 4000)")
+    add("--workers", metavar="N", help="folders at a time (default: one for each core)")
+    add("--seed", default=1, metavar="N", help="default: 1")
+    add("--quiet", action="store_true", help="no progress bar")
+
+
+def run(
+    folders: list[str],
+    like: str,
+    out: str,
+    blank: list[str],
+    seconds: str,
+    megabytes: str,
+    workers: str | None,
+    seed: str,
+    quiet: bool,
+) -> None:
+    from .._check.homework import chosen_functions
+    from .._check.parents import bundled_parent
+    from .._grade import Assignment, grade
+
+    assignment = Assignment(
+        like,
+        chosen_functions(bundled_parent(like), blank),
+        convert("seed", Whole, seed),
+        convert("seconds", Positive, seconds),
+        convert("megabytes", Count, megabytes),
+    )
+    count = convert("workers", Count, workers or usable_cores())
+    scores = [row.score for row in grade(folders, assignment, Path(out).expanduser(), count, quiet)]
+    print(
+        f"{scores.count(100)} of {len(scores)} folders have 100, and {scores.count(0)} have 0.\nMarks: {out}"
+    )

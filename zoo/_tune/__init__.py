@@ -1,0 +1,162 @@
+"""`zoo tune`: searches hyperparameters, and confirms the best trial on seeds that the search never used."""
+
+import dataclasses
+import sys
+from collections import Counter
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from common._folder.run_folder import RunFolder, exclusive
+from common._folder.tables import read_rows
+from common._loading.algorithm import find_algorithm
+from common._loading.source import digest
+from common._messages import command, warn
+from common._settings.layers import resolve
+from common._storage.files import write_text
+from common._training.interrupts import deferred_interrupts
+from common._training.live import progress_bar
+from common.errors import RunError, UsageError
+
+from .._compare import compare
+from .._results.statistics import FEWEST_SEEDS, difference_interval, iqm
+from .._sweep import Pool, open_pool, outcome_of, receive, sweep, validate, worker
+from .._sweep.plan import Job, plan
+from .ranges import corners, read_ranges
+from .search import Search, Trial
+
+MAX_TRIALS = 1000
+_FIRST_NEW_SEED = MAX_TRIALS + 1
+
+
+@dataclass(frozen=True)
+class Request:
+    name: str
+    fixed: dict[str, Any]
+    file: str | None
+    out: Path
+    workers: int
+    scheduler: str | None
+    quiet: bool
+
+    def jobs(self, values: dict[str, Any], seeds: range, label: str = "") -> list[Job]:
+        fixed = self.fixed | ({"label": label} if label else {})
+        return plan(
+            [self.name], seeds, fixed, {key: [str(value)] for key, value in values.items()}, self.file
+        )
+
+
+def tune(request: Request, varied: dict[str, list[str]], trials: int, seeds: int) -> None:
+    out, ranges = request.out, read_ranges(find_algorithm(request.name), varied)
+    if trials > MAX_TRIALS or seeds < FEWEST_SEEDS:
+        raise UsageError(f"--trials is at most {MAX_TRIALS:,}, and --seeds at least {FEWEST_SEEDS}.")
+    if out.exists() and not (out / "search.json").exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
+        raise UsageError(f"{out} already holds something. Choose another --out.")
+    (defaults,) = request.jobs({}, range(1, 2))
+    extremes = [job for values in corners(ranges) for job in request.jobs(values, range(1, 2))]
+    fingerprint = digest({"": repr((defaults.variant, sorted(ranges.items()))).encode()})
+    with ExitStack() as stack:
+        stack.enter_context(deferred_interrupts(at_once=True))
+        pool = stack.enter_context(closing(open_pool(request.workers, request.scheduler, out / "trials")))
+        validate(pool, [defaults, *extremes])
+        stack.enter_context(exclusive(out / ".lock", f"Another search is writing to {out}."))
+        search = Search(out, fingerprint, ranges)
+        try:
+            _run_trials(request, search, pool, trials)
+        except KeyboardInterrupt as interrupt:
+            interrupt.add_note("The same command goes on from here.")
+            raise
+    if not search.finished:
+        raise RunError("No trial finished, for the reasons above.")
+    best = max(search.finished, key=lambda trial: (trial.score, sum(trial.best_so_far)))
+    states = ", ".join(f"{n} {state}" for state, n in Counter(t.state for t in search.trials).items())
+    shown = " ".join(f"{name}={value}" for name, value in best.values.items())
+    print(
+        f"Trials: {states}. The best is trial {best.number}, with {best.score:.4g} on its one seed: {shown}"
+    )
+    _write_best(request, best)
+    _confirm(request, best, range(_FIRST_NEW_SEED, _FIRST_NEW_SEED + seeds))
+
+
+def _run_trials(request: Request, search: Search, pool: Pool, count: int) -> None:
+    waiting = [trial for trial in search.trials if trial.state == "running"]  # From before an interrupt.
+    running: dict[Future, tuple[Trial, Path]] = {}
+    with closing(progress_bar("tune", count, request.quiet, len(search.trials) - len(waiting))) as bar:
+        while running or waiting or len(search.trials) < count:
+            if len(running) < pool.size and (waiting or len(search.trials) < count):
+                trial = waiting.pop(0) if waiting else search.propose()
+                try:
+                    (job,) = request.jobs(trial.values, range(trial.number, trial.number + 1))
+                except UsageError as refusal:  # Two of its values do not go together.
+                    _close(search, trial, None, worker.Outcome(str(refusal)))
+                    continue
+                job = dataclasses.replace(job, bars=tuple(trial.bars))
+                running[pool.submit(worker.train, job)] = trial, request.out / "trials" / job.place
+                continue
+            for future in wait(running, timeout=0.5, return_when=FIRST_COMPLETED).done:
+                _close(search, *running.pop(future), outcome_of(future))
+                bar.update()
+
+
+def _close(search: Search, trial: Trial, path: Path | None, outcome: worker.Outcome) -> None:
+    if path:
+        receive(path, outcome)
+    if outcome.error or not path:
+        trial.state = "failed"
+        warn(f"Trial {trial.number} failed: {outcome.error}")
+    else:
+        folder = RunFolder(path)
+        summary = folder.read_summary()
+        trial.state, trial.score = ("finished", summary["eval_mean"]) if summary else ("stopped", None)
+        trial.best_so_far = list(accumulate((row["mean"] for row in read_rows(folder.evaluations)), max))
+    search.save()
+
+
+def _write_best(request: Request, best: Trial) -> None:
+    """With the environment and all other settings that the search was given."""
+    (job,) = request.jobs(best.values, range(1, 2))
+    task = {name: job.settings[name] for name in ("env", "env_args", "wrapper") if job.settings[name]}
+    usual = dataclasses.asdict(resolve(find_algorithm(request.name), task)[0]) | {"seed": 1}
+    changed = {name for name, value in job.settings.items() if value != usual[name]} | best.values.keys()
+    if changed & {"steps", "episodes"}:  # One budget in a file replaces both.
+        changed |= {"steps", "episodes"}
+    settings = task | {name: value for name, value in job.settings.items() if name in changed}
+    write_text(request.out / "best.toml", tomli_w.dumps(_without_none(settings)))
+
+
+def _without_none(settings: dict[str, Any]) -> dict[str, Any]:
+    """TOML has no such value. A setting reads the word, and an environment's argument is left out."""
+    arguments = {key: value for key, value in settings.get("env_args", {}).items() if value is not None}
+    plain = {key: "none" if value is None else value for key, value in settings.items() if key != "env_args"}
+    return plain | ({"env_args": arguments} if arguments else {})
+
+
+def _confirm(request: Request, best: Trial, seeds: range) -> None:
+    out = request.out / "confirmation"
+    groups = request.jobs(best.values, seeds, "tuned"), request.jobs({}, seeds, "defaults")
+    jobs = [job for pair in zip(*groups, strict=True) for job in pair]
+    failures = sweep(jobs, out, request.workers, request.scheduler, request.quiet)
+    for path, error in failures.items():
+        print(f"error: {path} failed: {error}", file=sys.stderr)
+    if failures:
+        raise RunError(f"{len(failures)} runs failed, so the best trial is not confirmed.")
+    comparison = compare([out / group[0].variant for group in groups], request.out, model="kept")
+    scores = {row.label: np.array(row.scores) for row in comparison.rows}
+    print(f"\nOn {len(seeds)} seeds that the search never used:\n{comparison.text}\n")
+    print(verdict(scores["tuned"], scores["defaults"]))
+    print(f"Picture: {comparison.path}")
+    print(f"To use them: {command('zoo', 'train', request.name, '--config', request.out / 'best.toml')}")
+
+
+def verdict(tuned: np.ndarray, defaults: np.ndarray) -> str:
+    low, high = difference_interval(tuned, defaults)
+    gain = f"The tuned settings gain {iqm(tuned) - iqm(defaults):.4g} (95% interval {low:.4g} to {high:.4g})."
+    if low <= 0 <= high:
+        return f"{gain} That is within the noise, so the defaults may be just as good."
+    return f"{gain} They are {'better' if low > 0 else 'worse'} than the defaults."
