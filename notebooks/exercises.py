@@ -293,6 +293,137 @@ CASES: dict[str, list[tuple[tuple, Any, str]]] = {
             "The root is of all the visits.",
         ),
     ],
+    "relative_advantages": [
+        ((array([1.0, 0.0, 0.0, 0.0]),), [1.5, -0.5, -0.5, -0.5], "numpy's std divides by G unless ddof=1."),
+        ((array([1.0, 1.0]),), [0, 0], "Do not divide by 0."),
+    ],
+    "kl_estimate": [
+        ((np.log([0.5, 0.3]), np.log([0.25, 0.3])), [math.log(2) - 0.5, 0], "u is π_ref / π, not π / π_ref."),
+    ],
+    "choice_loss": [
+        ((array([3.0]), array([3.0])), math.log(2), "Between equal rewards, a choice is a coin's toss."),
+        (
+            (np.log([3.0, 3.0]), np.zeros(2)),
+            math.log(4 / 3),
+            "A higher reward for the chosen answer lowers it.",
+        ),
+    ],
+    "best_policy": [
+        ((array([0.2, 0.8]), array([math.log(2), 0]), 0.5), [0.5, 0.5], "Divide by β, and then normalise."),
+    ],
+    # The functions to debug.
+    "value_of_loop": [
+        ((0.5, 1), 1, "What is one step worth?"),
+        ((0.5, 3), 1.75, "Write out the first three rewards with their weights."),
+    ],
+    "returns_of": [
+        (([1.0, 2.0, 4.0], 0.5), [3, 4, 4], "Which step does the first entry belong to?"),
+    ],
+    "updated_q": [
+        ((array([[0.0, 2.0], [8.0, 4.0]]), 0, 0, 1.0, 1, 0.5, 0.5), 2.5, "Every argument should be needed."),
+    ],
+    "squared_td_error": [
+        (
+            (array([[1.0, 0.0], [0.0, 3.0]]), array([0, 1]), array([1.0, 5.0])),
+            2,
+            "Print the shape of each array.",
+        ),
+    ],
+    "controller_rewards": [
+        (([2, 3], 5), [0, 0], "A goal that is missed pays nothing."),
+        (([2, 3, 2, 3], 3), [0, 1], "When does the meta-controller take over again?"),
+    ],
+    "reinforce_loss": [
+        (
+            (array([math.exp(-1), math.exp(-2)]), array([4.0, 1.0])),
+            3,
+            "Which way does an optimizer move a loss?",
+        ),
+    ],
+    "probability_ratio": [
+        ((np.log([0.5]), np.log([0.5])), [1], "Equal policies have the ratio 1."),
+        ((np.log([0.5]), np.log([0.25])), [2], "This action has become twice as likely."),
+    ],
+    "soft_update": [
+        ((0.0, 10.0, 0.1), 1, "What should happen with tau = 0?"),
+    ],
+    "standard_error": [
+        ((array([[0.0, 0.0, 0.0], [2.0, 2.0, 2.0]]),), 1, "How many independent results are there?"),
+    ],
+    "progress_reward": [
+        ((2, 3), 1, "A step towards the jetty pays."),
+        ((3, 2), -1, "What should a round trip earn in all?"),
+    ],
+    "held_reward": [
+        (([0.0, 5.0, 1.0], [F, F, F]), 6, "What happens to the middle frame?"),
+        (([1.0, 5.0, 9.0], [F, T, F]), 6, "Nothing counts after the end."),
+    ],
+    "greedy_chances": [
+        ((array([1.0, 3.0]),), [0, 1], "The best arm gets everything."),
+        ((array([2.0, 0.0, 2.0]),), [0.5, 0, 0.5], "No arm should win by its number."),
+    ],
+    "bootstrapped_return": [
+        (([1.0], 8.0, 0.5), 5, "This is one-step SARSA."),
+        (([1.0, 2.0], 8.0, 0.5), 4, "How many steps away is that value?"),
+    ],
+    "most_urgent": [
+        ((array([0.0, 0.0]), array([1.0, 2.0])), 1, "The larger error comes first."),
+        ((array([5.0, 0.0]), array([0.0, 1.0])), 0, "Bad news is news too."),
+    ],
+    "value_after": [
+        ((0.0, 4.0, 0.5, 1), 2, "Half the way is 2."),
+        ((0.0, 4.0, 1.0, 8), 4, "How many weights add up to this value?"),
+    ],
+    "dueling_values": [
+        ((array([1.0]), array([[0.0, 2.0]])), [[0, 2]], "The mean of Q is V."),
+        (
+            (array([1.0, 0.0]), array([[0.0, 2.0], [4.0, 6.0]])),
+            [[0, 2], [-1, 1]],
+            "One state must not depend on another.",
+        ),
+    ],
+    "channels_first": [
+        ((array([[[1, 0], [1, 0]]]),), [[[1, 1]], [[0, 0]]], "Draw the first channel before and after."),
+    ],
+    "new_labels": [
+        (
+            ([0.5, 0.9], [1.0, 1.0], [-0.5, -1.0]),
+            [(0.5, -0.5), (0.9, -1)],
+            "What can a network learn from its own outputs?",
+        ),
+    ],
+    "cloning_weights": [
+        (
+            (array([-100.0, -99.0, -90.0]), -100.0, 2.0, 20.0),
+            [1, math.exp(2), 20],
+            "An average action has the weight 1, whatever the state is worth.",
+        ),
+    ],
+    "imagined_states": [
+        ((1.0, [1.0, 2.0], np.multiply), [2, 6], "Where does the second step begin?"),
+    ],
+    "count_bonuses": [
+        (([0, 1, 1, 2],), [1, 0.5**0.5, 1], "Which action deserves the credit for a new state?"),
+    ],
+    "value_targets": [
+        ((3,), [1, -1, 1], "The players take turns."),
+        ((4,), [-1, 1, -1, 1], "Who made the last move?"),
+    ],
+    "counted_tokens": [
+        (
+            (array([[5, 0, 0], [5, 6, 7]]), 0),
+            [[1, 1, 0], [1, 1, 1]],
+            "Which of the end tokens did the model choose?",
+        ),
+    ],
+    "completion_reward": [
+        ((array([-1.0]), array([-3.0]), 0.5), 1, "This has one token."),
+        (
+            (array([-1.0, -1.0]), array([-3.0, -2.0]), 0.5),
+            1.5,
+            "How does a text's probability follow from its tokens'?",
+        ),
+    ],
 }
 
 

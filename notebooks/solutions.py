@@ -16,6 +16,13 @@ def action_value(outcomes, values, gamma):
     )
 
 
+def value_of_loop(gamma, sweeps):
+    value = 0.0
+    for _ in range(sweeps):
+        value = 1 + gamma * value
+    return value
+
+
 # 2. Monte Carlo
 
 
@@ -25,6 +32,14 @@ def first_visits(states):
 
 def updated_mean(mean, count, sample):
     return mean + (sample - mean) / (count + 1)
+
+
+def returns_of(rewards, gamma):
+    returns, total = [], 0.0
+    for reward in reversed(rewards):
+        total = reward + gamma * total
+        returns.append(total)
+    return returns[::-1]
 
 
 # 3. Q-learning and SARSA
@@ -39,6 +54,11 @@ def expected_sarsa_target(reward, next_values, chances, terminated, gamma):
     return reward if terminated else reward + gamma * chances @ next_values
 
 
+def updated_q(q, state, action, reward, next_state, alpha, gamma):
+    target = reward + gamma * q[next_state].max()
+    return q[state, action] + alpha * (target - q[state, action])
+
+
 # 4. DQN
 
 
@@ -48,6 +68,11 @@ def dqn_targets(rewards, next_q, terminated, gamma):
 
 def double_dqn_values(network_q, target_q):
     return target_q[np.arange(len(target_q)), network_q.argmax(axis=1)]
+
+
+def squared_td_error(q, actions, targets):
+    played = np.take_along_axis(q, actions[:, None], axis=1)[:, 0]
+    return np.mean((played - targets) ** 2)
 
 
 # 5. Hierarchical DQN
@@ -62,6 +87,15 @@ def chance_of_visit(p):
     return 1 / sum(q**k for k in range(5))  # (q − 1)/(q⁵ − 1), in a form that also holds at q = 1.
 
 
+def controller_rewards(positions, goal):
+    rewards = []
+    for position in positions:
+        rewards.append(float(position == goal))
+        if position == goal:
+            break
+    return rewards
+
+
 # 6. Policy gradient
 
 
@@ -71,6 +105,10 @@ def rewards_to_go(rewards, gamma):
 
 def log_softmax_gradient(logits, action):
     return np.eye(len(logits))[action] - np.exp(logits) / np.exp(logits).sum()
+
+
+def reinforce_loss(chances, advantages):
+    return -np.mean(np.log(chances) * advantages)
 
 
 # 7. PPO
@@ -88,6 +126,10 @@ def lambda_advantages(td_errors, done, gamma, gae_lambda):
     return advantages
 
 
+def probability_ratio(log_probs, old_log_probs):
+    return np.exp(log_probs - old_log_probs)
+
+
 # 8. TD3 and SAC
 
 
@@ -97,6 +139,10 @@ def twin_targets(rewards, next_q1, next_q2, terminated, gamma):
 
 def squashed_log_density(u, log_density):
     return log_density - np.log(1 - np.tanh(u) ** 2)
+
+
+def soft_update(target, network, tau):
+    return (1 - tau) * target + tau * network
 
 
 # 9. Comparing curves
@@ -111,6 +157,10 @@ def chance_of_improvement(first, second):
     return np.mean([(a > b) + (a == b) / 2 for a in first for b in second])
 
 
+def standard_error(scores):
+    return np.std(scores.mean(axis=1), ddof=1) / np.sqrt(len(scores))
+
+
 # 10. Your own environment and agent
 
 
@@ -120,6 +170,10 @@ def episode_flags(position, steps, goal, limit):
 
 def scale_action(action, low, high):
     return low + (action + 1) / 2 * (high - low)
+
+
+def progress_reward(place, next_place):
+    return next_place - place
 
 
 # 11. Beyond toy problems
@@ -133,6 +187,15 @@ def cleared_memory(hidden, done):
     return hidden * ~done[:, None]
 
 
+def held_reward(rewards, ended):
+    total = 0.0
+    for reward, over in zip(rewards, ended, strict=True):
+        total += reward
+        if over:
+            break
+    return total
+
+
 # 12. Bandits
 
 
@@ -142,6 +205,10 @@ def upper_bound(mean, count, t, c):
 
 def recency_weights(n, alpha):
     return [(1 - alpha) ** n] + [alpha * (1 - alpha) ** (n - i) for i in range(1, n + 1)]
+
+
+def greedy_chances(estimates):
+    return (estimates == estimates.max()) / np.sum(estimates == estimates.max())
 
 
 # 13. n-step methods and traces
@@ -162,6 +229,10 @@ def traces_after(visits, n_states, decay):
     return traces
 
 
+def bootstrapped_return(rewards, value, gamma):
+    return sum(gamma**k * reward for k, reward in enumerate(rewards)) + gamma ** len(rewards) * value
+
+
 # 14. Planning with a learned model
 
 
@@ -171,6 +242,10 @@ def predecessors(model, state):
 
 def expected_target(outcomes, q, gamma):
     return np.mean([reward + gamma * q[next_state].max() for reward, next_state in outcomes])
+
+
+def most_urgent(values, targets):
+    return np.argmax(abs(targets - values))
 
 
 # 15. Function approximation and the deadly triad
@@ -184,6 +259,11 @@ def semi_gradient_step(weights, x, reward, next_x, gamma, alpha):
     return weights + alpha * (reward + gamma * weights @ next_x - weights @ x) * x
 
 
+def value_after(value, target, share, tilings):
+    change_of_each_weight = share / tilings * (target - value)
+    return value + tilings * change_of_each_weight
+
+
 # 16. From DQN to Rainbow
 
 
@@ -194,6 +274,10 @@ def split_between_atoms(value, atoms):
 def replay_weights(priorities, beta):
     weights = (len(priorities) * priorities / priorities.sum()) ** -beta
     return weights / weights.max()
+
+
+def dueling_values(values, advantages):
+    return values[:, None] + advantages - advantages.mean(axis=1, keepdims=True)
 
 
 # 17. Learning Breakout from the screen
@@ -210,6 +294,10 @@ def side_after(side, layers):
     return side
 
 
+def channels_first(image):
+    return image.transpose(2, 0, 1)
+
+
 # 18. Imitation
 
 
@@ -219,6 +307,11 @@ def expected_lost_steps(epsilon, length):
 
 def best_discriminator(expert, learner):
     return expert / (expert + learner)
+
+
+def new_labels(states, learner_actions, expert_actions):
+    rows = zip(states, learner_actions, expert_actions, strict=True)
+    return [(state, asked) for state, _, asked in rows]
 
 
 # 19. Offline reinforcement learning
@@ -232,6 +325,10 @@ def expectile_of_two(low, high, tau):
     return tau * high + (1 - tau) * low
 
 
+def cloning_weights(q, v, beta, most):
+    return np.minimum(np.exp(beta * (q - v)), most)
+
+
 # 20. Learned models
 
 
@@ -241,6 +338,14 @@ def total_variance(means, stds):
 
 def elite_mean(plans, returns, elites):
     return plans[np.argsort(returns)[-elites:]].mean(0)
+
+
+def imagined_states(start, actions, change):
+    states = []
+    for action in actions:
+        start = start + change(start, action)
+        states.append(start)
+    return states
 
 
 # 21. Exploration
@@ -254,6 +359,14 @@ def chance_of_treasure(epsilon, size):
     return (epsilon / 2) ** size
 
 
+def count_bonuses(states):
+    counts, bonuses = {}, []
+    for state in states[1:]:
+        counts[state] = counts.get(state, 0) + 1
+        bonuses.append(counts[state] ** -0.5)
+    return bonuses
+
+
 # 22. Search and self-play
 
 
@@ -263,3 +376,39 @@ def minimax_value(tree):
 
 def puct_scores(values, priors, visits, c):
     return values + c * priors * np.sqrt(1 + visits.sum()) / (1 + visits)
+
+
+def value_targets(moves):
+    return [(-1) ** (moves - 1 - turn) for turn in range(moves)]
+
+
+# 23. From REINFORCE to GRPO
+
+
+def relative_advantages(rewards):
+    return (rewards - rewards.mean()) / (rewards.std(ddof=1) or 1)
+
+
+def kl_estimate(log_probs, reference_log_probs):
+    log_u = reference_log_probs - log_probs
+    return np.exp(log_u) - 1 - log_u
+
+
+def counted_tokens(tokens, end):
+    return np.cumsum(tokens == end, axis=1) - (tokens == end) == 0
+
+
+# 24. Preferences, reward models and DPO
+
+
+def choice_loss(chosen, rejected):
+    return np.mean(np.log(1 + np.exp(rejected - chosen)))
+
+
+def best_policy(reference, rewards, beta):
+    weights = reference * np.exp(rewards / beta)
+    return weights / weights.sum()
+
+
+def completion_reward(log_probs, reference_log_probs, beta):
+    return beta * np.sum(log_probs - reference_log_probs)

@@ -8,7 +8,7 @@ import pytest
 
 from notebooks import solutions
 from notebooks.exercises import CASES, check, fault
-from notebooks.refresh import NOTEBOOKS, executed
+from notebooks.refresh import FOLDER, NOTEBOOKS, executed
 
 # One typical mistake for each exercise.
 MISTAKES = {
@@ -64,7 +64,14 @@ MISTAKES = {
     "chance_of_treasure": lambda epsilon, size: epsilon**size,
     "minimax_value": lambda tree: np.max(tree),
     "puct_scores": lambda values, priors, visits, c: values + c * priors / np.sqrt(1 + visits),
+    "relative_advantages": lambda rewards: (rewards - rewards.mean()) / (rewards.std() or 1),
+    "kl_estimate": lambda own, reference: solutions.kl_estimate(reference, own),
+    "choice_loss": lambda chosen, rejected: solutions.choice_loss(rejected, chosen),
+    "best_policy": lambda reference, rewards, beta: solutions.best_policy(reference, rewards, 1 / beta),
 }
+BOOKS = {path: nbformat.read(path, as_version=4) for path in NOTEBOOKS}
+for book in BOOKS.values():  # The exercise to debug is its own mistake.
+    exec(book.cells[-2].source.rpartition("check(")[0], {"np": np}, MISTAKES)
 
 
 @pytest.mark.parametrize("name", CASES)
@@ -88,8 +95,30 @@ def test_a_checker_never_raises():
 
 def test_each_exercise_stands_in_one_notebook():
     found = [re.findall(r'"check\((\w+)\)', path.read_text()) for path in NOTEBOOKS]
-    assert len(found) == 22 and all(2 <= len(names) <= 3 for names in found)
-    assert [name for names in found for name in names] == list(CASES)
+    assert sorted(name for names in found for name in names) == sorted(CASES)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_it_is_a_chapter_whose_homework_exists(path, cli):
+    text = "\n".join(cell.source for cell in BOOKS[path].cells)
+    parts = (
+        "**Exercise 2.**",
+        "**Predict.**",
+        "## What goes wrong",
+        "**Debug.**",
+        "**Explore.**",
+        "**Homework.**",
+    )
+    assert [part for part in parts if part not in text] == []
+    assert cli(*re.search(r"^zoo (new homework .*)", text, re.MULTILINE)[1].split()).status == 0
+
+
+def test_the_course_lists_each_notebook_after_those_that_it_needs():
+    order = re.findall(r"^\| \[(\d+)\. ", (FOLDER / "README.md").read_text(), re.MULTILINE)
+    assert sorted(map(int, order)) == list(range(1, len(NOTEBOOKS) + 1))
+    for number, book in enumerate(BOOKS.values(), 1):
+        needed = re.findall(r"\[(\d+)\]", book.cells[0].source.split("\n\n")[2])
+        assert set(needed) <= set(order[: order.index(str(number))]), number
 
 
 def check_outputs(notebook):
@@ -103,7 +132,8 @@ def check_outputs(notebook):
         assert not re.search(r"(^|[\s'\"(])/\w+/|\r|\x1b|it/s", "".join([output.get("text", ""), *texts])), (
             output
         )
-    assert cells[-1].outputs[0].text == "Not solved yet.\n"
+    *unsolved, faulty = (cell.outputs[0].text for cell in cells if "\ncheck(" in cell.source)
+    assert unsolved == ["Not solved yet.\n"] * 2 and "Hint:" in faulty
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
