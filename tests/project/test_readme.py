@@ -7,13 +7,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import ROOT, run_process
+from notebooks.refresh import NOTEBOOKS
+from tests.helpers import ALGOS, ROOT, run_process
 
 README = (ROOT / "README.md").read_text()
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", README, re.DOTALL)
+def blocks(language, text=README):
+    return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
 def test_the_readmes_commands_run(cli):
@@ -33,9 +34,13 @@ def test_the_readmes_commands_run(cli):
     assert ran >= 6
 
 
-def test_the_readmes_scripts_run(pictures):
+def test_the_readmes_counts_are_true():
+    assert f" {len(ALGOS)} algorithms" in README and f" {len(NOTEBOOKS)} notebooks" in README
+
+
+def test_the_api_pages_scripts_run(pictures):
     names = {}
-    for script in blocks("python"):
+    for script in blocks("python", (ROOT / "docs" / "api.md").read_text())[:2]:
         exec(script, names)
     assert names["rewards"] == [-13] * 20
     assert Path("results/train_rewards_curve.png").exists()

@@ -92,5 +92,6 @@ def run(name):
 
 
 def test_the_lists_of_algorithms_are_made_from_the_folders(cli):
-    assert readme.table() in readme.README.read_text(), "Run `python -m benchmarks.readme`."
+    for page, table in readme.tables():
+        assert table in page.read_text(), "Run `python -m benchmarks.readme`."
     assert sorted(re.findall(r"^  (\w+)  ", cli("list").out, re.MULTILINE)) == ALGOS
