@@ -17,6 +17,7 @@ PARTS = (
     "atari",
     "comparing",
     "sweeping",
+    "grading",
     "sim",
     "robot",
 )

@@ -5,6 +5,7 @@ import io
 import subprocess
 import sys
 import textwrap
+import warnings
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ import zoo
 REFERENCE = Path(__file__).resolve().parents[1] / "outputs" / "reference"
 _MAP = {"#": (70, 70, 78), "C": (120, 60, 20), "F": (0, 158, 115), "S": (86, 180, 233)}
 
+warnings.filterwarnings("ignore", "IProgress not found")  # From importing transformers.
 plt.style.use("tableau-colorblind10")
 plt.rcParams.update(
     {"figure.dpi": 80, "figure.figsize": (7.5, 3.6), "figure.constrained_layout.use": True, "font.size": 11}

@@ -30,5 +30,5 @@ PRESETS = {
 CHECK = Check(
     learns="off-policy",
     laws="dpo",
-    settings=_TINY | {"updates": 500, "batch_size": 192, "beta": 0.5, "lr_decay": 1.0},
+    settings=_TINY | {"updates": 400, "batch_size": 512, "lr": 4e-3, "beta": 0.5, "lr_decay": 1.0},
 )

@@ -34,7 +34,16 @@ SPACES = Spaces(observations="text", actions=("text",))
 _TINY = {"model": "tiny", "max_tokens": 2, "lr": 1e-2}
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "zoo/Arithmetic-v0": {"max_tokens": 6, "one_line": True},
+    "zoo/Arithmetic-v0": {
+        "steps": 5120,
+        "max_tokens": 6,
+        "one_line": True,
+        "batch_size": 32,
+        "lr": 5e-4,
+        "lr_decay": 0.8,
+        "beta": 0.01,
+        "eval_every": 1024,
+    },
     "zoo/Sentiment-v0": {"model": "distilbert/distilgpt2", "max_tokens": 12, "steps": 1280, "lr": 1e-3},
     "zoo/Letters-v0": _TINY | {"steps": 1280},
 }

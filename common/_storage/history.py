@@ -29,7 +29,9 @@ ADDED: dict[tuple[str, str], Any] = {
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "a2c": ("d5b98b4677f9", "7fce1a3889a4", "3c6da859d014", "d7edf0d5c987"),
     "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
+    "dpo": ("d85f667104f7", "995c0bd5bffd"),
     "dqn": ("9403003c3c53", "44efec260d79", "fab519fa5904", "e3a3cd23b8ec", "a0b2020d9739"),
+    "grpo": ("4935e008e7e6", "af7817e32a9a"),
     "hierarchical_dqn": ("6fce81b19edd", "bb7013e74aa5"),
     "monte_carlo": ("773fadcc45e6",),
     "policy_gradient": ("e77927a9512a", "c10e9f24503c", "76ab06d61c3f"),
