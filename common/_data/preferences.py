@@ -1,6 +1,8 @@
 """Reads a JSON Lines file of preferences."""
 
+import hashlib
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 from envs._errors import BadInput
@@ -26,6 +28,10 @@ def read_pairs(path: str | Path) -> dict[int, Pair]:
     if not pairs:
         raise UsageError(f"{path} holds no preferences.")
     return pairs
+
+
+def pairs_hash(pairs: Iterable[Pair]) -> str:
+    return hashlib.sha256(json.dumps(list(pairs)).encode()).hexdigest()[:12]
 
 
 def _pair(line: str, where: str) -> Pair:

@@ -18,9 +18,8 @@ class Function:
     @property
     def lines(self) -> slice:
         """Its place in the list of the file's lines, with its decorators."""
-        return slice(
-            min(each.lineno for each in [self.node, *self.node.decorator_list]) - 1, self.node.end_lineno
-        )
+        first = min([self.node.lineno, *(each.lineno for each in self.node.decorator_list)])
+        return slice(first - 1, self.node.end_lineno)
 
     @property
     def place(self) -> str:
@@ -38,7 +37,7 @@ class Function:
 
 def functions_of(sources: Mapping[str, bytes]) -> dict[str, Function]:
     """Those at the top level and in classes, outside of config.py. It raises `SyntaxError`."""
-    found = {}
+    found: dict[str, Function] = {}
     for file in sorted(sources.keys() - {"config.py"}):
         for node in ast.parse(sources[file], file).body:
             prefix, members = (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])

@@ -1,7 +1,5 @@
 """What a run of a language model needs beyond any other: a revision, preferences, and scores to compare."""
 
-import hashlib
-import json
 import sys
 from contextlib import closing
 from dataclasses import replace
@@ -10,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._data.preferences import read_pairs
+from .._data.preferences import pairs_hash, read_pairs
 from .._seeding import Stream, advance, derive, seeded_globals
 from .._training.agent import make_agent
 from .._training.evaluation import evaluate_agent
@@ -63,7 +61,7 @@ def open_preferences(config: PreferenceConfig, env: Env, quiet: bool) -> Teacher
     preferences = Preferences(
         *([pair for pair in pairs if (pair.prompt in apart) == side] for side in (0, 1))
     )
-    content = hashlib.sha256(json.dumps(pairs).encode()).hexdigest()[:12]
+    content = pairs_hash(pairs)
     hashes = {"files": content if config.dataset else "", "content": content}
     return Teacher(preferences, {"source": source, "pairs": len(pairs)} | hashes)
 

@@ -11,6 +11,7 @@ from .._data.episodes import Episode, as_data
 from .._data.experts import random_play
 from .._data.metadata import files_hash, find_dataset, named_environment
 from .._data.minari_files import read_episodes, require_minari
+from .._data.preferences import pairs_hash, read_pairs
 from .._data.recording import Recorder
 from .._folder.run_folder import RunFolder
 from .._loading.algorithm import algorithm_of
@@ -51,6 +52,8 @@ def source_hash(config: RunConfig) -> str:
     """A fingerprint of the files that --dataset or --expert names, or "" where they name none."""
     if isinstance(config, DataConfig) and config.dataset:
         return files_hash(find_dataset(config.dataset))
+    if isinstance(config, PreferenceConfig) and config.dataset:
+        return pairs_hash(read_pairs(config.dataset).values())
     if not isinstance(config, ExpertConfig) or config.expert in BY_NAME:
         return ""
     folder = RunFolder(config.expert)

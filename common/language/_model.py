@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -34,6 +34,8 @@ class LanguageModel(nn.Module):
     A completion ends with the model's end-of-text token, after `max_tokens`, or, with `one_line`, with a
     line break. There is no dropout.
     """
+
+    _network: Any
 
     def __init__(self, config: LanguageConfig) -> None:
         super().__init__()

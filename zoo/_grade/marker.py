@@ -36,7 +36,7 @@ def mark(
     except SyntaxError as error:
         last = [f"{error.filename}, line {error.lineno} is not valid Python: {error.msg}."]
     except (Exception, SystemExit) as error:
-        known = {UsageError: str(error), MemoryError: beyond}
+        known: dict[type, str] = {UsageError: str(error), MemoryError: beyond}
         last = [known.get(type(error), f"It cannot be marked. {type(error).__name__}: {error}")]
     write("", "", last)
 

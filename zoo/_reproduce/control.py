@@ -11,7 +11,7 @@ from envs.maze import WindyGridworld
 from .result import ZHANG, Result, counted, finished_episodes, model_of, panels
 
 # The book has no time limit, no schedules and no optimism.
-_PLAIN = {
+_PLAIN: dict[str, Any] = {
     "max_episode_steps": 100_000,
     "lr_decay": 0,
     "initial_value": 0,

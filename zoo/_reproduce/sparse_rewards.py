@@ -26,9 +26,8 @@ def success_rate(bits: int, steps: int, hindsight: bool) -> float:
     agent, _ = finished_episodes("her", env_args={"n_bits": bits}, steps=steps, hindsight=hindsight)
     config = agent.config
     with make_env(config) as env:
-        return evaluate_agent(env, agent, config.eval_episodes, config.seed, Stream.FINAL).measures[
-            "success_rate"
-        ]
+        result = evaluate_agent(env, agent, config.eval_episodes, config.seed, Stream.FINAL)
+    return result.measures["success_rate"]
 
 
 def bit_flip(effort: float) -> Result:

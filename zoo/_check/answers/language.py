@@ -28,7 +28,7 @@ _PAIRS = 26  # For each two completions of a prompt. 19 in 26 is σ(1), to three
 ONE_TOKEN = Problem("one token", "A completion is one token, and one of them has the reward 1.", 1, {})
 TWO_TOKENS = Problem("two tokens", "A completion has up to two tokens, and one has the reward 1.", 1, {})
 UNSCALED = Problem("no normalisation", "The same, without scaled rewards or a division by length.", 1, {})
-LANGUAGE = {
+LANGUAGE: dict[str, tuple[Problem, dict[str, Any]]] = {
     ONE_TOKEN.name: (ONE_TOKEN, {"max_tokens": 1}),
     TWO_TOKENS.name: (TWO_TOKENS, {"max_tokens": 2}),
     UNSCALED.name: (UNSCALED, {"max_tokens": 2, "scale_rewards": False, "divide_by": "max_tokens"}),

@@ -14,7 +14,7 @@ from ._networks import learning_rate, learns
 def _updates(run: Recording) -> Iterator[list[Row]]:
     """The rows of each update. Pair k's chosen answer has the place 2k, and its rejected one 2k + 1."""
     texts = [(pair.prompt, text) for pair in run.given.training for text in (pair.chosen, pair.rejected)]
-    rows = defaultdict(list)
+    rows: dict[int, list[Row]] = defaultdict(list)
     for call in learning_calls(run):
         rows[call.tick] += rows_of(run, call, texts, "the training pairs' answers with its prompt")
     yield from rows.values()
