@@ -31,10 +31,11 @@ _HEAD = """<!DOCTYPE html>
 body { font: 16px/1.5 system-ui, sans-serif; max-width: 62rem; margin: auto; padding: 1rem; color: #222;
        background: #fff; overflow-wrap: anywhere }
 img { max-width: 100%; height: auto }
-.wide { overflow-x: auto; margin: 1rem 0 } .wide img { min-width: 40rem }
+.wide { overflow-x: auto; margin: 1rem 0 }
 table { border-collapse: collapse; overflow-wrap: normal }
 th, td { padding: .3rem .7rem; text-align: right; white-space: nowrap; border-bottom: 1px solid #ccc }
-tr > :first-child { text-align: left; white-space: normal; min-width: 8rem; overflow-wrap: anywhere }
+tr > :first-child { text-align: left; white-space: normal; min-width: 6rem; overflow-wrap: anywhere }
+@media (max-width: 30rem) { th, td { padding: .3rem .4rem; font-size: .85rem } }
 section { border-top: 1px solid #ccc }
 .beside { display: grid; gap: 1rem; align-items: center;
           grid-template-columns: repeat(auto-fit, minmax(min(18rem, 100%), 1fr)) }
@@ -48,7 +49,7 @@ def make_page(panels: list[Panel], tables: list[list[Row]], x: str, view: View, 
     for panel, rows in zip(panels, tables, strict=True):
         parts += [
             _tag("h2", panel.title),
-            _wide(_picture(draw([panel], x, view), "The curves of all groups")),
+            _picture(draw([panel], x, view), "The curves of all groups"),
         ]
         parts += [_table(table_cells(panel, rows)), *(_tag("p", line) for line in remarks(panel, rows))]
         if settings := differing_settings(panel):
@@ -84,7 +85,7 @@ def _diagnosis(runs: list[Trace]) -> str:
     kind, count = Counter(kinds).most_common(1)[0]
     faults = sum(not each.passed for each in found)
     summary = f"Diagnosis: {faults} of {len(found)} examined runs have a fault."
-    summary += f" {count} are like this one." * (len(found) > 1)
+    summary += f" This report is typical of {count} of them." * (len(found) > 1)
     return _tag("p", summary) + _tag("pre", str(found[kinds.index(kind)]))
 
 
@@ -119,16 +120,13 @@ def _tag(name: str, text: str) -> str:
     return f"<{name}>{escape(text)}</{name}>"
 
 
-def _wide(content: str) -> str:
-    """On a narrow screen it scrolls by itself, and the page does not."""
-    return f'<div class="wide" tabindex="0">{content}</div>'
-
-
 def _table(cells: list[list[str]]) -> str:
+    """On a narrow screen it scrolls by itself, and the page does not."""
     lines = [
         "".join(_tag("td" if number else "th", cell) for cell in row) for number, row in enumerate(cells)
     ]
-    return _wide(f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>")
+    rows = "".join(f"<tr>{line}</tr>" for line in lines)
+    return f'<div class="wide" tabindex="0"><table>{rows}</table></div>'
 
 
 def _picture(figure: Picture, description: str) -> str:
