@@ -87,8 +87,9 @@ class LanguageModel(nn.Module):
         return self._joined(list(texts), starts, endings, [[0.0] * len(ending) for ending in endings])
 
     def save_adapter(self, folder: str | Path) -> None:
-        """Writes the LoRA weights as peft stores an adapter."""
+        """Writes the LoRA weights as peft stores an adapter, and the tokenizer."""
         self._network.save_pretrained(str(folder), save_embedding_layers=False)
+        self.tokenizer.save_pretrained(str(folder))
         Path(folder, "README.md").unlink(missing_ok=True)  # An empty form.
 
     def _write(self, prompts: Sequence[str], choose: Callable[[np.ndarray], np.ndarray]) -> Completions:

@@ -45,6 +45,6 @@ def test_only_the_bare_sum_is_paid_and_a_badly_formatted_one_is_counted(form, re
 @pytest.mark.model
 def test_the_judge_tells_praise_from_blame():
     env = gym.make("envs:zoo/Sentiment-v0")
-    for completion, positive in ((" great, and I loved it.", True), (" dull, and I hated it.", False)):
+    for completion, positive in ((" great, and I loved it.", 1.0), (" dull, and I hated it.", 0.0)):
         env.reset(seed=0)
         assert env.step(completion)[1] == pytest.approx(positive, abs=0.05)
