@@ -1,6 +1,7 @@
 """`zoo new`: a working copy of an algorithm, or one with functions left to be written."""
 
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from common._folder.run_folder import check_unused
@@ -12,13 +13,13 @@ from ._check.homework import blanked
 from ._check.parents import RECORD, record_for_copy
 
 
-def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: list[str]) -> None:
+def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: Sequence[str] = ()) -> None:
     try:
         check_unused(folder)
     except UsageError:
         raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
     files = blanked(algorithm, blanks) if blanks else dict(algorithm.sources)
-    if record := record_for_copy(algorithm, blanks):
+    if record := record_for_copy(algorithm, list(blanks)):
         files[RECORD] = record
     files["README.md"] = _readme(algorithm, folder, blanks).encode()
     try:
@@ -29,7 +30,7 @@ def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: list[str]) -> Non
         raise UsageError(f"Cannot write into {folder}: {error.strerror}.") from None
 
 
-def next_commands(algorithm: Algorithm, folder: Path, blanks: list[str]) -> list[str]:
+def next_commands(algorithm: Algorithm, folder: Path, blanks: Sequence[str]) -> list[str]:
     def named(path: Path) -> str:
         return f"./{path}" if str(path) in bundled_names() or str(path).startswith("-") else str(path)
 
@@ -42,7 +43,7 @@ def next_commands(algorithm: Algorithm, folder: Path, blanks: list[str]) -> list
     return [command("zoo", *words) for words in lines]
 
 
-def _readme(algorithm: Algorithm, folder: Path, blanks: list[str]) -> str:
+def _readme(algorithm: Algorithm, folder: Path, blanks: Sequence[str]) -> str:
     """The original's idea and equations. Its commands, scores and curve do not hold for a copy."""
     page = algorithm.folder / "README.md"
     idea = page.read_text("utf-8", "replace").partition("## Run it")[0] if page.is_file() else ""

@@ -24,7 +24,10 @@ from tests.helpers import ROOT, ZOO, outcome, quick, run_process
 from zoo._check.answers.language import completions, probabilities
 
 LETTERS = ("--env", "zoo/Letters-v0")
-GOOD = [{"prompt": prompt, "chosen": "ab", "rejected": "b"} for prompt in ("a", "b", "ab", "ba", "?", "??")]
+GOOD = [
+    {"prompt": prompt, "chosen": "ab", "rejected": "b"}
+    for prompt in ("aa?", "ab?", "ba?", "bb?", "?a?", "?b?")
+]
 
 
 def policy(**settings):

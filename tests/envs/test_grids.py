@@ -13,7 +13,9 @@ from envs.racetrack import Racetrack
 from tests.helpers import quick
 
 IDS = [
-    spec.id for spec in gym.registry.values() if spec.namespace == "zoo" and "robot" not in spec.entry_point
+    spec.id
+    for spec in gym.registry.values()
+    if spec.namespace == "zoo" and spec.entry_point.split(".")[1] not in ("robot", "language")
 ]
 TRACK = "#...F\n#...F\n...##\nSS###\n"
 
@@ -29,7 +31,8 @@ def test_it_passes_gymnasiums_checker_and_draws_itself(env_id):
         env = gym.make(env_id, render_mode="ansi")
         env.reset(seed=0)
         env.step(0)
-        assert env.render().count("@") == 1
+        marker = {"zoo/BitFlip-v0": "goal", "zoo/TicTacToe-v0": "X", "zoo/ConnectFour-v0": "X"}
+        assert env.render().count(marker.get(env_id, "@")) == 1
 
 
 @pytest.mark.parametrize(
