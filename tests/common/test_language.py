@@ -214,7 +214,8 @@ def test_dpo_says_where_its_pairs_come_from(cli):
 
 
 def test_dpo_learns_a_files_preferences_and_is_scored_on_other_prompts(cli):
-    run = quick("dpo", dataset=write(GOOD * 3), steps=600, held_out=0.5, out="run")
+    unlikely = [each | {"chosen": "b", "rejected": "ab"} for each in GOOD]
+    run = quick("dpo", dataset=write(unlikely * 3), steps=600, held_out=0.5, out="run")
     assert (run.summary["held_out_pairs"], run.summary["preference_accuracy"]) == (9, 1)
     assert run.summary["chosen_likelier"] == 1 > run.summary["untrained_chosen_likelier"]
     write(GOOD * 2)
