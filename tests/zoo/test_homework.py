@@ -146,7 +146,7 @@ def test_a_class_is_marked_whatever_its_folders_do(cli):
     solutions = {
         "张 三/hw 1": (TARGET, 100, ""),
         "=1+1": ("return reward + gamma * next_value", 0, "terminated=True"),
-        "007": (BLANK, 0, "unwritten"),
+        "007": (BLANK, 0, "to write"),
         "hangs": (
             f"{spawn}; open({str(Path('pid').resolve())!r}, 'w').write(str(child.pid)); time.sleep(99)",
             0,

@@ -17,7 +17,7 @@ def show_marks(
     marks, known = [], functions_of(parent.sources)
     try:
         for mark in Marker(folder, parent, settings).marks([name for name in assigned if name in known]):
-            page.result("to write" if mark.result == "unwritten" else mark.result, mark.name, *mark.reasons)
+            page.result(mark.result, mark.name, *mark.reasons)
             marks.append(mark)
     except SyntaxError as error:
         marks.append(Mark(f"{error.filename}, line {error.lineno}", "FAILED"))

@@ -29,7 +29,7 @@ _MOST_SHOWN = 24  # Numbers of one array.
 class Mark:
     name: str
     # "differs": it gives other results where it has a choice, and breaks no law. "untested": it never ran.
-    result: Literal["ok", "differs", "untested", "unwritten", "FAILED"]
+    result: Literal["ok", "differs", "untested", "to write", "FAILED"]
     reasons: tuple[str, ...] = ()
 
     @property
@@ -57,7 +57,7 @@ class Marker:
             if name not in self._own:
                 mark = Mark(name, "FAILED", (f"{self._originals[name].file} has no function of this name.",))
             elif self._own[name].is_blank:
-                mark = Mark(name, "unwritten", (self._own[name].place,))
+                mark = Mark(name, "to write", (self._own[name].place,))
             elif name in changed and not runs:
                 mark = Mark(name, "untested", ("No run of the check calls it.",))
             elif name not in changed or (whole and whole.result == "ok"):

@@ -23,7 +23,7 @@ class Row:
 
 def write_sheet(path: Path, rows: list[Row], functions: Sequence[str]) -> None:
     lines = [
-        {"folder": _as_text(row.folder), "score": row.score, "reasons": " ".join(row.reasons)}
+        {"folder": _as_text(row.folder), "score": row.score, "reasons": " | ".join(row.reasons)}
         | {name: row.marks[name] for name in functions}
         for row in rows
     ]
