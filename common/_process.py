@@ -1,5 +1,6 @@
 """The process that the zoo runs in: its cores, and Python's garbage collector."""
 
+import atexit
 import gc
 import os
 import sys
@@ -17,6 +18,12 @@ def claim_process() -> None:
     """Says that the process runs one of our commands, and is not a user's program that calls the zoo."""
     global _is_ours
     _is_ours = True
+    atexit.register(_free_atari_games)
+
+
+def _free_atari_games() -> None:
+    if "ale_py" in sys.modules:  # Its bindings complain of each game that `importing` keeps alive.
+        gc.unfreeze()
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """The packages of games whose ids the zoo knows, each with its extra and the settings that its games need."""
 
-import atexit
-import gc
 import importlib
 from dataclasses import dataclass, field
 from typing import Any
@@ -51,7 +49,6 @@ def register_package(env_id: str) -> None:
         *_, module = map(importlib.import_module, package.modules)
     except ModuleNotFoundError:
         raise UsageError(f"{env_id} needs the {package.extra} extra. {install_line(package.extra)}") from None
-    atexit.register(gc.unfreeze)  # See `importing`. Atari's bindings complain of each game that is not freed.
     if hasattr(module, "register_envs") and not any(each.startswith(package.starts) for each in gym.registry):
         module.register_envs()
 

@@ -78,9 +78,10 @@ def test_a_game_trains_resumes_and_is_watched_with_no_flag(name, cli):
         assert min(gif.size) >= 160 and len(gif.convert("RGB").getcolors(2**16)) > 2
 
 
-def test_an_atari_command_ends_without_a_complaint_of_leaks():
+@pytest.mark.parametrize("env", [INVADERS, f"ale_py:{INVADERS}"])
+def test_an_atari_command_ends_without_a_complaint_of_leaks(env):
     flags = ["--steps=5", "--max-episode-steps=5", "--eval-episodes=1", "--eval-every=0", "--hidden=8"]
-    words = [sys.executable, "-m", "zoo", "train", "dqn", "--env", INVADERS, *flags, "--quiet"]
+    words = [sys.executable, "-m", "zoo", "train", "dqn", "--env", env, *flags, "--buffer-size=9"]
     assert "leaked" not in subprocess.run(words, capture_output=True, text=True, check=True).stderr
 
 
