@@ -6,6 +6,7 @@ import importlib.metadata
 import inspect
 import numbers
 import platform
+import re
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -121,9 +122,17 @@ def versions() -> dict[str, str]:
 
 @functools.cache
 def processor() -> str:
-    """Floating-point results repeat bit for bit only on the same kind of CPU."""
-    with suppress(OSError):
-        for line in Path("/proc/cpuinfo").read_text().splitlines():
-            if line.startswith("model name"):
-                return line.partition(":")[2].strip()
+    """Floating-point results repeat bit for bit only on the same kind of CPU.
+
+    The name alone does not tell: virtual machines give several generations the same one.
+    """
+    with suppress(OSError, KeyError):
+        cpu = dict(re.findall(r"(?m)^(.+?)\t*: (.*)$", Path("/proc/cpuinfo").read_text()))
+        generation = f" (family {cpu['cpu family']}, model {cpu['model']})" if "cpu family" in cpu else ""
+        return cpu["model name"].strip() + generation
     return platform.processor() or platform.machine()
+
+
+def on_another_processor(record: Mapping[str, Any]) -> bool:
+    """Older runs have the name without the generation."""
+    return record.get("processor") not in (processor(), processor().partition(" (family ")[0])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._folder.record import make_record, processor, versions
+from .._folder.record import make_record, on_another_processor, versions
 from .._folder.run_folder import check_unused, create, to_json
 from .._loading.algorithm import Algorithm, algorithm_of
 from .._loading.environment import EnvFactory
@@ -122,7 +122,7 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
             return None
         if checkpoint is None:
             warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
-        if record.get("processor") != processor() or record.get("versions") != versions():
+        if on_another_processor(record) or record.get("versions") != versions():
             warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
 
         env = stack.enter_context(closing(Env(config, stored.factory)))

@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 
 import zoo
+from common._folder.record import on_another_processor
 from common._storage.files import load_tree
 from common.errors import ZooWarning
 from common.replay import Replay
@@ -268,6 +269,14 @@ def test_another_processor_resumes_and_says_so(cli):
     edit_json("run/config.json", processor="another")
     with pytest.warns(ZooWarning, match="another kind of CPU"):
         assert cli("resume", "run", "--steps", 900).status == 0
+
+
+def test_two_generations_of_one_name_are_different_processors(monkeypatch):
+    text = "processor\t: 0\ncpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC\npower management:\n"
+    monkeypatch.setattr(Path, "read_text", lambda _: text)
+    assert not on_another_processor({"processor": "AMD EPYC (family 26, model 2)"})
+    assert not on_another_processor({"processor": "AMD EPYC"})  # As older runs have it.
+    assert on_another_processor({"processor": "AMD EPYC (family 25, model 1)"})
 
 
 def test_mujoco_is_restored_by_replaying_its_actions(cli):

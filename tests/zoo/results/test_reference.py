@@ -16,7 +16,7 @@ from common._loading.algorithm import find_algorithm
 from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
 from common._settings.layers import resolve
-from tests.helpers import ALGOS, DEEP, ROOT, quick
+from tests.helpers import ALGOS, ROOT, WITH_TORCH, quick
 from zoo._results.reference import ROOT as REFERENCE
 from zoo._results.reference import unpack_episodes
 
@@ -75,17 +75,21 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     )
     if algorithm.writes_text:
         return  # It would download the model.
-    if (runs.algo in DEEP or "cube" in name) and record["processor"] != processor():
-        return  # Networks and physics repeat bit for bit only on the same kind of CPU, so the hash must do.
+    episodes, start = unpack_episodes(folder), getattr(config, "learning_starts", 0)
+    slow = 300 if "cube" in name else 100 if hasattr(config, "members") else None  # Physics, or a model.
+    steps = start + (slow or 3000)
+    if (runs.algo in WITH_TORCH or "cube" in name) and record["processor"] != processor():
+        # Rounding errors differ. They show at once in continuous actions, and in discrete ones after a while.
+        steps, discrete = start + 500, "discrete" in algorithm.spaces.actions and "cube" not in name
+        if not discrete or algorithm.counts_updates or episodes["step"][0] > steps:
+            return  # The hash must do.
     if algorithm.counts_updates:
         if "cube" not in name:  # There, recording the data alone takes minutes.
             expected = read_rows(folder.evaluations)[0]["mean"]
             assert first_evaluation(runs.algo, settings) == pytest.approx(expected, rel=1e-6)
         return
-    slow = 300 if "cube" in name else 100 if hasattr(config, "members") else None  # Physics, or a model.
-    steps = getattr(config, "learning_starts", 0) + (slow or 3000)
     rewards = first_rewards(runs.algo, settings, steps)
-    assert rewards == pytest.approx(unpack_episodes(folder)["reward"][: len(rewards)], rel=1e-6)
+    assert rewards == pytest.approx(episodes["reward"][: len(rewards)], rel=1e-6)
 
 
 @pytest.mark.parametrize("algo", ALGOS)
