@@ -56,7 +56,7 @@ PRESETS = {
         "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
     },
     "MinAtar/*": {
-        "steps": 600_000,
+        "steps": 1_500_000,
         "eval_episodes": 100,
         "hidden": (128,),
         "lr": 0.0015,

@@ -28,6 +28,7 @@ ADDED: dict[tuple[str, str], Any] = {
 # After a change that alters results, the new hash replaces all the others.
 SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "a2c": ("d5b98b4677f9", "7fce1a3889a4", "3c6da859d014", "d7edf0d5c987"),
+    "c51": ("e7362989224c", "9701eb888a47"),
     "double_q_learning": ("e9de6616fb5b", "30bc7c64bfc0"),
     "dpo": ("d85f667104f7", "995c0bd5bffd"),
     "dqn": ("9403003c3c53", "44efec260d79", "fab519fa5904", "e3a3cd23b8ec", "a0b2020d9739"),
