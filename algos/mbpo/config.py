@@ -44,6 +44,7 @@ PRESETS = {
         "lr_decay": 0.8,
         "tau": 0.03,
         "gradient_steps": 3,
+        "target_entropy": 0.0,  # With less noise, some seeds never see the pendulum balanced.
         "eval_episodes": 50,
     },
 }

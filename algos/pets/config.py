@@ -44,7 +44,7 @@ PRESETS = {
         "action_repeat": 3,
         "candidates": 80,
         "elites": 6,
-        "plan_rounds": 2,
+        "eval_episodes": 50,
     },
 }
 
