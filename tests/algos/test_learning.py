@@ -133,12 +133,15 @@ DEFAULT_SCORES = {
 }
 # Their aims are not scores, and are in test_textbook.py, test_sparse_rewards.py and test_alphazero.py.
 OWN_AIMS = ("her", "alphazero", "bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")
+TUNED_UP_TO_SEED_30 = ("cql", "iql", "pets", "mbpo")
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("seeds", [range(1, 11), range(21, 31)], ids=["tuned-on", "unseen"])
+@pytest.mark.parametrize("unseen", [False, True], ids=["tuned-on", "unseen"])
 @pytest.mark.parametrize("algo", [name for name in RESULTS if name not in OWN_AIMS])
-def test_the_default_run_reaches_its_score(algo, seeds):
+def test_the_default_run_reaches_its_score(algo, unseen):
+    first = (31 if algo in TUNED_UP_TO_SEED_30 else 21) if unseen else 1
+    seeds = range(first, first + 10)
     # Without a stated aim, most seeds must do as well as the worst reference run.
     least, needed = DEFAULT_SCORES.get(algo) or (min(reference_scores(algo)), 7)
     scores = [score(algo, seed=seed) for seed in seeds]
