@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import zoo
-from common._folder.record import on_another_processor
+from common._folder.record import on_another_processor, processor
 from common._storage.files import load_tree
 from common.errors import ZooWarning
 from common.replay import Replay
@@ -274,6 +274,7 @@ def test_another_processor_resumes_and_says_so(cli):
 def test_two_generations_of_one_name_are_different_processors(monkeypatch):
     text = "processor\t: 0\ncpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC\npower management:\n"
     monkeypatch.setattr(Path, "read_text", lambda _: text)
+    monkeypatch.setattr("common._folder.record.processor", processor.__wrapped__)  # Without its cache.
     assert not on_another_processor({"processor": "AMD EPYC (family 26, model 2)"})
     assert not on_another_processor({"processor": "AMD EPYC"})  # As older runs have it.
     assert on_another_processor({"processor": "AMD EPYC (family 25, model 1)"})
