@@ -12,7 +12,7 @@ import numpy as np
 from .._messages import warn
 from ..errors import UsageError
 from .locked import newest, save_csv
-from .sheet import key, read_sheet
+from .sheet import NO_TITLE, key, read_sheet
 
 EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
 EPISODE_HEADER = ",".join(EPISODE_COLUMNS).encode() + b"\n"
@@ -91,7 +91,7 @@ def _up_to_checkpoint(path: Path, size: int, count: int | None) -> bytes:
         shutil.copyfile(source, backup)
     except OSError as error:
         raise UsageError(f"Cannot write {backup}: {error.strerror}.") from None
-    rounded = " Some of its numbers were rounded or edited, and they stay so." * (len(text) != size)
+    rounded = " Some of its numbers were rounded or edited, and they stay so." if len(text) != size else ""
     warn(f"Another program saved {path}. It is written again, and {backup.name} is a copy of it.{rounded}")
     return text
 
@@ -133,21 +133,21 @@ def _as_written(data: bytes) -> np.ndarray | None:
 
 
 def _as_saved_again(path: Path) -> np.ndarray:
-    sheet = read_sheet(path, lambda heading: key(heading) == "reward")
+    sheet = read_sheet(path)
     keys = list(map(key, sheet.headings))
     if "reward" not in keys:
-        raise UsageError(f"{path} is damaged: it has no reward column.")
+        raise UsageError(f"{path} is damaged: it has no reward column. {NO_TITLE}")
     places = {name: keys.index(name) for name in EPISODE_COLUMNS if name in keys}
     sheet.trim(places.values())
     columns = sheet.numbers(places, ("episode", "step", "length"))
-    for name, values in columns.items():
-        if name == "reward" or not np.isnan(values).all():
-            sheet.check_filled(name, np.flatnonzero(np.isnan(values)))
     table = np.column_stack([columns.get(name, np.full(len(sheet.rows), np.nan)) for name in EPISODE_COLUMNS])
     if sheet.lines[-1:] == [sheet.open_line] and len(table) > 1:
-        episode, *_, seconds = table[-1] - table[-2]
-        if episode == 1 and seconds < 0:  # The last line was cut off inside its last number.
+        episode, *_, seconds = np.nan_to_num(table[-1]) - table[-2]
+        if episode == 1 and seconds < 0:  # The last line was cut off before or inside its last number.
             table = table[:-1]
+    for name, empty in zip(EPISODE_COLUMNS, np.isnan(table).T, strict=True):
+        if name == "reward" or not empty.all():
+            sheet.check_filled(name, np.flatnonzero(empty))
     order = np.argsort(table[:, 0], kind="stable")  # A spreadsheet may have sorted the rows.
     table = table[order]
     if len(repeats := np.flatnonzero(np.diff(table[:, 0]) == 0)):

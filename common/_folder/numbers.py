@@ -1,4 +1,4 @@
-"""Numbers as spreadsheets write them: with decimal commas, and with marks between thousands."""
+"""Numbers as spreadsheets write them: 1,234.5 or 1.234,5 or 1 234,5."""
 
 import math
 import re
@@ -7,7 +7,7 @@ from contextlib import suppress
 
 import numpy as np
 
-_SPELLING = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "’": " ", "'": " "})
+_SPELLING = str.maketrans({"−": "-", "\u00a0": " ", "\u202f": " "})
 _OTHER = {".": ",", ",": "."}
 # For each decimal mark, a number: its digits may be grouped in threes by the other mark or by spaces.
 _NUMBER = {
@@ -23,64 +23,48 @@ _AMBIGUOUS = (
 
 
 class BadNumber(Exception):
-    def __init__(self, column: str, row: int, problem: str) -> None:
+    def __init__(self, column: int, row: int, problem: str) -> None:
         self.column, self.row, self.problem = column, row, problem
 
 
 def looks_like_number(cell: str) -> bool:
-    return any(pattern.fullmatch(_tidy(cell)) for pattern in _NUMBER.values())
+    return any(math.isfinite(_value(cell.strip(), mark)) for mark in _NUMBER)
 
 
-def parse_columns(
-    columns: dict[str, list[str]], counts: Collection[str], delimiter: str
-) -> dict[str, np.ndarray]:
-    """One decimal mark holds for the whole file. An empty cell gives NaN."""
+def parse_columns(columns: list[list[str]], counts: Collection[int], delimiter: str) -> np.ndarray:
+    """One row of numbers for each column. An empty cell gives NaN, and so does "nan".
+
+    All cells must have the same decimal mark. `counts` are the columns that should hold whole numbers.
+    """
+    counted = np.isin(np.arange(len(columns)), list(counts))[:, None]
     if delimiter != ";":
-        with suppress(ValueError):  # The usual case, quickly.
-            numbers = {name: np.array(cells, dtype=float) for name, cells in columns.items()}
-            if all(np.isfinite(values).all() for values in numbers.values()) and not any(
-                (numbers[name] % 1).any() for name in numbers if name in counts
-            ):
-                return numbers
+        with suppress(ValueError):  # As programs write numbers.
+            plain = np.array([[cell or "nan" for cell in cells] for cells in columns], dtype=float)
+            if not np.isinf(plain).any() and not (counted & (plain % 1 > 0)).any():
+                return plain
 
-    tidy = {name: [_tidy(cell) for cell in cells] for name, cells in columns.items()}
-    mark = _decimal_mark(tidy, counts, delimiter)
-    table = str.maketrans({_OTHER[mark]: None, " ": None, mark: "."})
-    numbers = {}
-    for name, cells in tidy.items():
-        for row, cell in enumerate(cells):
-            if cell and not (_NUMBER[mark].fullmatch(cell) and math.isfinite(float(cell.translate(table)))):
-                other = (
-                    f" with the decimal mark {mark!r} of the other rows" if looks_like_number(cell) else ""
-                )
-                raise BadNumber(name, row, f"is not a finite number{other}")
-        numbers[name] = np.array([cell.translate(table) or "nan" for cell in cells], dtype=float)
-        # Many programs write the count 1 as 1.000, but those put no semicolons between cells.
-        if name in counts and (delimiter == ";" or mark == "," or (numbers[name] % 1 > 0).any()):
-            marked = [row for row, cell in enumerate(cells) if mark in cell]
-            if marked and all(_NUMBER[_OTHER[mark]].fullmatch(cell) for cell in cells if cell):
-                raise BadNumber(name, marked[0], _AMBIGUOUS)
+    readings = [np.array([[_value(cell, mark) for cell in cells] for cells in columns]) for mark in _NUMBER]
+    numbers, other = sorted(readings, key=lambda reading: np.isinf(reading).sum())
+    _refuse(np.isinf(numbers) & np.isinf(other), "is not a finite number")
+    _refuse(np.isinf(numbers), "has another decimal mark than the other numbers")
+    doubtful = np.isfinite(other) & (numbers != other)
+    if np.isinf(other).any():  # Some cells settle the mark. A count such as 1.200 would contradict them.
+        doubtful &= counted & (numbers % 1 > 0)
+    _refuse(doubtful, _AMBIGUOUS)
     return numbers
 
 
-def _tidy(cell: str) -> str:
-    cell = cell.translate(_SPELLING).strip()
-    return f"-{cell[1:-1]}" if cell.startswith("(") and cell.endswith(")") else cell  # (5) means -5.
+def _value(cell: str, mark: str) -> float:
+    """Infinity stands for a cell that is no number with this decimal mark."""
+    cell = cell.translate(_SPELLING)
+    if cell.lower() in ("", "nan"):
+        return math.nan
+    if not _NUMBER[mark].fullmatch(cell):
+        return math.inf
+    return float(cell.replace(_OTHER[mark], "").replace(" ", "").replace(mark, "."))
 
 
-def _decimal_mark(columns: dict[str, list[str]], counts: Collection[str], delimiter: str) -> str:
-    """The first cell that fits only one mark decides. Without such a cell, a count such as 1.200 does."""
-    unclear = by_count = None
-    for name, cells in columns.items():
-        for row, cell in enumerate(cells):
-            if "." in cell or "," in cell:
-                marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell)]
-                if len(marks) == 1:
-                    return marks[0]
-                if marks and name in counts and not cell.endswith("000"):  # A count has no fraction.
-                    by_count = by_count or ("," if "." in cell else ".")
-                if marks and ("," in cell or delimiter == ";"):
-                    unclear = unclear or (name, row)
-    if unclear and not by_count:
-        raise BadNumber(*unclear, _AMBIGUOUS)
-    return by_count or "."
+def _refuse(wrong: np.ndarray, problem: str) -> None:
+    if wrong.any():
+        row, column = np.argwhere(wrong.T)[0]
+        raise BadNumber(column, row, problem)

@@ -11,7 +11,7 @@ import numpy as np
 from ..errors import UsageError
 from .locked import newest, save_csv
 from .numbers import looks_like_number
-from .sheet import key, read_sheet
+from .sheet import NO_TITLE, key, read_sheet
 
 EVALUATION_COLUMNS = ("step", "mean", "std", "seconds")
 
@@ -30,7 +30,7 @@ def write_table(
     writer = csv.writer(text, lineterminator="\n")
     lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     writer.writerows([csv_text(cell) if isinstance(cell, str) else cell for cell in line] for line in lines)
-    save_csv(path, "\ufeff" * for_excel + text.getvalue())
+    save_csv(path, "\ufeff" + text.getvalue() if for_excel else text.getvalue())
 
 
 def column(rows: Sequence[dict[str, float]], name: str) -> np.ndarray:
@@ -40,14 +40,14 @@ def column(rows: Sequence[dict[str, float]], name: str) -> np.ndarray:
 
 def read_rows(path: Path) -> list[dict[str, float]]:
     """The rows of evaluations.csv or metrics.csv, each without its empty cells."""
-    sheet = read_sheet(newest(path), lambda heading: key(heading) == "step")
+    sheet = read_sheet(newest(path))
     places = {
         key(heading) if key(heading) in EVALUATION_COLUMNS else heading.removeprefix("'"): place
         for place, heading in enumerate(sheet.headings)
         if heading
     }
     if "step" not in places:
-        raise UsageError(f"{path} is damaged: it has no step column.")
+        raise UsageError(f"{path} is damaged: it has no step column. {NO_TITLE}")
     sheet.trim([places["step"]])
     sheet.rows = [row + [""] * (len(sheet.headings) - len(row)) for row in sheet.rows]
     # A user may have added a column of remarks in a spreadsheet.

@@ -1,10 +1,9 @@
 """Decides from a log's headings which column holds what."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from common._folder.sheet import Sheet, key
+from common._folder.sheet import NO_TITLE, Sheet, key
 from common._messages import command
 from common.errors import UsageError
 
@@ -99,12 +98,6 @@ def listed(names: list[str]) -> str:
     return ", ".join(" ".join(name.split())[:60] for name in names[:30]) + ", …" * (len(names) > 30)
 
 
-def marks_headings(view: View) -> Callable[[str], bool]:
-    """Recognises a cell of the line of headings."""
-    keys = {*_USUAL["reward"], "score", "value", *map(key, [*view.named.values(), view.y or "reward"])}
-    return lambda cell: key(cell) in keys or _says(_REWARD, cell)
-
-
 def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
     layouts = _by_wandb_run(sheet)
     for layout in layouts:
@@ -123,7 +116,7 @@ def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
     asked = [name for name in wanted if name not in (None, NO_COLUMN)]
     raise NoRewardColumn(
         f"{sheet.path} has no reward column{''.join(f' and no column {name}' for name in asked)}. "
-        f"Its headings are: {listed(names)}. Name the reward with --column reward=NAME."
+        f"Its headings are: {listed(names)}. Name the reward with --column reward=NAME. {NO_TITLE}"
     )
 
 

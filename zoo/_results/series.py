@@ -133,10 +133,7 @@ class Series:
 
     def _check_no_fall(self, name: str, advice: str) -> None:
         falls = self.rows[1:][np.diff(self.columns[name]) < 0]
-        if len(falls) == 1 and self.sheet.lines[falls[0]] == self.sheet.open_line:
-            self.notes.append(f"{self.sheet.path}: the last line is cut off, and is left out.")
-            self._keep(self.rows != falls[0])
-        elif len(falls):
+        if len(falls):
             raise self.sheet.error(falls[0], f"the {name} falls. {advice}")
 
     def _summed_by_episode(self) -> Columns:

@@ -9,8 +9,9 @@ import numpy as np
 from common._folder.numbers import looks_like_number
 from common._folder.sheet import Sheet, key, read_sheet
 from common.errors import UsageError
+from envs._text import UNREADABLE
 
-from .headings import Layout, find_layouts, listed, marks_headings
+from .headings import Layout, find_layouts, listed
 from .series import Series
 from .trace import Columns, View
 
@@ -32,11 +33,12 @@ class Table:
 
 
 def read_tables(path: Path, view: View, notes: list[str], steps_are_lengths: bool = False) -> list[Table]:
-    sheet = read_sheet(path, marks_headings(view))
+    sheet = read_sheet(path)
     layouts = find_layouts(sheet, view)
+    _check_readable(sheet, [layout.run for layout in layouts if layout.run])
     if sheet.trim({place for layout in layouts for place in layout.places.values()}):
         notes.append(f"{path}: the last line is cut off, and is left out.")
-    _drop_summaries(sheet, notes)
+    _refuse_summary(sheet)
     _drop_empty_rows(sheet, layouts, notes)
 
     tables = []
@@ -45,8 +47,6 @@ def read_tables(path: Path, view: View, notes: list[str], steps_are_lengths: boo
         if steps_are_lengths and "step" in places and not {"step", "length"} & view.named.keys():
             places["length"] = places.pop("step")
         _check_kind_of_rows(layout, view)
-        if sheet.lines[-1:] == [sheet.open_line] and places.get("reward") == len(sheet.rows[-1]) - 1:
-            notes.append(f"{path} has no last line end. If it was cut off, its last reward is wrong.")
         numbers = sheet.numbers({role: places[role] for role in places if role not in SPLITS}, _COUNTS)
         for about, rows in _split_into_runs(layout, view):
             table = Table({}, None, about, {role: layout.headings[role] for role in about}, layout)
@@ -66,20 +66,12 @@ def read_tables(path: Path, view: View, notes: list[str], steps_are_lengths: boo
     return tables
 
 
-def _drop_summaries(sheet: Sheet, notes: list[str]) -> None:
-    """Drops rows such as "Total" and "Mean" that a user added below the episodes."""
-    while len(sheet.rows) > 1:
-        last = sheet.rows[-1]
-        words = [
-            cell
-            for place, cell in enumerate(last)
-            if key(cell) in _SUMMARIES
-            and not any(row[place : place + 1] == [cell] for row in sheet.rows[:-1])
-        ]
-        if not words:
-            return
-        notes.append(f"{sheet.path}, line {sheet.lines[-1]}: the row {words[0]!r} is left out.")
-        del sheet.rows[-1], sheet.lines[-1]
+def _refuse_summary(sheet: Sheet) -> None:
+    """A row such as "Total" or "Mean" below the episodes would count as one of them."""
+    *above, last = sheet.rows or [[]]
+    for place, cell in enumerate(last):
+        if above and key(cell) in _SUMMARIES and not any(row[place : place + 1] == [cell] for row in above):
+            raise sheet.error(-1, f"the row {cell!r} is not an episode. Remove the line.")
 
 
 def _drop_empty_rows(sheet: Sheet, layouts: list[Layout], notes: list[str]) -> None:
@@ -126,6 +118,14 @@ def _check_kind_of_rows(layout: Layout, view: View) -> None:
                     raise sheet.error(row, f"{cell!r:.40} is not an episode's number. Remove the line.")
 
 
+def _check_readable(sheet: Sheet, labels: list[str]) -> None:
+    for label in dict.fromkeys(labels):
+        if UNREADABLE in label:
+            raise UsageError(
+                f"{sheet.path}: the name {label!r:.40} is not UTF-8. Save the file as CSV UTF-8."
+            )
+
+
 def _split_into_runs(layout: Layout, view: View) -> list[tuple[dict[str, str], np.ndarray]]:
     """What each run has in the columns of `SPLITS`, and its rows."""
     sheet, columns = layout.sheet, {}
@@ -140,6 +140,7 @@ def _split_into_runs(layout: Layout, view: View) -> list[tuple[dict[str, str], n
                 raise sheet.error(
                     cells.index(""), f"the {role} is empty. Fill it in, or use --column {role}=none."
                 )
+            _check_readable(sheet, cells)
             columns[role] = cells
     if not columns:
         return [({}, np.arange(len(sheet.rows)))]

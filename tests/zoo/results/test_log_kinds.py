@@ -140,15 +140,6 @@ def test_each_environment_in_one_file_gets_a_panel():
     assert [(row.env, row.score) for row in rows] == [("Taxi-v4", 5), ("CartPole-v1", 6)]
 
 
-@pytest.mark.parametrize(
-    "lines", [("run,reward", "1,5", "2,7", "Total,12"), ("reward,day", "5,Mo", "7,Tu", "12,SUM")]
-)
-def test_a_total_is_left_out_with_a_note(lines):
-    comparison = zoo.compare(write("mine.csv", *lines))
-    assert scores(comparison) == [("mine", 1, None, 7)]
-    assert "line 4: the row" in comparison.text
-
-
 def test_thousands_in_steps_are_read_where_nothing_else_fits():
     comparison = zoo.compare(write("a.csv", "step;reward", "1.200;1,5", "2.400;2", "12.000;3"), smooth=1)
     assert points(comparison) == [[1200, 1.5], [2400, 2], [12000, 3]]

@@ -53,7 +53,6 @@ def spreadsheet(text):
         lambda text: text,
         lambda text: text.replace("\n", "\r\r\n"),
         lambda text: text.replace("r,l,t", "R, L, T").replace("\n", "\n\n"),
-        lambda text: "Reward, as logged on Monday\n\n" + text,
         lambda text: text + "17.0,1",
         lambda text: text + "1",
         str.rstrip,
@@ -102,7 +101,7 @@ def test_an_easy_rl_folder_is_drawn_by_episode(refused):
         "Step;Episode Reward;\n1.000;1,5;\n;;\n2.000;-1.234,25;\n",
         'step,reward\n"1,000",1.5\n"2,000","-1,234.25"\n',
         "step\treward\n1 000\t1,5\n2\u00a0000\t−1234,25\n",
-        "sep=;\nMy rewards\nreward;step;note\n1.5;1000;a, b\n-1234.25;2000;\n",
+        "\n;;\nreward;step;note, if any\n1.5;1000;a, b\n-1234.25;2000;\n",
         "length,return,avg_reward\n1000,1.5,0\n1000,-1234.25,0\n",
         "episode,steps,reward\n1,1000,1.5\n2,1000,-1234.25\n",
         "r,l,t\n1.5,1000,\n-1234.25,1000,\n",
@@ -117,9 +116,8 @@ def test_an_easy_rl_folder_is_drawn_by_episode(refused):
         "Epoch\tAverageEpRet\tMaxEpRet\tTotalEnvInteracts\n0\t1.5\t9\t1000\n1\t-1234.25\t9\t2000\n",
         "step,seed,reward\n1000,71,1.5\n2000,72,-1234.25\n",  # A new seed for each episode.
         "step,env,reward\n1000,0,1.5\n2000,1,-1234.25\n",  # The number of a parallel environment.
-        "Episodes,2\nSeed,3\nstep,reward\n1000,1.5\n2000,-1234.25\n",
-        "step,reward\n1000,1.5\n2000,-1234.25\nTotal,-1232.75\nMean:,-616.375\n",
-        "reward,step\n1.5,1000\n,1500\n-1234.25,2000\n7,3",
+        "# step,reward\n1000,1.5\n# step,reward\n2000,-1234.25",  # As numpy.savetxt appends.
+        "reward,step\n1.5,1000\n,1500\n-1234.25,2000\n7",
     ],
 )
 def test_a_plain_csv(text):
@@ -132,9 +130,12 @@ def test_one_column_with_decimal_commas():
     assert curve("log.csv") == [[1, 1.5], [2, 2]]
 
 
-def test_a_last_reward_that_may_be_cut_off_gets_a_message():
-    Path("log.csv").write_text("step,reward\n1,150\n2,15")
-    assert "If it was cut off" in zoo.compare("log.csv").text
+@pytest.mark.parametrize("encoding", ["cp1252", "cp1251", "gbk"])
+def test_excels_plain_csv_is_read_unless_a_label_is_in_its_code_page(refused, encoding):
+    Path("log.csv").write_bytes("step;reward;remark\r\n10;1,5;20°C\r\n".encode(encoding))
+    assert curve("log.csv") == [[10, 1.5]]
+    Path("log.csv").write_bytes("step;reward;algo\r\n10;1,5;20°C\r\n".encode(encoding))
+    assert "Save the file as CSV UTF-8" in refused("compare", "log.csv")
 
 
 @pytest.mark.parametrize(
@@ -142,17 +143,27 @@ def test_a_last_reward_that_may_be_cut_off_gets_a_message():
     [
         ("step;reward\n1;1.234\n2;5\n", "line 2: the reward '1.234' could have decimals or thousands"),
         ('step,reward\n1,"1,234"\n', "could have decimals or thousands"),
-        ("step;reward\n1;1,5\n2;2.5\n", "line 3"),
+        ("step;reward\n1;1,5\n2;2.5\n", "'1,5' has another decimal mark"),
         ("step,reward\n1,1,5\n", "3 cells under 2 headings"),
         ("r,l\n#DIV/0!,1\n", "line 2: the reward '#DIV/0!'"),
-        ("r,l\n,10\n2,10\n", "line 2: the reward ''"),  # Without this row, all later steps would be wrong.
-        ("step,reward\n1,nan\n", "line 2: the reward 'nan' is not a finite number"),
+        (
+            "r,l\n,10\n2,10\n",
+            "line 2: the reward is missing",
+        ),  # Without this row, all later steps would be wrong.
+        ("step,reward\n1,inf\n", "line 2: the reward 'inf' is not a finite number"),
+        ("step,reward\n1,(5)\n", "line 2: the reward '(5)' is not a finite number"),
+        ("Monday's log\nstep,reward\n1,2\n", "delete any title"),
+        ("Reward of DQN\n\nstep,reward\n1,2\n", "line 3: the reward 'step,reward' is not a finite number"),
+        ("Reward, on Monday\nr,l,t\n1,2,3\n", "delete any title"),
+        ("run,reward\n1,5\n2,7\nTotal,12\n", "line 4: the row 'Total' is not an episode"),
+        ("reward,day\n5,Mo\n7,Tu\n12,SUM\n", "line 4: the row 'SUM' is not an episode"),
+        ("reward,step\n1,1000\n2,2000\n7,3", "line 4: the step falls"),
         ("step,reward\n1,2\nSumme,2\n", "line 3: the step 'Summe'"),
         ("step,reward\n1,2\n2,2\n1,2\n2,2\n", "line 4: the step falls"),
         ("red_reward,blue_reward\n1,2\n", "Choose one, as in --column reward=red_reward"),
         ("reward,Reward\n1,2\n", "several columns"),
         ("step;reward\n1.200;1.5\n2.400;2.5\n12.000;3.5\n", "line 2: the step '1.200' could have decimals"),
-        ("step;reward\n1.000;1.5\n2.000;2.5\n", "could have decimals or thousands"),
+        ("step;reward\n1.000;15\n2.000;25\n", "could have decimals or thousands"),
         ("step,reward\n800,1.5\n1.600,2.5\n", "line 3: the step '1.600' could have decimals"),
         ('step,reward\n"1,200","1,5"\n', "could have decimals or thousands"),
         ("run,reward\n1,5\n2,7\nGesamt,12\n", "line 4: 'Gesamt' is not an episode's number"),
