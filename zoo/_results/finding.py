@@ -9,12 +9,12 @@ from common._runs.run import Run
 from common.errors import UsageError
 
 from .headings import NoRewardColumn
-from .logs import PARALLEL_MONITOR, read_logs, tell_apart
+from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, read_logs, tell_apart
 from .reference import MARKER
 from .runs import is_run_folder, read_run, read_run_folder
 from .trace import Trace, View
 
-_NOT_RUNS = ("comparison.csv", "testing_results.csv")
+_NOT_RUNS = ("comparison.csv", "trials.csv", "testing_results.csv")
 
 
 def find_traces(items: Iterable[Run | str | Path], view: View, notes: list[str]) -> list[Trace]:
@@ -77,10 +77,10 @@ def _walk(top: Path, view: View) -> Iterator[Path]:
 
 def _logs_among(files: list[str], view: View) -> list[str]:
     """Where a tool writes several files about one run, this keeps the one that the view needs."""
-    logs = {name for name in files if name.lower().endswith(".csv") or name == "train_rewards.npy"}
+    logs = {name for name in files if name.lower().endswith(".csv") or name in EASY_RL_ARRAYS}
     monitors = {name for name in logs if name.lower().endswith("monitor.csv")}
     if monitors and "progress.csv" in logs:
         logs -= {"progress.csv"} if view.draws_episodes else monitors
     if "training_results.csv" in logs:
-        logs.discard("train_rewards.npy")
+        logs -= set(EASY_RL_ARRAYS)
     return sorted(name for name in logs if name not in _NOT_RUNS and not name.startswith((".", "~$")))

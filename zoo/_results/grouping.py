@@ -73,31 +73,31 @@ def _panel_for_log(trace: Trace, panels: list[Panel], notes: list[str]) -> Panel
         )
         if panel.env == env and (not record or standard):
             return panel
-    title = env + " (logs)" * any(panel.title == env for panel in panels)
+    title = f"{env} (logs)" if any(panel.title == env for panel in panels) else env
     panels.append(Panel(env, title, [], spec.reward_threshold if spec else None))
     return panels[-1]
 
 
 def _make_groups(traces: list[Trace], notes: list[str]) -> list[Group]:
     groups = []
-    log_labels = _shortest_names({trace.name for trace in traces if trace.status == "log"})
-    for same_name in _split(traces, lambda trace: trace.name):
+    log_labels = _shortest_names({(*trace.folders, trace.name) for trace in traces if trace.status == "log"})
+    for same_name in _split(traces, lambda trace: (*trace.folders, trace.name)):
+        first = same_name[0]
+        name = log_labels.get((*first.folders, first.name), first.name)
         versions = _code_versions(same_name)
         variants = _split(
             same_name, lambda trace: _frozen([_settings(trace, {}), trace.record.get("code_hash")])
         )
         details = _differences([_settings(variant[0], versions) for variant in variants])
         named = [
-            Group(
-                " ".join([log_labels.get(variant[0].name, variant[0].name), *detail]),
-                _once_each(variant, notes),
-            )
+            Group(" ".join([name, *detail]), _once_each(variant, notes))
             for variant, detail in zip(variants, details, strict=True)
         ]
         groups += sorted(named, key=lambda group: _natural(group.label))
     for clash in _split(groups, lambda group: group.label):
-        for group in clash if len(clash) > 1 else ():
-            group.label += " (log)" * (group.traces[0].status == "log")
+        for group in clash:
+            if len(clash) > 1 and group.traces[0].status == "log":
+                group.label += " (log)"
     _note_unlike_references(groups, notes)
     return groups
 
@@ -213,10 +213,10 @@ def _shown(value: Any) -> str:
     return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)
 
 
-def _shortest_names(paths: set[str]) -> dict[str, str]:
+def _shortest_names(paths: set[tuple[str, ...]]) -> dict[tuple[str, ...], str]:
     """As few of their last parts as tell them apart."""
-    for depth in range(1, max((path.count("/") + 2 for path in paths), default=2)):
-        names = {path: "/".join(path.split("/")[-depth:]) for path in paths}
+    for depth in range(1, max(map(len, paths), default=1) + 1):
+        names = {path: "/".join(path[-depth:]) for path in paths}
         if len(set(names.values())) == len(paths):
             break
     return names

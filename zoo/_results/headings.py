@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
+from common._folder.numbers import looks_like_number
 from common._folder.sheet import NO_TITLE, Sheet, key
 from common._messages import command
 from common.errors import UsageError
+from envs._text import UNREADABLE
 
 from .trace import View
 
@@ -15,28 +17,35 @@ _USUAL = {
                "totalreward", "epreward", "epreturn", "returns"),
     "step_reward": (),  # The reward of one step. Only --column gives this role.
     "step": ("step", "globalstep", "totalsteps", "totaltimesteps", "timestep", "timestepstotal",
-             "numtimesteps", "envsteps", "totalenvinteracts", "steps", "timesteps"),
+             "numtimesteps", "envsteps", "totalenvinteracts", "numenvstepssampledlifetime", "steps",
+             "timesteps"),
     "length": ("length", "l", "episodelength", "episodiclength", "eplength", "eplen"),
-    "seconds": ("seconds", "t", "timeelapsed"),
+    "seconds": ("seconds", "t", "timeelapsed", "timetotals"),
     "episode": ("episode", "episodes", "ep", "episodeid", "episodeindex", "episodenumber", "iepisode"),
     "algo": ("algo", "algorithm", "algoname", "method", "agent", "experiment", "expname"),
     "seed": ("seed", "randomseed", "runseed"),
     "run": ("run", "runid", "runname", "trial"),
     "env": ("env", "envname", "environment", "envid"),
 }  # fmt: skip
+# The running means of Stable-Baselines3, RLlib and Spinning Up, whose tables hold no episode's own reward.
+_USUAL_MEANS = ("eprewmean", "episodereturnmean", "episoderewardmean", "averageepret")
 ROLES = tuple(_USUAL)
 NO_COLUMN = "none"  # --column step=none reads a log as if it had no step column.
 
+_LIST = re.compile(r"\[[-+\d\s.,e]*\]")
 _REWARD = re.compile(r"reward|\b(ep)?(rews?|rets?|returns?)\b")
 _SCORE = re.compile(r"\bscores?\b")
 _MEAN = re.compile(r"mean|avg|averag|smooth|moving|running|rolling|\b(ma|ema|ewma|sma|last \d+)\b")
 _OTHER_STATISTIC = re.compile(r"\b(min|max|std|stddev|var|best|worst|loss|error|scale|threshold|coef)\b")
 _EVALUATION = re.compile(r"\b(eval|evaluation|test|testing|val|validation)\b")
-_NOT_A_REWARD = re.compile(r"\b(loss|entropy|len|length|fps|kl|variance)\b")
+_NOT_A_REWARD = re.compile(
+    r"\b(loss|entropy|len|lengths?|fps|kl|variance|eps|epsilon|lr|rate|alpha|gamma|time|timestamp|seconds"
+    r"|steps?|timesteps|frames?|epochs?|iter|iterations?|updates?|index)\b"
+)
 
 
 class NoRewardColumn(UsageError):
-    pass
+    """The file is no log of rewards, as far as the zoo can tell."""
 
 
 @dataclass
@@ -104,25 +113,43 @@ def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
         _assign_roles(layout, view)
     if usable := [layout for layout in layouts if layout.places.keys() & {"reward", "step_reward", "y"}]:
         return usable
-    names = list(layouts[0].names.values())
-    if tag := layouts[0].tag:
-        raise UsageError(
-            f"{sheet.path} is TensorBoard's export of {tag}, which is no reward. Draw it with "
-            f"{command('--y', tag)}, or read it as the reward with {column_flag('reward', 'Value')}."
-        )
+    raise _no_reward(layouts[0], view)
+
+
+def _no_reward(layout: Layout, view: View) -> UsageError:
+    path, names = layout.sheet.path, list(layout.names.values())
     if not names:
-        raise NoRewardColumn(f"{sheet.path} is empty.")
+        return NoRewardColumn(f"{path} is empty.")
+    if all(map(looks_like_number, names)):
+        return UsageError(
+            f"{path}: the header is missing, for the first row holds only numbers. Add a line above it that "
+            "names the columns. For a Monitor file of Stable-Baselines3, that line is r,l,t."
+        )
+    if UNREADABLE in "".join(names):
+        return NoRewardColumn(f"{path}: its headings are not UTF-8. Save the file as CSV UTF-8.")
+    if layout.tag:
+        return NoRewardColumn(
+            f"{path} is TensorBoard's export of {layout.tag}, which is no reward. Draw it with "
+            f"{command('--y', layout.tag)}, or read it as the reward with {column_flag('reward', 'Value')}."
+        )
+    if layout.from_tensorboard:
+        return NoRewardColumn(
+            f"{path} is an export from TensorBoard that does not say which scalar it holds. If that is the "
+            f"reward, add {column_flag('reward', 'Value')}. Otherwise draw it with --y Value."
+        )
     wanted = (view.named.get("reward"), view.named.get("step_reward"), view.y)
     asked = [name for name in wanted if name not in (None, NO_COLUMN)]
-    raise NoRewardColumn(
-        f"{sheet.path} has no reward column{''.join(f' and no column {name}' for name in asked)}. "
+    return NoRewardColumn(
+        f"{path} has no reward column{''.join(f' and no column {name}' for name in asked)}. "
         f"Its headings are: {listed(names)}. Name the reward with --column reward=NAME. {NO_TITLE}"
     )
 
 
 def _by_wandb_run(sheet: Sheet) -> list[Layout]:
     """W&B heads a column with "RUN - METRIC", and adds two more that end in __MIN and __MAX."""
-    names = {place: heading for place, heading in enumerate(sheet.headings) if heading}
+    # RLlib writes whole lists into cells, under headings such as hist_stats/episode_reward.
+    lists = {place for row in sheet.rows[:1] for place, cell in enumerate(row) if _LIST.fullmatch(cell)}
+    names = {place: heading for place, heading in enumerate(sheet.headings) if heading and place not in lists}
     if not any(
         name.endswith("__MIN") or (sheet.headings[0] == "Step" and _is_reward(name.partition(" - ")[2]))
         for name in names.values()
@@ -145,16 +172,10 @@ def _assign_roles(layout: Layout, view: View) -> None:
         if role != "reward" and role not in layout.places.keys() | ignored:
             layout.assign(role, _first_usual(layout.free(), usual))
 
-    if layout.from_tensorboard:
-        stem = layout.sheet.path.stem
-        tagged = re.search(r"(?:^|[-_])tag-(.+)", stem)
-        layout.tag = tagged[1] if tagged else stem if _says(_NOT_A_REWARD, stem) else None
-    if not (layout.places.keys() | ignored) & {"reward", "step_reward"} and (
-        layout.tag is None or _is_reward(layout.tag) or _says(_SCORE, layout.tag)
-    ):
-        free = layout.free()
-        training = {place: name for place, name in free.items() if not _says(_EVALUATION, name)}
-        layout.assign("reward", _rewards(training) or _rewards(free))
+    if layout.from_tensorboard and (tagged := re.search(r"(?:^|[-_])tag-(.+)", layout.sheet.path.stem)):
+        layout.tag = tagged[1]
+    if not (layout.places.keys() | ignored) & {"reward", "step_reward"}:
+        _assign_reward(layout)
 
     if view.y:
         is_tag = layout.tag and key(layout.tag).endswith(key(view.y))
@@ -165,6 +186,34 @@ def _assign_roles(layout: Layout, view: View) -> None:
     elif view.metric == "eval":
         evaluations = {place: name for place, name in layout.names.items() if _says(_EVALUATION, name)}
         layout.assign("y", _rewards(evaluations))
+
+
+def _assign_reward(layout: Layout) -> None:
+    if layout.tag:
+        if _is_reward(layout.tag) or _says(_SCORE, layout.tag):
+            layout.assign("reward", layout.matching("Value"))
+        return
+    free = layout.free()
+    training = {place: name for place, name in free.items() if not _says(_EVALUATION, name)}
+    layout.assign("reward", _rewards(training) or _rewards(free))
+    if layout.averaged and not _first_usual(free, _USUAL_MEANS) and (unknown := _unknown_numbers(layout)):
+        mean = layout.headings["reward"]
+        raise UsageError(
+            f"{layout.sheet.path}: {mean} is a running mean, and another column may hold each episode's own "
+            f"reward ({listed(unknown)}). Choose with {column_flag('reward', unknown[0])} or "
+            f"{column_flag('reward', mean)}."
+        )
+
+
+def _unknown_numbers(layout: Layout) -> list[str]:
+    """The columns of numbers whose headings do not tell what they hold."""
+    telling = (_NOT_A_REWARD, _MEAN, _OTHER_STATISTIC, _EVALUATION)
+    return [
+        name
+        for place, name in layout.free().items()
+        if not any(_says(pattern, name) for pattern in telling)
+        and any(looks_like_number(cell) for row in layout.sheet.rows for cell in row[place : place + 1])
+    ]
 
 
 def _first_usual(names: dict[int, str], usual: tuple[str, ...]) -> list[int]:
@@ -188,9 +237,9 @@ def _rewards(names: dict[int, str]) -> list[int]:
         or [place for place in rewards if not _says(_MEAN, names[place])]
         or _first_usual(names, ("score",))
         or [place for place in scores if not _says(_MEAN, names[place])]
+        or _first_usual(names, _USUAL_MEANS)
         or rewards
         or scores
-        or [place for place, name in names.items() if key(name) == "value"]
     )
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from common._folder.numbers import looks_like_number
 from common._folder.sheet import MAX_BYTES, key
 from common._settings.layers import read_json
 from common.errors import UsageError
@@ -18,9 +19,10 @@ from .trace import Columns, Trace, View
 
 # Stable-Baselines3 writes one of these for each parallel environment.
 PARALLEL_MONITOR = re.compile(r"\d+\.monitor\.csv", re.IGNORECASE)
-EASY_RL_FILES = ("training_results.csv", "train_rewards.npy")
+EASY_RL_ARRAYS = ("train_rewards.npy", "rewards_train.npy")  # The second is the name in its older folders.
+EASY_RL_FILES = ("training_results.csv", *EASY_RL_ARRAYS)
 _NAMELESS = re.compile(
-    r"(\d+\.)?monitor|progress|train_rewards|(training_)?results|episodes|logs?", re.IGNORECASE
+    r"(\d+\.)?monitor|progress|train_rewards|rewards_train|(training_)?results?|episodes|logs?", re.IGNORECASE
 )
 
 
@@ -31,7 +33,10 @@ def read_logs(paths: list[Path], view: View, notes: list[str]) -> list[Trace]:
         whole = replace(view, named=view.named | dict.fromkeys(SPLITS, NO_COLUMN))
         parts = [_read_monitor(each, whole, notes) for each in paths]
         if len({np.sum(np.diff(part.episodes["seconds"]) < 0) for part in parts}) > 1:
-            notes.append(f"{path.parent}: only some files show a restart, so the order may be inexact.")
+            raise UsageError(
+                f"{path.parent}: only some monitor files show a restart, so the order of the episodes is "
+                f"unknown. Name one of the files alone, such as {path}."
+            )
         return [_trace(path.parent, path, _merge(parts), view)]
     if path.suffix.lower() == ".npy":
         tables = [Table({"reward": _read_array(path)})]
@@ -40,8 +45,6 @@ def read_logs(paths: list[Path], view: View, notes: list[str]) -> list[Trace]:
     for table in tables:
         if table.headings.get("reward") == "r" and "seconds" in table.episodes:
             table.episodes["seconds"] = _continued([table.episodes["seconds"]])
-        if table.layout and table.layout.from_tensorboard and not table.layout.tag and not view.named:
-            notes.append(f"{path} does not say which scalar it holds. Its Value is read as the reward.")
     traces = [_trace(path, path, table, view) for table in tables]
     if path.name in EASY_RL_FILES:
         for trace in traces:
@@ -66,17 +69,18 @@ def _trace(place: Path, path: Path, table: Table, view: View) -> Trace:
     run = layout.run if layout else None
     details = [*filter(None, [run]), *(f"{table.headings[role]} {value}" for role, value in about.items())]
     names = [run and _without_seed(run), about.get("algo")]
-    if "algo" in about and not about["algo"][0].isalpha():
+    if "algo" in about and looks_like_number(about["algo"]):
         names[1] = f"{table.headings['algo']}={about['algo']}"
     if "run" in about and about["run"][0].isalpha() and not any(names):
         names.append(re.sub(r"(?i)^(run|trial)[-_ ]?\d+$", "", _without_seed(about["run"])))
-    label = " ".join(filter(None, names)).replace("/", "-")
+    label = " ".join(filter(None, names))
+    *folders, name = [*log_name(path), label] if label else log_name(path)
 
     stated = re.search(r'env_id"*\s*:\s*"*([\w./-]+)', layout.sheet.above if layout else "", re.IGNORECASE)
     values = table.episodes["reward"] if table.episodes else (table.points or {})["y"]
     trace = Trace(
-        str(place) + f" ({', '.join(details)})" * bool(details),
-        _name(path) + f"/{label}" * bool(label),
+        f"{place} ({', '.join(details)})" if details else str(place),
+        name,
         "log",
         about.get("env") or (stated[1] if stated and stated[1] not in ("None", "null") else None),
         identity=(hashlib.sha256(np.ascontiguousarray(values).data).hexdigest(), *details),
@@ -84,6 +88,7 @@ def _trace(place: Path, path: Path, table: Table, view: View) -> Trace:
         headings=table.headings,
         named_roles=[role for role, name in view.named.items() if layout and layout.matching(name)],
         averaged=bool(layout and layout.averaged),
+        folders=tuple(folders),
     )
     return view.fill(trace, table.episodes, table.points)
 
@@ -99,7 +104,7 @@ def _name_from_params(trace: Trace, path: Path, notes: list[str]) -> None:
     if env and isinstance(env, str):
         trace.env = env
     if algo and isinstance(algo, str):
-        trace.name = algo.replace("/", "-")
+        trace.name, trace.folders = algo, ()
         trace.hyperparameters = {
             name: value
             for name, value in params.items()
@@ -111,13 +116,14 @@ def _without_seed(name: str) -> str:
     return re.sub(r"[-_ .]?(?<![a-z])seed[-_ =]?\d+", "", name, flags=re.IGNORECASE).strip("-_ ")
 
 
-def _name(path: Path) -> str:
-    """The path without parts such as "monitor". Logs that differ only in "seed 3" share a name."""
-    parts = list(path.resolve().with_suffix("").parts[1:])
+def log_name(path: Path) -> list[str]:
+    """The path's parts, without last ones such as "monitor". Logs that differ only in "seed 3" share them."""
+    path, home = path.resolve().with_suffix(""), Path.home().resolve()
+    parts = list(path.relative_to(home if home in path.parents else path.anchor).parts)
     while len(parts) > 1 and _NAMELESS.fullmatch(parts[-1]):
         parts.pop()
     parts[-1] = parts[-1].removesuffix(".monitor")
-    return "/".join(filter(None, map(_without_seed, parts))) or parts[-1]
+    return list(filter(None, map(_without_seed, parts))) or parts[-1:]
 
 
 def _read_monitor(path: Path, view: View, notes: list[str]) -> Table:

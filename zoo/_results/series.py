@@ -7,6 +7,7 @@ from common.errors import UsageError
 from .headings import Layout, column_flag
 from .trace import Columns, View
 
+_FEWEST_RISES = 9  # The lengths of fewer episodes may all rise by chance.
 _SEVERAL_RUNS = "If a column tells several runs apart, name it with --column seed=NAME or --column algo=NAME."
 
 
@@ -30,6 +31,8 @@ class Series:
             return {}
         self._drop_unused_columns()
         self._reverse_if_newest_first()
+        if self.role == "reward":
+            self._check_end()
         if "step" in self.columns and self.layout.steps_are_unclear and "step" not in self.view.named:
             self._settle_steps()
         if "step" not in self.columns and "length" in self.columns:
@@ -71,19 +74,37 @@ class Series:
                     self._keep(slice(None, None, -1))
                 return
 
+    def _check_end(self) -> None:
+        """Programs write nan until an episode has ended. At the end of a log, it marks a run that broke."""
+        last = np.flatnonzero(~np.isnan(self.columns["reward"]))[-1]
+        for row in self.rows[last + 1 :]:
+            if self.sheet.rows[row][self.layout.places["reward"]].strip():
+                raise self.sheet.error(
+                    row,
+                    "the reward is nan from here on, so the run may have diverged. "
+                    "To score it on the earlier rows, remove these.",
+                )
+
     def _settle_steps(self) -> None:
         """A column that always rises is the total so far. One that goes up and down holds the lengths."""
         self._check_filled("step")
         changes, heading = np.diff(self.columns["step"]), self.headings["step"]
         rises, falls = changes[changes > 0], changes[changes < 0]
+        choice = (
+            f"Use {column_flag('step', heading)} if it is the total so far, "
+            f"or {column_flag('length', heading)} if it is each episode's length."
+        )
         if len(rises) == len(changes):
+            if "episode" in self.columns and 0 < len(rises) < _FEWEST_RISES:
+                raise UsageError(
+                    f"{self.sheet.path} has too few rows to tell what {heading} counts. {choice}"
+                )
             return
         restarts = len(rises) > len(changes) / 2 and (len(falls) <= len(changes) / 10 or np.ptp(rises) == 0)
         if len(rises) and (restarts or not len(falls)):
             raise self.sheet.error(
                 self.rows[np.flatnonzero(changes <= 0)[0] + 1],
-                f"{heading} rises in other rows, but not here. Use {column_flag('step', heading)} if it is "
-                f"the total so far, or {column_flag('length', heading)} if it is each episode's length.",
+                f"{heading} rises in other rows, but not here. {choice}",
             )
         self.columns["length"] = self.columns.pop("step")
         self.headings["length"] = self.headings.pop("step")

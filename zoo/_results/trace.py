@@ -16,7 +16,7 @@ Columns = dict[str, np.ndarray]
 @dataclass
 class Trace:
     place: str
-    name: str  # The label, the algorithm or the log's path.
+    name: str  # The label, the algorithm or the log's name.
     status: Literal["finished", "unfinished", "failed", "log"]
     env: str | None = None
     record: dict[str, Any] = field(default_factory=dict)  # A run's config.json.
@@ -30,6 +30,7 @@ class Trace:
     headings: dict[str, str] = field(default_factory=dict)  # The column of a log that was read for each role.
     named_roles: list[str] = field(default_factory=list)  # The roles of --column whose heading the log has.
     averaged: bool = False  # Whether a log's rewards are a running mean.
+    folders: tuple[str, ...] = ()  # What stands before a log's name in its path. It tells equal names apart.
     hyperparameters: dict[str, Any] = field(default_factory=dict)  # From a log's params.json.
 
 

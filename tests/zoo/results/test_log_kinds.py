@@ -57,7 +57,7 @@ def test_a_wandb_export_has_a_run_for_each_name():
     assert "running mean" not in comparison.text
 
 
-@pytest.mark.parametrize("name", ["run-PPO_1-tag-train_loss", "run-PPO_1-tag-time_clip_range", "value_loss"])
+@pytest.mark.parametrize("name", ["run-PPO_1-tag-train_loss", "run-PPO_1-tag-time_clip_range"])
 def test_tensorboard_exports_count_only_if_they_hold_a_reward(refused, name):
     write("tb/run-PPO_1-tag-rollout_ep_rew_mean.csv", "Wall time,Step,Value", "17.5,10,1", "18.5,20,150.5")
     other = write(f"tb/{name}.csv", "Wall time,Step,Value", "17.5,10,888", "18.5,20,750.5")
@@ -71,9 +71,68 @@ def test_tensorboard_exports_count_only_if_they_hold_a_reward(refused, name):
     assert (points(drawn), drawn.rows[0].score) == ([[10, 888], [20, 750.5]], None)
 
 
-def test_a_tensorboard_export_without_its_tag_gets_a_note():
-    comparison = zoo.compare(write("PPO_1.csv", "Wall time,Step,Value", "17.5,10,1"))
-    assert "does not say which scalar" in comparison.text
+@pytest.mark.parametrize("name", ["PPO_1.csv", "reward_shaping_1.csv"])
+def test_a_tensorboard_export_without_its_tag_is_a_reward_only_if_the_user_says_so(refused, name):
+    write(name, "Wall time,Step,Value", "17.5,10,3")
+    assert "--column reward=Value" in refused("compare", name)
+    assert zoo.compare(name, column="reward=Value").rows[0].score == 3
+    drawn = zoo.compare(name, y="Value")
+    assert (points(drawn), drawn.rows[0].score) == ([[10, 3]], None)
+
+
+def test_a_running_mean_is_not_taken_beside_a_column_that_may_be_the_reward(refused):
+    write("a.csv", "episode,points,avg_reward", "1,10,10", "2,30,20")
+    assert "--column reward=points or --column reward=avg_reward" in refused("compare", "a.csv")
+    assert zoo.compare("a.csv", column="reward=points").rows[0].score == 30
+    assert zoo.compare("a.csv", column="reward=avg_reward").rows[0].score == 20
+    write("b.csv", "episode,epsilon,loss,day,avg_reward", "1,0.9,7,Mo,10", "2,0.8,6,Tu,20")
+    assert zoo.compare("b.csv").rows[0].score == 20
+
+
+@pytest.mark.parametrize(
+    ("mean", "steps"),
+    [
+        ("episode_reward_mean", "timesteps_total"),
+        ("env_runners/episode_return_mean", "num_env_steps_sampled_lifetime"),
+    ],
+)
+def test_rllibs_progress_file(mean, steps):
+    write(
+        "rllib/progress.csv",
+        f"episode_reward_max,{mean},{steps},done,pid,hist_stats/episode_reward,policy_reward_mean/main",
+        "nan,nan,4000,False,11,[],nan",
+        '60,20,8000,False,11,"[10.0, 60.0]",1',
+        '190,150,12000,True,11,"[110.0, 190.0]",2',
+    )
+    comparison = zoo.compare("rllib")
+    assert scores(comparison) == [("rllib", 1, 12000, 150)]
+    assert points(comparison) == [[8000, 20], [12000, 150]]
+
+
+def test_labels_stay_as_they_were_typed():
+    labels = ["DQN w/o target", "DQN w-o target", "lr 1/2", "lr 1-2", "3-step SARSA", "a/b", "c/b", "/x/y"]
+    lines = [f"{label},{score}" for score, label in enumerate(labels)]
+    rows = zoo.compare(write("labels.csv", "algo,reward", *lines)).rows
+    assert [(row.label, row.score) for row in rows] == [(label, n) for n, label in enumerate(labels)]
+
+
+@pytest.mark.parametrize("above", [[], ['#{"t_start": 100}']])
+def test_a_monitor_file_without_its_header_is_refused(refused, above):
+    write("ppo/monitor.csv", *above, "12.0,12,0.5", "20.0,20,0.7")
+    message = refused("compare", "ppo")
+    assert "the header is missing" in message and "r,l,t" in message
+
+
+def test_easy_rls_older_folders():
+    for name, folder in [
+        ("rewards_train", "DQN/results/20210313"),
+        ("train_rewards", "PPO/20211221/results"),
+    ]:
+        Path("old", folder).mkdir(parents=True)
+        np.save(f"old/{folder}/{name}.npy", [1, 20])
+        np.save(f"old/{folder}/ma_{name}.npy", [1, 2])
+        np.save(f"old/{folder}/{name.replace('train', 'eval')}.npy", [200])
+    assert scores(zoo.compare("old")) == [("20210313", 1, None, 20), ("20211221", 1, None, 20)]
 
 
 def test_easy_rl_folders_are_named_and_grouped_by_their_params():
@@ -89,7 +148,7 @@ def test_easy_rl_folders_are_named_and_grouped_by_their_params():
     assert {row.env for row in comparison.rows} == {"CartPole-v1"}
 
 
-def test_monitor_rows_after_a_restart_come_last():
+def test_monitor_rows_after_a_restart_come_last(refused):
     write("a2c/0.monitor.csv", '#{"t_start": 100}', "r,l,t", "1,10,10", "3,10,70", "5,10,5", "7,10,20")
     write("a2c/1.monitor.csv", '#{"t_start": 101}', "r,l,t", "2,10,10", "4,10,70", "6,10,5")
     assert points(zoo.compare("a2c", smooth=1)) == [[10 * n, n] for n in range(1, 8)]
@@ -98,7 +157,7 @@ def test_monitor_rows_after_a_restart_come_last():
     alone = zoo.compare("a2c/0.monitor.csv", smooth=1, x="seconds")
     assert points(alone) == [[10, 1], [70, 3], [75, 5], [90, 7]]
     write("a2c/2.monitor.csv", "r,l,t", "1,10,10")
-    assert "only some files show a restart" in zoo.compare("a2c").text
+    assert "only some monitor files show a restart" in refused("compare", "a2c")
 
 
 def test_steps_that_were_never_filled_in_are_not_used():

@@ -106,7 +106,7 @@ def test_an_easy_rl_folder_is_drawn_by_episode(refused):
         "episode,steps,reward\n1,1000,1.5\n2,1000,-1234.25\n",
         "r,l,t\n1.5,1000,\n-1234.25,1000,\n",
         "step,reward\n2000,-1234.25\n1000,1.5\n",
-        "Wall time,Step,Value\n17.5,1000,1.5\n18.5,2000,-1234.25\n",
+        "step,reward\n500,nan\n1000,1.5\n1500,NaN\n2000,-1234.25\n",
         "step,reward\n1000.000,1.500\n2000.000,-1234.250\n",
         "Step,Reward - raw\n1000,1.5\n2000,-1234.25\n",
         "Step,my run - reward\n1000,1.5\n2000,-1234.25\n",
@@ -176,7 +176,9 @@ def test_excels_plain_csv_is_read_unless_a_label_is_in_its_code_page(refused, en
         ("steps,reward\n10,1\n25,1\n25,1\n40,1\n", "--column step=steps"),
         ("step,lr,reward\n1,0.1,5\n1,0.2,6\n2,0.1,7\n2,0.2,8\n", "--column algo=NAME"),
         ("algo,reward\ndqn,1\n,2\n", "line 3: the algo is empty"),
-        ("step,tag,value\n1,reward,5\n1,loss,2\n", "several scalars in one column (loss, reward)"),
+        ("step,value\n1,5\n", "--column reward=NAME"),
+        ("step,reward\n1,5\n2,nan\n3,nan\n", "line 3: the reward is nan from here on"),
+        ("episode,steps,reward\n1,12,12\n2,20,20\n", "too few rows to tell what steps counts"),
         ("step,reward_std,best_reward\n1,2,3\n", "Its headings are: step, reward_std, best_reward"),
         ("r,l,t\n" + "".join(f"{n},1,{n + 5 * (n % 2)}\n" for n in range(10)), "Sort the rows by t"),
         ("step,loss\n1,2\n", "no reward column"),
@@ -187,6 +189,13 @@ def test_excels_plain_csv_is_read_unless_a_label_is_in_its_code_page(refused, en
 def test_an_ambiguous_or_wrong_log_gets_a_message(refused, text, message):
     Path("log.csv").write_text(text)
     assert message in refused("compare", "log.csv")
+
+
+def test_several_scalars_in_one_column_are_refused(refused):
+    Path("log.csv").write_text("step,tag,value\n1,reward,5\n1,loss,2\n")
+    assert "several scalars in one column (loss, reward)" in refused(
+        "compare", "log.csv", "--column", "reward=value"
+    )
 
 
 def test_a_log_past_the_limit_is_refused(refused):
