@@ -62,7 +62,7 @@ def test_groups_scores_and_the_files(runs, cli):
     assert "2 of 5" in result.out and "10 of 10" in result.out and "(rough)" in result.out
     assert result.out.endswith("Picture: out/comparison.png\n")
     header, slow, fast = csv.reader(Path("out/comparison.csv").read_text().splitlines())
-    assert header == ["label", "env", "runs", "steps", "score", "low", "high"]
+    assert header == ["label", "env", "runs", "steps", "score", "low", "high", "unfinished", "failed"]
     assert slow[:5] == ["q_learning lr=0.001", "FrozenLake-v1", "5", "200", "3.0"]
     assert 200 < float(fast[5]) < float(fast[4]) == 204.5 < float(fast[6]) < 209
 
@@ -85,6 +85,32 @@ def test_the_verdict_follows_the_interval_and_the_number_of_seeds(runs):
     assert "Too few seeds" in comparison.text and "better" not in comparison.text
     assert len(bands(comparison)) == 1
     assert (comparison.rows[1].low, comparison.rows[1].high) == (None, None)
+
+
+@pytest.mark.parametrize("loss", ["failed", "unfinished", "damaged", "never began"])
+def test_a_group_that_lost_a_seed_is_not_ranked(runs, loss):
+    runs("steady", [1, 2, 3, 4, 5], label="steady")
+    risky = runs("risky", [100, 101, 102, 103, 104, 105], label="risky")
+    assert "risky is better than steady" in zoo.compare("runs").text
+    (risky / "6/results/summary.json").unlink()
+    if loss in ("failed", "never began"):
+        (risky / "6/results/failure.txt").write_text("RunError: a NaN\n")
+    if loss == "damaged":
+        (risky / "6/config.json").write_text("{")
+    if loss == "never began":
+        (risky / "6/config.json").unlink()
+    text = zoo.compare("runs").text
+    assert "risky and steady cannot be ranked: risky " in text and "better" not in text
+
+
+def test_logs_of_which_one_diverged_are_not_ranked():
+    for name, base in (("steady", 0), ("risky", 100)):
+        for seed in range(6):
+            Path(f"{name}_seed{seed}.csv").write_text(f"reward\n1\n{base + seed}\n")
+    Path("students.csv").write_text("name,age\nA,20\n")
+    assert "risky is better than steady" in zoo.compare(".").text
+    Path("risky_seed5.csv").write_text("reward\n1\nnan\n")
+    assert "risky and steady cannot be ranked" in zoo.compare(".").text
 
 
 def test_the_table_gives_the_last_model_unless_asked(runs):

@@ -19,7 +19,7 @@ import pytest
 
 import zoo
 from tests.helpers import ENVS, ZOO, alive, edit, files_of, outcome, started, wait_for
-from zoo._sweep import worker
+from zoo._sweep import receive, worker
 from zoo._sweep.plan import plan
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
@@ -81,6 +81,16 @@ def test_a_failed_or_killed_run_does_not_stop_the_rest(cli):
     assert all(words in result.err for words in ("was killed", "ZeroDivisionError", "NaN observation"))
     assert result.out.count("random_agent (failed)") == 3
     assert len(finished()) == 1
+
+
+def test_a_run_that_was_lost_before_it_began_is_reported_and_repeated():
+    jobs = plan(["q_learning"], range(1, 3), {"steps": 200, "eval_episodes": 2}, {}, None)
+    first, second = (Path("out", job.place) for job in jobs)
+    worker.train(jobs[0], first, lambda share: None)
+    receive(second, worker.Outcome("Its worker was lost."))
+    assert "seed2 failed before it began: Its worker was lost." in zoo.compare("out").text
+    assert not worker.train(jobs[1], second, lambda share: None).error
+    assert [row.runs for row in zoo.compare("out").rows] == [2]
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])

@@ -23,7 +23,7 @@ from .columns import check_named_columns, describe_columns, named_columns
 from .picture import draw
 from .scores import Row, format_panel, make_row
 
-_CSV_COLUMNS = ("label", "env", "runs", "steps", "score", "low", "high")
+_CSV_COLUMNS = ("label", "env", "runs", "steps", "score", "low", "high", "unfinished", "failed")
 _MOST_NOTES = 20
 _OPTIONS = {
     "x": Literal["steps", "episodes", "seconds"],

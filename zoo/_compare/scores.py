@@ -43,9 +43,9 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
     low, high = interval(scores).tolist() if len(scores) >= FEWEST_SEEDS else (None, None)
     spent = {"steps": 0, group.traces[0].clock: round(np.median(steps)) if steps else None}
     statuses = [trace.status for trace in group.traces]
-    state = "" if traces else f" ({' or '.join(sorted(set(statuses)))})"
+    label = f"{group.label} (training log)" if from_log and mixed else group.label
     return Row(
-        label=group.label + " (training log)" * (from_log and mixed) + state,
+        label=label if traces else f"{label} ({' or '.join(sorted(set(statuses)))})",
         env=panel.title,
         runs=len(traces),
         steps=spent["steps"],
@@ -76,7 +76,16 @@ def best_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: np.inf if row.score is None else -row.score)
 
 
-def verdict(rows: list[Row]) -> str:
+def _missing_seeds(group: Group, row: Row) -> str:
+    """Why the row's score may flatter its group. Empty if every run counts."""
+    if row.unfinished or row.failed:
+        return f"{row.label} has runs without a score ({_not_counted(row)})"
+    if any(trace.unread_sibling for trace in group.traces):
+        return f"{row.label} may have a run among those that were left out"
+    return ""
+
+
+def verdict(panel: Panel, rows: list[Row]) -> str:
     scored = [row for row in best_first(rows) if row.score is not None]
     if len(scored) < 2:
         few = scored and scored[0].runs < FEWEST_SEEDS
@@ -85,6 +94,13 @@ def verdict(rows: list[Row]) -> str:
     pair, fewest = f"{first.label} and {second.label}", min(first.runs, second.runs)
     if first.source != second.source:
         return f"{pair} cannot be ranked: one score is from evaluation, the other from a training log."
+    gaps = [
+        gap
+        for group, row in zip(panel.groups, rows, strict=True)
+        if (row is first or row is second) and (gap := _missing_seeds(group, row))
+    ]
+    if gaps:
+        return f"{pair} cannot be ranked: {', and '.join(gaps)}. Finish or repeat those runs."
     if fewest < FEWEST_SEEDS:
         return f"Too few seeds to tell {pair} apart: that takes {FEWEST_SEEDS} of each, and one has {fewest}."
     better, worse = np.array(first.scores), np.array(second.scores)
@@ -132,7 +148,7 @@ def remarks(panel: Panel, rows: list[Row]) -> list[str]:
         for row in best_first(rows)
         if row.stages
     ]
-    return list(filter(None, [*stages, verdict(rows), *_beside_reference(panel, rows)]))
+    return list(filter(None, [*stages, verdict(panel, rows), *_beside_reference(panel, rows)]))
 
 
 def format_panel(panel: Panel, rows: list[Row]) -> str:
@@ -159,21 +175,24 @@ def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
         if record.get("reference")
     }
     lines = []
-    for record, row in zip(records, rows, strict=True):
+    for group, record, row in zip(panel.groups, records, rows, strict=True):
         scores = None if record.get("reference") else normal.get(algorithm_behind(record))
-        if scores and row.score is not None:
-            place = "below" if row.score < min(scores) else "above" if row.score > max(scores) else "within"
-            ends = f"{_number(min(scores))} to {_number(max(scores))}"
-            lines.append(
-                f"{row.label} scores {place} the range of the {len(scores)} reference runs ({ends})."
-            )
+        if not scores or row.score is None:
+            continue
+        if gap := _missing_seeds(group, row):
+            lines.append(f"{gap}, so it cannot be judged against the reference runs.")
+            continue
+        place = "below" if row.score < min(scores) else "above" if row.score > max(scores) else "within"
+        ends = f"{_number(min(scores))} to {_number(max(scores))}"
+        lines.append(f"{row.label} scores {place} the range of the {len(scores)} reference runs ({ends}).")
     return lines
 
 
 def _interval(row: Row) -> str:
     if row.low is None:
         return f"under {FEWEST_SEEDS} seeds"
-    return f"{_number(row.low)} to {_number(row.high)}" + " (rough)" * (row.runs < ROUGH_BELOW)
+    ends = f"{_number(row.low)} to {_number(row.high)}"
+    return f"{ends} (rough)" if row.runs < ROUGH_BELOW else ends
 
 
 def _not_counted(row: Row) -> str:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from common._folder.run_folder import RunFolder
 from common._runs.run import Run
 from common.errors import UsageError
 
 from .headings import NoRewardColumn
-from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, read_logs, tell_apart
+from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, log_name, read_logs, tell_apart
 from .reference import MARKER
 from .runs import is_run_folder, read_run, read_run_folder
 from .trace import Trace, View
@@ -40,35 +41,48 @@ def find_traces(items: Iterable[Run | str | Path], view: View, notes: list[str])
     for real, entry in found.items():
         parallel = bool(PARALLEL_MONITOR.fullmatch(real.name))
         units[real.parent if parallel else real, parallel].append(entry)
+    families: dict[tuple[str, ...], list[Trace]] = defaultdict(list)
+    unread = set()
     for entries in units.values():
         paths = sorted(path for path, _ in entries)
         try:
-            if paths[0].is_dir():
-                traces.append(read_run_folder(paths[0], view, notes))
-            else:
-                traces += read_logs(paths, view, notes)
+            read = (
+                [read_run_folder(paths[0], view, notes)]
+                if paths[0].is_dir()
+                else read_logs(paths, view, notes)
+            )
         except (UsageError, OSError) as error:
             if entries[0][1] or len(units) == 1:
                 raise UsageError(str(error)) from None
-            notes.append(
-                f"Left out: {paths[0]} has no reward column. Name one with --column reward=NAME."
-                if isinstance(error, NoRewardColumn)
-                else f"Left out: {error}"
-            )
+            notes.append(f"Left out: {error}")
+            if not isinstance(error, NoRewardColumn):
+                unread.add(_family(paths[0]))
+            continue
+        traces += read
+        families[_family(paths[0])] += read
+    for family in unread:
+        for trace in families[family]:
+            trace.unread_sibling = True
     if not traces:
         raise UsageError(" ".join(["There is nothing to compare.", *notes[:3]]))
     tell_apart(traces)
     return traces
 
 
+def _family(path: Path) -> tuple[str, ...]:
+    """What the seeds of one group have in common, as far as their paths tell."""
+    return path.resolve().parent.parts if path.is_dir() else tuple(log_name(path))
+
+
 def _walk(top: Path, view: View) -> Iterator[Path]:
     seen = set()
     for place, folders, files in os.walk(top, followlinks=True):
         path, real = Path(place), Path(place).resolve()
-        run = is_run_folder(path)
+        run = is_run_folder(path) or RunFolder(path).failure.is_file()
+        if run:
+            yield path
         if run or real in seen or (MARKER in files and path != top):
             folders.clear()
-            yield from [path] * run
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))

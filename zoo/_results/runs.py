@@ -29,10 +29,13 @@ def is_run_folder(path: Path) -> bool:
 
 def read_run_folder(path: Path, view: View, notes: list[str]) -> Trace:
     folder = RunFolder(path)
+    failure = folder.read_failure()
+    reason = (failure or "").partition("\n")[0]
+    if failure is not None and not folder.config.exists():
+        raise UsageError(f"{path} failed before it began: {reason:.200}")
     trace = _trace(str(path), folder.read_record(), folder.read_summary() or {})
-    if not trace.summary and (failure := folder.read_failure()) is not None:
+    if not trace.summary and failure is not None:
         trace.status = "failed"
-        reason = failure.partition("\n")[0]
         notes.append(f"{path} failed: {reason:.200}")
     elif not trace.summary:
         notes.append(f"{path} is unfinished.")
@@ -49,7 +52,9 @@ def read_run(run: Run, view: View) -> Trace:
 
 
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
-    name = str(record.get("label") or record["algo"]) + " (reference)" * bool(record.get("reference"))
+    name = str(record.get("label") or record["algo"])
+    if record.get("reference"):
+        name += " (reference)"
     status: Any = "finished" if summary else "unfinished"
     return Trace(place, name, status, record["env"], record, summary, record["seed"], clock_of(record))
 

@@ -31,6 +31,7 @@ class Trace:
     named_roles: list[str] = field(default_factory=list)  # The roles of --column whose heading the log has.
     averaged: bool = False  # Whether a log's rewards are a running mean.
     folders: tuple[str, ...] = ()  # What stands before a log's name in its path. It tells equal names apart.
+    unread_sibling: bool = False  # Whether what may be another seed of it was left out as unreadable.
     hyperparameters: dict[str, Any] = field(default_factory=dict)  # From a log's params.json.
 
 

@@ -114,6 +114,7 @@ def receive(path: Path, outcome: worker.Outcome) -> None:
             raise RunError(
                 f"Cannot write {path}: {error.strerror}. The same command goes on from here."
             ) from None
-    if outcome.error and folder.results.is_dir() and not folder.failure.exists():
+    if outcome.error and not folder.failure.exists():  # Without this file, a comparison would miss the run.
         with suppress(OSError):
+            folder.results.mkdir(parents=True, exist_ok=True)
             write_text(folder.failure, outcome.error + "\n")
