@@ -11,8 +11,9 @@ import pytest
 import zoo
 from common._loading.algorithm import find_algorithm
 from zoo._tune import verdict
+from zoo._tune.best import save_best
 from zoo._tune.ranges import read_ranges
-from zoo._tune.search import Search
+from zoo._tune.search import Search, Trial
 
 LAKE = ("q_learning", "--env", "FrozenLake-v1", "--set", "steps=3000", "eval_episodes=50", "eval_every=500")
 SEARCH = ("tune", *LAKE, "--vary", "lr=0.003..1", "gamma=0.5,0.99", "--seeds", 5, "--quiet")
@@ -56,6 +57,34 @@ def test_it_stops_poor_trials_confirms_on_new_seeds_and_goes_on_after_an_interru
     assert "other ranges" in refused("tune", *LAKE, "--vary", "lr=0.1..1", "--out", "whole")
 
 
+def test_best_toml_holds_no_absolute_path_and_a_rerun_keeps_an_edit(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("zoo._tune._confirm", lambda *arguments: None)
+    Path("track.txt").write_text("S.F")
+    task = (
+        "monte_carlo",
+        "--env-args",
+        f"track={tmp_path / 'track.txt'}",
+        "--set",
+        "steps=50",
+        "eval_episodes=1",
+    )
+    words = ("tune", *task, "--vary", "gamma=0.5..1", "--trials", 1, "--quiet", "--out", "out")
+    assert cli(*words).status == 0
+    written = Path("out/best.toml").read_text()
+    assert tomllib.loads(written)["env_args"]["track"] == "track.txt"
+
+    Path("out/best.toml").write_text("# Mine\n" + written)
+    assert "--config out/best-trial1.toml" in cli(*words).out
+    assert Path("out/best.toml").read_text() == "# Mine\n" + written
+    assert Path("out/best-trial1.toml").read_text() == written
+
+
+def test_a_better_trial_replaces_a_best_toml_that_was_not_edited():
+    for number in (1, 2):
+        path = save_best(f"lr = {number}\n", Trial(number, {}, []), Search(Path(), "", {}), Path())
+    assert (path.name, path.read_text()) == ("best.toml", "lr = 2\n")
+
+
 def test_it_runs_on_a_cluster(cli):
     from distributed import LocalCluster
 
@@ -91,6 +120,7 @@ def test_a_range_of_a_factor_of_ten_is_searched_in_its_logarithm():
         (("--vary", "keep=best..last"), "not a number"),
         (("--vary", "seed=1..9"), "cannot be tuned"),
         (("--vary", "lr=0.1..1", "--seeds", 2), "at least 5"),
+        (("--vary", "lr=0.1..1", "--seeds", 1_000_000), "at most 5,000"),
     ],
 )
 def test_a_wrong_request_is_refused(refused, words, cause):

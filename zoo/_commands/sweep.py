@@ -52,6 +52,8 @@ def run(
     settings, values, count = read_many_runs_flags(env, env_args, wrapper, fixed, varied, workers, scheduler)
     first = convert("first_seed", Whole, first_seed)
     jobs = plan(names, range(first, first + convert("seeds", Count, seeds)), settings, values, config)
+    if options["metric"] == "eval" and all(job.settings["eval_every"] == 0 for job in jobs):
+        raise UsageError("--metric eval needs evaluations during training, and eval_every is 0.")
 
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]
     title = safe_name("-".join(dict.fromkeys(job.algo for job in jobs)), 40)

@@ -5,10 +5,14 @@ from concurrent import futures
 from pathlib import Path
 from queue import SimpleQueue
 
+from common._process import usable_cores
+from common.errors import UsageError
+
 from .plan import Job
 from .process import RunProcess
 from .worker import Outcome, Task
 
+_MOST_WORKERS = 64  # Unless there are more cores. Each is a process with its own copy of the libraries.
 _GRACE_SECONDS = 10  # For a run to reach a point at which it can be saved.
 
 
@@ -16,6 +20,8 @@ class LocalPool:
     """Its runs train in the sweep's own folder."""
 
     def __init__(self, workers: int, out: Path) -> None:
+        if workers > (limit := max(_MOST_WORKERS, usable_cores())):
+            raise UsageError(f"--workers is at most {limit} on this computer.")
         self._out, self._threads = out, futures.ThreadPoolExecutor(workers)
         self.size = workers
         self._processes = [RunProcess() for _ in range(workers)]

@@ -11,15 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import tomli_w
 
 from common._folder.run_folder import RunFolder, exclusive
 from common._folder.tables import read_rows
 from common._loading.algorithm import find_algorithm
 from common._loading.source import digest
 from common._messages import command, warn
-from common._settings.layers import resolve
-from common._storage.files import write_text
 from common._training.interrupts import deferred_interrupts
 from common._training.live import progress_bar
 from common.errors import RunError, UsageError
@@ -27,11 +24,13 @@ from common.errors import RunError, UsageError
 from .._compare import compare
 from .._results.statistics import FEWEST_SEEDS, difference_interval, iqm
 from .._sweep import Pool, open_pool, outcome_of, receive, sweep, validate, worker
-from .._sweep.plan import Job, plan
+from .._sweep.plan import MAX_RUNS, Job, plan
+from .best import best_settings, save_best, with_relative_paths
 from .ranges import corners, read_ranges
 from .search import Search, Trial
 
 MAX_TRIALS = 1000
+MAX_SEEDS = MAX_RUNS // 2  # The best trial and the defaults each run on them.
 _FIRST_NEW_SEED = MAX_TRIALS + 1
 
 
@@ -53,9 +52,12 @@ class Request:
 
 
 def tune(request: Request, varied: dict[str, list[str]], trials: int, seeds: int) -> None:
-    out, ranges = request.out, read_ranges(find_algorithm(request.name), varied)
-    if trials > MAX_TRIALS or seeds < FEWEST_SEEDS:
-        raise UsageError(f"--trials is at most {MAX_TRIALS:,}, and --seeds at least {FEWEST_SEEDS}.")
+    out, algorithm = request.out, find_algorithm(request.name)
+    ranges = read_ranges(algorithm, with_relative_paths(varied))
+    if trials > MAX_TRIALS:
+        raise UsageError(f"--trials is at most {MAX_TRIALS:,}.")
+    if not FEWEST_SEEDS <= seeds <= MAX_SEEDS:
+        raise UsageError(f"--seeds must be at least {FEWEST_SEEDS} and at most {MAX_SEEDS:,}.")
     if out.exists() and not (out / "search.json").exists() and (not out.is_dir() or any(out.glob("[!.]*"))):
         raise UsageError(f"{out} already holds something. Choose another --out.")
     (defaults,) = request.jobs({}, range(1, 2))
@@ -63,7 +65,9 @@ def tune(request: Request, varied: dict[str, list[str]], trials: int, seeds: int
     fingerprint = digest({"": repr((defaults.variant, sorted(ranges.items()))).encode()})
     with ExitStack() as stack:
         stack.enter_context(deferred_interrupts(at_once=True))
-        pool = stack.enter_context(closing(open_pool(request.workers, request.scheduler, out / "trials")))
+        pool = stack.enter_context(
+            closing(open_pool(min(request.workers, trials), request.scheduler, out / "trials"))
+        )
         validate(pool, [defaults, *extremes])
         stack.enter_context(exclusive(out / ".lock", f"Another search is writing to {out}."))
         search = Search(out, fingerprint, ranges)
@@ -80,8 +84,12 @@ def tune(request: Request, varied: dict[str, list[str]], trials: int, seeds: int
     print(
         f"Trials: {states}. The best is trial {best.number}, with {best.score:.4g} on its one seed: {shown}"
     )
-    _write_best(request, best)
+    (job,) = request.jobs(best.values, range(1, 2))
+    file = save_best(best_settings(algorithm, job.settings, best), best, search, out)
+    if file.name != "best.toml":
+        print(f"best.toml was edited, and stays as it is. The best trial's settings are in {file.name}.")
     _confirm(request, best, range(_FIRST_NEW_SEED, _FIRST_NEW_SEED + seeds))
+    print(f"To use them: {command('zoo', 'train', request.name, '--config', file)}")
 
 
 def _run_trials(request: Request, search: Search, pool: Pool, count: int) -> None:
@@ -118,25 +126,6 @@ def _close(search: Search, trial: Trial, path: Path | None, outcome: worker.Outc
     search.save()
 
 
-def _write_best(request: Request, best: Trial) -> None:
-    """With the environment and all other settings that the search was given."""
-    (job,) = request.jobs(best.values, range(1, 2))
-    task = {name: job.settings[name] for name in ("env", "env_args", "wrapper") if job.settings[name]}
-    usual = dataclasses.asdict(resolve(find_algorithm(request.name), task)[0]) | {"seed": 1}
-    changed = {name for name, value in job.settings.items() if value != usual[name]} | best.values.keys()
-    if changed & {"steps", "episodes"}:  # One budget in a file replaces both.
-        changed |= {"steps", "episodes"}
-    settings = task | {name: value for name, value in job.settings.items() if name in changed}
-    write_text(request.out / "best.toml", tomli_w.dumps(_without_none(settings)))
-
-
-def _without_none(settings: dict[str, Any]) -> dict[str, Any]:
-    """TOML has no such value. A setting reads the word, and an environment's argument is left out."""
-    arguments = {key: value for key, value in settings.get("env_args", {}).items() if value is not None}
-    plain = {key: "none" if value is None else value for key, value in settings.items() if key != "env_args"}
-    return plain | ({"env_args": arguments} if arguments else {})
-
-
 def _confirm(request: Request, best: Trial, seeds: range) -> None:
     out = request.out / "confirmation"
     groups = request.jobs(best.values, seeds, "tuned"), request.jobs({}, seeds, "defaults")
@@ -151,7 +140,6 @@ def _confirm(request: Request, best: Trial, seeds: range) -> None:
     print(f"\nOn {len(seeds)} seeds that the search never used:\n{comparison.text}\n")
     print(verdict(scores["tuned"], scores["defaults"]))
     print(f"Picture: {comparison.path}")
-    print(f"To use them: {command('zoo', 'train', request.name, '--config', request.out / 'best.toml')}")
 
 
 def verdict(tuned: np.ndarray, defaults: np.ndarray) -> str:

@@ -33,12 +33,14 @@ class Search:
     def __init__(self, out: Path, request: str, ranges: dict[str, Any]) -> None:
         self._out, self._request, self._ranges = out, request, ranges
         self.trials: list[Trial] = []
+        self.best_digest = ""  # Of the settings that were last written. It tells whether a user edited them.
         if (path := out / "search.json").exists():
             stored = read_json(path)
             if stored.get("request") != request:
                 raise UsageError(
                     f"{out} holds a search with other ranges, settings or code. Choose another --out."
                 )
+            self.best_digest = stored.get("best_digest", "")
             try:
                 self.trials = [Trial(**each) for each in stored["trials"]]
             except (KeyError, TypeError):
@@ -67,7 +69,11 @@ class Search:
         return self.trials[-1]
 
     def save(self) -> None:
-        content = {"request": self._request, "trials": list(map(asdict, self.trials))}
+        content = {
+            "request": self._request,
+            "best_digest": self.best_digest,
+            "trials": list(map(asdict, self.trials)),
+        }
         write_text(self._out / "search.json", json.dumps(content))
         rows = [{"trial": t.number, "state": t.state, "score": t.score} | t.values for t in self.trials]
         write_table(self._out / "trials.csv", rows, ["trial"])
