@@ -3,13 +3,23 @@
 import difflib
 import errno
 import os
+import re
 import shlex
 import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterable
+from pathlib import Path
 
 from .errors import RunError, UsageError, ZooWarning
+
+_PATH_START = r"""(?<![^\s"'`(\[=,:])(?:file://)?"""
+# The folders of an absolute path, as any system writes them. A user's name may hold spaces.
+_FOLDERS = re.compile(
+    _PATH_START
+    + r"(?:[A-Za-z]:[\\/]+|\\\\+|/)"
+    + r"""(?:(?:Users|home)[\\/]+(?:[^\\/\n"]+[\\/]+|[^\s\\/"',]+)|[^\s\\/"',]+[\\/]+)+"""
+)
 
 
 def warn(message: str) -> None:
@@ -36,6 +46,20 @@ def command(*words: object) -> str:
     """A command line that can be pasted into this system's shell."""
     texts = [str(word) for word in words]
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def without_absolute_paths(text: str, roots: Iterable[Path] = ()) -> str:
+    """The text for others to read: an absolute path would tell them the user's name.
+
+    Paths become relative to the working folder, the home folder or one of `roots`, or keep only their end.
+    """
+    known = dict.fromkeys(roots, "") | {Path.home(): "~" + os.sep, Path.cwd(): ""}
+    for root in sorted(known, key=lambda root: -len(root.parts)):
+        if root.is_absolute() and root.name:
+            start = _PATH_START + re.escape(str(root))
+            text = re.sub(start + r"[\\/]", known[root].replace("\\", "\\\\"), text)
+            text = re.sub(start + r"""(?=[.,:]?(?:[\s"')]|$))""", known[root][:1] or ".", text)
+    return _FOLDERS.sub("", text)
 
 
 def exit_status(work: Callable[[], int | None]) -> int:

@@ -1,12 +1,31 @@
-"""A command whose reader has left, as in `zoo list | head -1`."""
+"""Texts for others to read, and a command whose reader has left, as in `zoo list | head -1`."""
 
 import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
-from common._messages import exit_status
+from common._messages import exit_status, without_absolute_paths
 from tests.helpers import ZOO
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{here}/runs/1 repeats {here}.", "runs/1 repeats .."),
+        ("--env {home}/rl/maze.py:Maze in {home}", "--env ~/rl/maze.py:Maze in ~"),
+        ('File "/home/ada/rl/maze.py", line 3', 'File "maze.py", line 3'),
+        ("track=/mnt/ada/a.txt,/Users/Ada L/b.txt", "track=a.txt,b.txt"),
+        ("No such folder: '/home/ada'", "No such folder: ''"),
+        (r"C:\Users\Ada L\rl\maze.py failed", "maze.py failed"),
+        (r"['C:\\Users\\ada\\a.txt', \\server\ada\b.txt]", "['a.txt', b.txt]"),
+        ("w/o 1/2 zoo/Maze-v0 (a+b)/c/d https://example.org/a/b", None),
+    ],
+)
+def test_a_text_for_others_has_no_absolute_path(monkeypatch, text, expected):
+    monkeypatch.setenv("HOME", "/srv/people/grace")
+    assert without_absolute_paths(text.format(here=Path.cwd(), home=Path.home())) == (expected or text)
 
 
 @pytest.mark.parametrize(("words", "unbuffered"), [("list", ""), ("list", "1"), ("train sarsa --help", "")])

@@ -1,12 +1,13 @@
 """`zoo compare --format html`."""
 
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 import zoo
-from tests.helpers import ENVS, quick
+from tests.helpers import ENVS, edit_json, quick
 
 LABEL = '<img src=x onerror="document.title=1"> 结果 & $x$ ' + "long" * 20
 
@@ -38,6 +39,33 @@ def test_it_runs_no_code_that_a_run_names_and_says_what_is_missing():
         "utf-8"
     )
     assert "never runs code" in text and "No diagnosis" in text and "image/gif" not in text
+
+
+def test_nothing_that_is_written_holds_an_absolute_path(tmp_path, monkeypatch):
+    place = tmp_path / "ada"
+    for number, folder in enumerate(["/home/ada/rl/", "C:\\Users\\ada\\rl\\"]):
+        run = quick("q_learning", f"{ENVS}:Counting", max_episode_steps=20, out=place / f"runs/{number}").path
+        edit_json(run / "config.json", env=f"{folder}maze.py:Maze", table=f"{folder}q.npy")
+    shutil.copytree(run, place / "runs/failed")
+    edit_json(place / "runs/failed/config.json", env_args={"cache": "/scratch/ada/cache"})
+    (place / "runs/failed/results/summary.json").unlink()
+    (place / "runs/failed/results/failure.txt").write_text("OSError: '/home/ada/map.txt' is missing\n")
+    (place / "logs").mkdir()
+    (place / "logs/monitor.csv").write_text("r,l,t\n1,2,3\n")
+    monkeypatch.setenv("HOME", str(place))
+    monkeypatch.chdir(place / "logs")
+
+    zoo.compare([place / "runs", place / "logs"], "out", format="html")
+    written = re.sub(r'base64,[^"]*', "", "".join(path.read_text("utf-8") for path in Path("out").iterdir()))
+    assert not re.search(r"\bada\b", written) and str(tmp_path) not in written
+    for kept in (
+        "runs/failed failed: OSError: 'map.txt'",
+        "table=q.npy (2)",
+        "cache=cache",
+        "on maze.py:Maze",
+    ):
+        assert kept in written
+    assert "ada" not in str(zoo.diagnose(place / "runs/failed"))
 
 
 @pytest.mark.browser

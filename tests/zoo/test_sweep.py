@@ -66,6 +66,9 @@ def test_every_combination_runs_once_and_an_edit_is_noticed(cli):
         ("q_learning --vary env=FrozenLake-v1,CartPole-v1", "does not fit CartPole-v1"),
         ("q_learning --vary seed=1,2", "--seeds"),
         ("q_learning --seeds 100000", "The limit is"),
+        (f"q_learning --seeds {2**63}", "The limit is"),
+        ("q_learning --seeds 10000 --workers 10000", "--workers is at most"),
+        ("q_learning --metric eval --set eval_every=0", "eval_every is 0"),
         ("q_learning --format bmp", "png or svg"),
     ],
 )
@@ -83,11 +86,18 @@ def test_a_failed_or_killed_run_does_not_stop_the_rest(cli):
     assert len(finished()) == 1
 
 
+def test_a_varied_path_does_not_get_into_the_names_of_folders(tmp_path):
+    Path("a.txt").write_text("S.F")
+    (job,) = plan(["monte_carlo"], range(1, 2), {}, {"env_args.track": [str(tmp_path / "a.txt")]}, None)
+    assert "/env_args.track=a.txt-" in job.variant
+
+
 def test_a_run_that_was_lost_before_it_began_is_reported_and_repeated():
     jobs = plan(["q_learning"], range(1, 3), {"steps": 200, "eval_episodes": 2}, {}, None)
     first, second = (Path("out", job.place) for job in jobs)
     worker.train(jobs[0], first, lambda share: None)
-    receive(second, worker.Outcome("Its worker was lost."))
+    receive(second, worker.Outcome("Its worker was lost.\nSee /home/ada/worker.log"))
+    assert (second / "results/failure.txt").read_text().endswith("See worker.log\n")
     assert "seed2 failed before it began: Its worker was lost." in zoo.compare("out").text
     assert not worker.train(jobs[1], second, lambda share: None).error
     assert [row.runs for row in zoo.compare("out").rows] == [2]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from common._folder.tables import write_table
+from common._messages import without_absolute_paths
 from common._plots.figures import Picture
 from common._runs.run import Run
 from common._storage.files import write_text
@@ -64,7 +65,8 @@ def compare(
         metric, None if smooth is None else convert("smooth", Count, smooth), y, named_columns(column)
     )
     notes: list[str] = []
-    traces = find_traces([runs] if isinstance(runs, Run | str | Path) else runs, view, notes)
+    items = [runs] if isinstance(runs, Run | str | Path) else list(runs)
+    traces = find_traces(items, view, notes)
     if reference and (
         folders := reference_runs([trace.record | {"env": trace.env} for trace in traces], notes)
     ):
@@ -73,31 +75,25 @@ def compare(
     _check_curves(view, traces, notes)
     x = _choose_x(x, traces, notes)
     panels = make_panels(traces, notes)
-    notes = list(dict.fromkeys(notes))
+    places = [item.path if isinstance(item, Run) else item for item in items]
+    roots = [Path(place).expanduser().parent for place in places if place]
+    notes = [without_absolute_paths(note, roots) for note in dict.fromkeys(notes)]
 
     logs = [trace.status == "log" for trace in traces]
     tables = [
         [make_row(panel, group, model, any(logs) and not all(logs)) for group in panel.groups]
         for panel in panels
     ]
-    legend = [f"Score: the interquartile mean over runs of the {model} model's final evaluation."] * (
-        not all(logs)
-    )
-    legend += [
-        "A training log has no final evaluation: its score is the mean of its last tenth of rows."
-    ] * any(trace.status == "log" and trace.final_reward is not None for trace in traces)
-    legend += describe_columns(traces)
+    legend = [without_absolute_paths(line, roots) for line in _legend(traces, model)]
     blocks = [format_panel(panel, rows) for panel, rows in zip(panels, tables, strict=True)]
 
     def report(shown: list[str]) -> str:
         return "\n\n".join([*blocks, "\n".join([*legend, *(f"note: {note}" for note in shown)])])
 
-    more = [f"and {len(notes) - _MOST_NOTES} more, which comparison.txt lists."] * (len(notes) > _MOST_NOTES)
-    comparison = Comparison(
-        draw(panels, x, view),
-        [row for rows in tables for row in rows],
-        report(notes[:_MOST_NOTES] + more),
-    )
+    shown = notes[:_MOST_NOTES]
+    if len(notes) > _MOST_NOTES:
+        shown.append(f"and {len(notes) - _MOST_NOTES} more, which comparison.txt lists.")
+    comparison = Comparison(draw(panels, x, view), [row for rows in tables for row in rows], report(shown))
     if out is None:
         return comparison
     page = None
@@ -118,6 +114,17 @@ def check_options(**options: Any) -> None:
         raise UsageError("--y and --metric eval both choose the curve. Give only one of them.")
 
 
+def _legend(traces: list[Trace], model: str) -> list[str]:
+    lines = []
+    if any(trace.status != "log" for trace in traces):
+        lines.append(f"Score: the interquartile mean over runs of the {model} model's final evaluation.")
+    if any(trace.status == "log" and trace.final_reward is not None for trace in traces):
+        lines.append(
+            "A training log has no final evaluation: its score is the mean of its last tenth of rows."
+        )
+    return lines + describe_columns(traces)
+
+
 def _check_curves(view: View, traces: list[Trace], notes: list[str]) -> None:
     lacking = [trace for trace in traces if not trace.curve]
     if view.metric == "eval" and len(lacking) == len(traces):
@@ -127,7 +134,7 @@ def _check_curves(view: View, traces: list[Trace], notes: list[str]) -> None:
         choices = f"Choose from: {listed(scalars)}." if scalars else "They logged no other scalars."
         raise UsageError(f"None of these has logged {view.y}. {choices}")
     if view.y and lacking:
-        others = f" and {len(lacking) - 1:,} more" * (len(lacking) > 1)
+        others = f" and {len(lacking) - 1:,} more" if len(lacking) > 1 else ""
         notes.append(f"There is no {view.y} to draw for {lacking[0].place}{others}.")
 
 

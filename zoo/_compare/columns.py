@@ -34,7 +34,7 @@ def check_named_columns(view: View, traces: list[Trace], notes: list[str]) -> No
         if name != NO_COLUMN and not any(role in trace.named_roles for trace in traces):
             names = dict.fromkeys(n for trace in traces for n in [*trace.headings.values(), *trace.scalars])
             left_out = [note for note in notes if note.startswith("Left out")]
-            headings = [f"The headings are: {listed(list(names))}."] * bool(names)
+            headings = [f"The headings are: {listed(list(names))}."] if names else []
             problem = f"{column_flag(role, name)}: no log that was read has such a column."
             raise UsageError(" ".join([problem, *headings, *left_out[:2]]))
 
@@ -46,9 +46,9 @@ def describe_columns(traces: list[Trace]) -> list[str]:
         if trace.headings:
             roles = [role for role in (*ROLES, "y") if role in trace.headings]
             text = ", ".join(f"{role}={' '.join(trace.headings[role].split())}" for role in roles)
-            mean = " The reward is a running mean, not the reward of one episode." * trace.averaged
-            places[f"{text}.{mean}"].append(trace.place)
+            mean = " The reward is a running mean, not the reward of one episode."
+            places[f"{text}.{mean if trace.averaged else ''}"].append(trace.place)
     return [
-        f"Columns read from {first}{f' and {len(others):,} more' * bool(others)}: {text}"
+        f"Columns read from {first}{f' and {len(others):,} more' if others else ''}: {text}"
         for text, (first, *others) in places.items()
     ]

@@ -9,6 +9,7 @@ from contextlib import closing, redirect_stdout
 from html import escape
 from pathlib import Path
 
+from common._messages import without_absolute_paths
 from common._plots.figures import Picture
 from common._runs.stored import open_run
 from common.errors import UsageError
@@ -78,7 +79,7 @@ def _diagnosis(runs: list[Trace]) -> str:
     try:
         found = [diagnose(trace.place) for trace in runs]
     except UsageError as error:
-        return _tag("p", f"No diagnosis: {error}")
+        return _tag("p", without_absolute_paths(f"No diagnosis: {error}"))
     if not found:
         return _tag("p", "No diagnosis: that needs a whole run folder.")
     kinds = [each.findings[0].name if each.findings else "" for each in found]
@@ -86,7 +87,7 @@ def _diagnosis(runs: list[Trace]) -> str:
     faults = sum(not each.passed for each in found)
     summary = f"Diagnosis: {faults} of {len(found)} examined runs have a fault."
     summary += f" This report is typical of {count} of them." * (len(found) > 1)
-    return _tag("p", summary) + _tag("pre", str(found[kinds.index(kind)]))
+    return _tag("p", summary) + _tag("pre", without_absolute_paths(str(found[kinds.index(kind)])))
 
 
 def _rollout(runs: list[Trace]) -> str:
@@ -112,8 +113,11 @@ def _rollout(runs: list[Trace]) -> str:
                 save_gif(pictures, env.raw.metadata.get("render_fps") or 10, gif)
             image = _image(gif.read_bytes(), "gif", "One episode")
     except Exception as error:  # The page is worth having without it.
-        return _tag("figcaption", f"No rollout: {error}")
-    return image + _tag("figcaption", f"Seed {stored.config.seed}, the median run. {printed.getvalue()}")
+        return _tag("figcaption", without_absolute_paths(f"No rollout: {error}"))
+    return image + _tag(
+        "figcaption",
+        f"Seed {stored.config.seed}, the median run. {without_absolute_paths(printed.getvalue())}",
+    )
 
 
 def _tag(name: str, text: str) -> str:

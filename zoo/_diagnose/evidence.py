@@ -10,6 +10,7 @@ import numpy as np
 from common._folder.record import clock_of
 from common._folder.run_folder import RunFolder
 from common._folder.tables import column, read_rows
+from common._messages import without_absolute_paths
 from common._runs.run import Run
 from common._training.baseline import baseline_of, is_solved, no_better_than_random
 from common.errors import UsageError
@@ -182,7 +183,8 @@ class Evidence:
             "optimum": self.setting("optimum"),
         }
         known = ", ".join(f"{name} {score:.4g}" for name, score in scores.items() if not math.isnan(score))
-        return "\n".join(filter(None, [text, known.capitalize(), (self.failure or "").strip()]))
+        lines = filter(None, [text, known.capitalize(), (self.failure or "").strip()])
+        return without_absolute_paths("\n".join(lines))
 
 
 def _mean(numbers: np.ndarray) -> float:

@@ -33,7 +33,7 @@ class Finding:
 
     def __str__(self) -> str:
         flags = " ".join(_as_flag(name, value) for name, value in self.settings.items())
-        paragraphs = [_indented(self.evidence), f"  Try: {flags}" * bool(flags), _indented(self.remark)]
+        paragraphs = [_indented(self.evidence), f"  Try: {flags}" if flags else "", _indented(self.remark)]
         heading = f"{'Fault' if self.fault else 'Advice'}: {TITLES[self.name]}."
         return "\n".join([heading, *filter(None, paragraphs)])
 
@@ -57,7 +57,7 @@ class Diagnosis:
             lines = [f"  {name.replace('_', ' ')}: {why}" for name, why in self.unexamined.items()]
             parts.append("\n".join(["Could not be examined:", *lines]))
         if self.passed:
-            parts.append("No fault was found" + " in the rest" * bool(self.unexamined) + ".")
+            parts.append("No fault was found in the rest." if self.unexamined else "No fault was found.")
         return "\n\n".join(parts)
 
 

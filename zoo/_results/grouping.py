@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import gymnasium as gym
 
 from common._loading.environment import split_name
+from common._messages import without_absolute_paths
 from common._settings.layers import RECORD_KEYS, stored_wrappers
 
 from .trace import Trace
@@ -98,6 +99,9 @@ def _make_groups(traces: list[Trace], notes: list[str]) -> list[Group]:
         for group in clash:
             if len(clash) > 1 and group.traces[0].status == "log":
                 group.label += " (log)"
+    for clash in _split(groups, lambda group: group.label):  # Their settings differ only in folders.
+        for number, group in enumerate(clash[1:], 2):
+            group.label += f" ({number})"
     _note_unlike_references(groups, notes)
     return groups
 
@@ -109,7 +113,7 @@ def differing_settings(panel: Panel) -> list[list[str]]:
     rows = []
     for name in dict.fromkeys(name for each in settings for name in each):
         if len({str(each[name]) for each in settings if name in each}) > 1:
-            rows.append([name, *(str(each.get(name, "-")) for each in settings)])
+            rows.append([name, *(without_absolute_paths(str(each.get(name, "-"))) for each in settings)])
     return [["setting", *(group.label for group in groups)], *rows] if rows else []
 
 
@@ -210,7 +214,8 @@ def _differences(settings: Sequence[dict[str, Any]]) -> list[list[str]]:
 
 
 def _shown(value: Any) -> str:
-    return ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)
+    text = ",".join(map(str, value)) or "none" if isinstance(value, list | tuple) else str(value)
+    return without_absolute_paths(text)
 
 
 def _shortest_names(paths: set[tuple[str, ...]]) -> dict[tuple[str, ...], str]:

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from common._folder.run_folder import RunFolder, exclusive
-from common._messages import warn
+from common._messages import warn, without_absolute_paths
 from common._storage.files import write_text
 from common._training.interrupts import deferred_interrupts
 from common._training.live import progress_bar
@@ -117,4 +117,4 @@ def receive(path: Path, outcome: worker.Outcome) -> None:
     if outcome.error and not folder.failure.exists():  # Without this file, a comparison would miss the run.
         with suppress(OSError):
             folder.results.mkdir(parents=True, exist_ok=True)
-            write_text(folder.failure, outcome.error + "\n")
+            write_text(folder.failure, without_absolute_paths(outcome.error) + "\n")

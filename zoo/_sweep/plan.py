@@ -15,6 +15,7 @@ from common._loading.environment import code_files, data_files, env_hash, split_
 from common._loading.functions import refuse_blanks
 from common._loading.project import project_of
 from common._loading.source import digest
+from common._messages import without_absolute_paths
 from common._runs.teaching import source_hash
 from common._settings.flags import read_literal
 from common._settings.layers import resolve
@@ -62,7 +63,7 @@ def plan(
         raise UsageError(f"{both.pop()} is both set and varied.")
     if "seed" in fixed or "seed" in varied:
         raise UsageError("A sweep chooses the seeds. Use --seeds and --first-seed.")
-    count = len(names) * len(seeds) * math.prod(map(len, varied.values()))
+    count = len(names) * (seeds.stop - seeds.start) * math.prod(map(len, varied.values()))
     if count > MAX_RUNS:
         raise UsageError(f"That makes {count:,} runs. The limit is {MAX_RUNS:,}.")
     variants: dict[tuple[str, str], Job] = {}
@@ -95,7 +96,8 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
         key: value for key, value in json.loads(to_json(settings)).items() if (key, value) not in older
     }
     fingerprint = digest({"settings": to_json(counted).encode(), "code": hashes.encode()})[:8]
-    shown = safe_name("_".join(f"{key}={value}" for key, value in chosen.items()) or "run", 40)
+    words = [f"{key}={without_absolute_paths(value)}" for key, value in chosen.items()]
+    shown = safe_name("_".join(words) or "run", 40)
 
     code, data = code_files(config.env), data_files(config.env_args)
     return Job(
