@@ -1,5 +1,6 @@
 """`zoo compare --format html`."""
 
+import html
 import re
 import shutil
 from pathlib import Path
@@ -64,7 +65,7 @@ def test_nothing_that_is_written_holds_an_absolute_path(tmp_path, monkeypatch):
         "cache=cache",
         "on maze.py:Maze",
     ):
-        assert kept in written
+        assert kept in html.unescape(written)
     assert "ada" not in str(zoo.diagnose(place / "runs/failed"))
 
 
