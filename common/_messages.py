@@ -8,7 +8,7 @@ import shlex
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from .errors import RunError, UsageError, ZooWarning
@@ -46,6 +46,13 @@ def command(*words: object) -> str:
     """A command line that can be pasted into this system's shell."""
     texts = [str(word) for word in words]
     return subprocess.list2cmdline(texts) if os.name == "nt" else shlex.join(texts)
+
+
+def table_lines(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    """`alignments` has "<" or ">" for each column."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    formats = [f"{side}{width}" for side, width in zip(alignments, widths, strict=True)]
+    return ["  ".join(map(format, row, formats)).rstrip() for row in rows]
 
 
 def without_absolute_paths(text: str, roots: Iterable[Path] = ()) -> str:

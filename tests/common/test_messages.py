@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from common._messages import exit_status, without_absolute_paths
+from common._messages import exit_status, table_lines, without_absolute_paths
 from tests.helpers import ZOO
 
 
@@ -26,6 +26,10 @@ from tests.helpers import ZOO
 def test_a_text_for_others_has_no_absolute_path(monkeypatch, text, expected):
     monkeypatch.setenv("HOME", "/srv/people/grace")
     assert without_absolute_paths(text.format(here=Path.cwd(), home=Path.home())) == (expected or text)
+
+
+def test_a_tables_columns_line_up():
+    assert table_lines([("a", "1", "x"), ("bcd", "20", "")], "<><") == ["a     1  x", "bcd  20"]
 
 
 @pytest.mark.parametrize(("words", "unbuffered"), [("list", ""), ("list", "1"), ("train sarsa --help", "")])

@@ -37,7 +37,9 @@ def test_a_wrong_size_or_a_map_of_digits_is_refused(refused, text, message):
 
 def test_a_file_in_an_old_code_page_is_refused_with_its_line(refused):
     Path("track.txt").write_bytes(MAP.replace("S.", "S·").encode("cp1252"))
-    assert "line 4: a character is not UTF-8" in refused("train", "monte_carlo", "--env-args", "track=track.txt")
+    assert "line 4: a character is not UTF-8" in refused(
+        "train", "monte_carlo", "--env-args", "track=track.txt"
+    )
 
 
 def test_a_map_of_digits_works_once_it_is_rewritten():

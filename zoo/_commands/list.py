@@ -1,6 +1,7 @@
 """Shows the algorithms and the bundled environments."""
 
 from common._loading.algorithm import Algorithm, bundled_by_family
+from common._messages import table_lines
 from common._settings.flags import Parser
 
 _OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any"}
@@ -15,9 +16,7 @@ def run() -> None:
     rows = [("algorithm", "observations", "actions", "default environment", "other presets")]
     for family, algorithms in bundled_by_family().items():
         rows += [(f"{family}:", "", "", "", ""), *map(_row, algorithms)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(*table_lines(rows, "<<<<<"), sep="\n")
     print(
         "\nDiscrete: Discrete, MultiDiscrete or MultiBinary. Discrete observations may also be a Tuple or"
         "\nDict of those, or a bounded Box with --bins. Bounded: discrete, or a Box with finite bounds."
@@ -37,9 +36,9 @@ def run() -> None:
 def _row(algorithm: Algorithm) -> tuple[str, str, str, str, str]:
     spaces, default = algorithm.spaces, algorithm.config_class.env
     kinds = [kind for kind in spaces.actions if kind != "continuous" or "unbounded" not in spaces.actions]
-    observations = (
-        _OBSERVATIONS.get(spaces.observations, spaces.observations) + ", with P" * spaces.needs_model
-    )
+    observations = _OBSERVATIONS.get(spaces.observations, spaces.observations)
+    if spaces.needs_model:
+        observations += ", with P"
     actions = ", ".join(_ACTIONS.get(kind, kind) for kind in kinds)
     others = [env for env in algorithm.presets if env not in (default, "discrete", "continuous")]
     return f"  {algorithm.name}", observations, actions, default, ", ".join(others)

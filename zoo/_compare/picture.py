@@ -118,9 +118,9 @@ def _draw_panel(axes: Axes, panel: Panel, x: str, view: View, first_colour: int 
     if level is not None and not view.y:
         handles.append(axes.axhline(level, color="#444444", linestyle=(0, (4, 3)), linewidth=1, zorder=4))
         labels.append(f"{name} ({level:.4g})")
-    y_label = (
-        textwrap.fill(view.y + " (smoothed)" * bool(view.window), 40) if view.y else _Y_LABELS[view.metric]
-    )
+    y_label = _Y_LABELS[view.metric]
+    if view.y:
+        y_label = textwrap.fill(f"{view.y} (smoothed)" if view.window else view.y, 40)
     axes.set(xlabel=x_label, ylabel=y_label, title=textwrap.fill(panel.title, 70))
     axes.set_xlim(left=0)
     if settled and not view.y:
@@ -155,12 +155,14 @@ def _draw_single_runs(axes: Axes, group: Group, x: str, colour: str, crowd: int)
 
 def _legend_text(group: Group, has_curve: bool) -> str:
     count, statuses = len(group.complete), [trace.status for trace in group.traces]
-    parts = [f"{count} run{'s' * (count != 1)}"] if count else []
-    parts += ["rough band"] * (FEWEST_SEEDS <= count < ROUGH_BELOW)
+    parts = [f"{count} run{'' if count == 1 else 's'}"] if count else []
+    if FEWEST_SEEDS <= count < ROUGH_BELOW:
+        parts.append("rough band")
     parts += [
         f"{statuses.count(status)} {status}" for status in ("unfinished", "failed") if status in statuses
     ]
-    parts += ["no curve"] * (not has_curve)
+    if not has_curve:
+        parts.append("no curve")
     label, remark = _wrapped(group.label), f"({', '.join(parts)})"
     return label + (" " if len(label.rpartition("\n")[2] + remark) < 36 else "\n") + remark
 

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from common._messages import table_lines
+
 from .._results.grouping import Group, Panel
 from .._results.reference import algorithm_behind
 from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
@@ -153,11 +155,7 @@ def remarks(panel: Panel, rows: list[Row]) -> list[str]:
 
 def format_panel(panel: Panel, rows: list[Row]) -> str:
     cells = table_cells(panel, rows)
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    lines = [
-        "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]).rstrip()
-        for line in cells
-    ]
+    lines = table_lines(cells, "<" + ">" * (len(cells[0]) - 1))
     title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
     return "\n".join([title, *lines, *remarks(panel, rows)])
 

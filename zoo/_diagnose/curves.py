@@ -58,7 +58,8 @@ def learned_then_lost(run: Evidence) -> Finding | None:
     settings |= (
         run.changes(lr_decay=0.9) if run.setting("lr_decay") < 0.5 else run.changes(lr=run.setting("lr") / 2)
     )
-    evidence += " The run keeps the best model." * kept_best
+    if kept_best:
+        evidence += " The run keeps the best model."
     return Finding("learned_then_lost", bool(run.summary) and not kept_best, evidence, settings)
 
 
@@ -92,5 +93,7 @@ def unexplained(run: Evidence) -> Finding | None:
         return None
     name, score = baseline_of(run.summary)
     evidence = f"Its score of {run.score:.4g} is no better than {name}, which scores {score:.4g}."
-    remark = "Try other values of --lr too. " * ("lr" in run.record) + "`zoo check` tests the code itself."
+    remark = "`zoo check` tests the code itself."
+    if "lr" in run.record:
+        remark = f"Try other values of --lr too. {remark}"
     return Finding("unexplained", True, evidence, run.longer(5), remark)

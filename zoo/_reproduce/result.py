@@ -11,6 +11,7 @@ import numpy as np
 from tqdm import tqdm
 
 from algos.policy_iteration.agent import evaluate_policy
+from common._messages import table_lines
 from common._plots.figures import COLOURS, Picture, new_figure
 from common._runs.steps import make_config, make_env, train
 from common._training.agent import make_agent
@@ -33,8 +34,7 @@ class Result:
             ("", "ours", "the source"),
             *((what, f"{ours:.{self.digits}g}", theirs) for what, ours, theirs in self.rows),
         ]
-        first, second = (max(len(row[column]) for row in cells) for column in (0, 1))
-        lines = [f"{what:<{first}}  {ours:>{second}}  {theirs}".rstrip() for what, ours, theirs in cells]
+        lines = table_lines(cells, "<><")
         return "\n".join([*lines, "", *(textwrap.fill(line, 110) for line in self.method.splitlines())])
 
 

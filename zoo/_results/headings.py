@@ -104,7 +104,7 @@ def column_flag(role: str, heading: str) -> str:
 
 
 def listed(names: list[str]) -> str:
-    return ", ".join(" ".join(name.split())[:60] for name in names[:30]) + ", …" * (len(names) > 30)
+    return ", ".join(" ".join(name.split())[:60] for name in names[:30]) + (", …" if len(names) > 30 else "")
 
 
 def find_layouts(sheet: Sheet, view: View) -> list[Layout]:
