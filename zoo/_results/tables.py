@@ -11,7 +11,7 @@ from common._folder.sheet import Sheet, key, read_sheet
 from common.errors import UsageError
 from envs._text import UNREADABLE
 
-from .headings import Layout, find_layouts, listed
+from .headings import Layout, column_flag, find_layouts, listed
 from .series import Series
 from .trace import Columns, View
 
@@ -134,6 +134,11 @@ def _split_into_runs(layout: Layout, view: View) -> list[tuple[dict[str, str], n
         counts = Counter(cells)
         # A new seed or run number in every row belongs to the episode. A number as env is a parallel one.
         incidental = len(counts) == len(cells) if role in ("seed", "run") else False
+        if incidental and len(cells) > 1 and role not in view.named and not layout.places.keys() & _COUNTS:
+            raise UsageError(
+                f"{sheet.path} has a new {role} in every row. If each row is the score of a run, use "
+                f"{column_flag(role, layout.headings[role])}. If it is an episode, use --column {role}=none."
+            )
         incidental |= role == "env" and all(map(looks_like_number, filter(None, counts)))
         if any(cells) and (role in view.named or not incidental):
             if "" in counts:

@@ -176,6 +176,7 @@ def test_excels_plain_csv_is_read_unless_a_label_is_in_its_code_page(refused, en
         ("steps,reward\n10,1\n25,1\n25,1\n40,1\n", "--column step=steps"),
         ("step,lr,reward\n1,0.1,5\n1,0.2,6\n2,0.1,7\n2,0.2,8\n", "--column algo=NAME"),
         ("algo,reward\ndqn,1\n,2\n", "line 3: the algo is empty"),
+        ("seed,reward\n1,5\n2,7\n", "a new seed in every row"),
         ("step,value\n1,5\n", "--column reward=NAME"),
         ("step,reward\n1,5\n2,nan\n3,nan\n", "line 3: the reward is nan from here on"),
         ("episode,steps,reward\n1,12,12\n2,20,20\n", "too few rows to tell what steps counts"),
