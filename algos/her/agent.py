@@ -1,5 +1,6 @@
 """Hindsight experience replay (Andrychowicz et al. 2017), on DQN."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ from common.shapes import same_shape
 
 from .config import Config
 
-State = dict[str, np.ndarray]  # It has the parts observation, achieved_goal and desired_goal.
+State = dict[str, np.ndarray]  # Its parts are achieved_goal, desired_goal, and others such as observation.
 
 
 class Step(NamedTuple):
@@ -28,9 +29,9 @@ class Step(NamedTuple):
     next_mask: Mask = None
 
 
-def with_goal(state: State, goal: np.ndarray) -> np.ndarray:
-    """The input of Q(s, g, ·). One network learns the values for all goals."""
-    return np.concatenate([state["observation"], goal])
+def with_goal(state: State, goal: np.ndarray, parts: Sequence[str]) -> np.ndarray:
+    """The input of Q(s, g, ·): these parts of the state, then the goal. One network serves all goals."""
+    return np.concatenate([*(state[part] for part in parts), goal])
 
 
 def hindsight_steps(t: int, length: int, strategy: str, k: int, rng: np.random.Generator) -> list[int]:
@@ -51,7 +52,9 @@ class Agent:
         self.config, self.rng = config, rng
         device = choose_device(config)
         self.n_actions = int(env.action_space.n)
-        size = sum(env.observation_space[part].shape[0] for part in ("observation", "desired_goal"))
+        self.goals = env.goals
+        self.parts = self.goals.state_parts(config.whole_state)
+        size = sum(env.observation_space[part].shape[0] for part in (*self.parts, "desired_goal"))
         self.network = MLP(size, config.hidden, self.n_actions).to(device)
         self.target = target_copy(self.network)
         self.optimizer = Adam(self.network.parameters(), config.lr)
@@ -64,7 +67,7 @@ class Agent:
         return float(masked(self.action_values(state), mask).max())
 
     def action_values(self, state: State) -> np.ndarray:
-        return predict(self.network, with_goal(state, state["desired_goal"]))
+        return predict(self.network, with_goal(state, state["desired_goal"], self.parts))
 
     def explore(self, state: State, epsilon: float, mask: Mask = None) -> int:
         if self.rng.random() < epsilon:
@@ -83,13 +86,14 @@ class Agent:
                     self.store(step, goal, *goals.outcome(achieved, goal, step.info, step.terminated))
 
     def store(self, step: Step, goal: np.ndarray, reward: float, terminated: bool) -> None:
-        inputs, next_inputs = with_goal(step.state, goal), with_goal(step.next_state, goal)
+        inputs, next_inputs = (with_goal(state, goal, self.parts) for state in (step.state, step.next_state))
         self.replay.add(inputs, step.action, reward, next_inputs, terminated, next_mask=step.next_mask)
 
     def loss(self, batch: Batch) -> Tensor:
         with torch.no_grad():
             next_value = masked(self.target(batch.next_state), batch.next_mask).amax(1)
-            target = td_target(batch.reward, next_value, batch.terminated, self.config.gamma)
+            terminated = batch.terminated | self.goals.ends_episode(batch.reward)
+            target = td_target(batch.reward, next_value, terminated, self.config.gamma)
         q = self.network(batch.state).gather(1, batch.action[:, None])[:, 0]
         return nn.functional.mse_loss(q, target)
 

@@ -28,10 +28,14 @@ class Config(RunConfig):
     hindsight: bool = True  # also store each step with goals that its episode reached; off: plain DQN
     strategy: Literal["future", "final"] = "future"  # those goals: from later steps at random, or the last
     future_goals: Count = 4  # k: how many goals the strategy "future" draws for each step
+    whole_state: bool = True  # the network also sees achieved_goal and any other part; off: only observation
 
 
 FAMILY = "goals and curiosity"
 SPACES = Spaces(observations="dict", actions=("discrete",), needs_goals=True)
+
+# Hyperparameters for particular environments. They replace the defaults above; flags replace both.
+PRESETS = {"zoo/BitFlip-v0": {"whole_state": False}}  # Its achieved_goal repeats its observation.
 
 CHECK = Check(
     laws="her",

@@ -32,5 +32,7 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
                 progress.log(loss=agent.learn())
         if progress.steps % config.target_every == 0:
             agent.update_target()
+    if config.hindsight:
+        env.goals.observe(episode)  # Checks compute_reward, and notes whether goals end episodes.
     agent.remember(episode, env.goals)
     progress.log(epsilon=epsilon, lr=agent.optimizer.lr)

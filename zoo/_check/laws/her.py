@@ -1,4 +1,4 @@
-"""HER. The network's input is the observation, and then the goal."""
+"""HER. The network's input is the observation, with `whole_state` the achieved goal, and then the goal."""
 
 from collections.abc import Iterator
 
@@ -18,10 +18,16 @@ def own_goal(step: Step) -> np.ndarray:
     return wanted_goal(step.so_far()[0].state)
 
 
+def inputs_for(run: Recording, states: np.ndarray, goals: np.ndarray) -> np.ndarray:
+    """For one state and goal, or for a batch of them."""
+    achieved = [states[..., :GOAL_SIZE]] if getattr(run.config, "whole_state", False) else []
+    return np.hstack([states, *achieved, goals])
+
+
 def replayed(run: Recording) -> Iterator[tuple[Step, np.ndarray]]:
     for call in updates(run, network(run, 0)):
         rows = call.inputs[0].numpy()
-        yield from zip(steps_of(run, call, rows[:, :STATE_SIZE]), rows[:, STATE_SIZE:], strict=True)
+        yield from zip(steps_of(run, call, rows[:, :STATE_SIZE]), rows[:, -GOAL_SIZE:], strict=True)
 
 
 @law("target")
@@ -31,9 +37,9 @@ def target(run: Recording) -> None:
     name = network(run, 0)
 
     def targets(call: Call, steps: list[Step]) -> np.ndarray:
-        goals = call.inputs[0][:, STATE_SIZE:].numpy()
+        goals = call.inputs[0][:, -GOAL_SIZE:].numpy()
         rewards, ended = np.transpose([outcome_for(*pair) for pair in zip(steps, goals, strict=True)])
-        following = best_value(run, call.moment, name, np.hstack([next_states_of(steps), goals]))
+        following = best_value(run, call.moment, name, inputs_for(run, next_states_of(steps), goals))
         return rewards + run.config.gamma * (1 - ended) * following
 
     expect_q_learning(run, name, lambda _, steps: [step.action for step in steps], targets)
@@ -73,7 +79,9 @@ def hindsight(run: Recording) -> None:
 def explores(run: Recording) -> None:
     """An action is random with probability ε, and otherwise greedy for the episode's own goal."""
     name = network(run, 0)
-    values = [output(run, step.moment, name, np.hstack([step.state, own_goal(step)])) for step in run.steps]
+    values = [
+        output(run, step.moment, name, inputs_for(run, step.state, own_goal(step))) for step in run.steps
+    ]
     expect_epsilon_greedy([step.action for step in run.steps], values)
 
 
@@ -81,18 +89,23 @@ def explores(run: Recording) -> None:
 def acts_greedily(run: Recording) -> None:
     """`act` gives the action with the highest value for the desired goal, and `value` gives that value."""
     states = [run.state(step.state) for step in run.steps[:20]]
-    inputs = np.array([np.hstack([state["observation"], state["desired_goal"]]) for state in states])
+    inputs = np.array([inputs_for(run, state["observation"], state["desired_goal"]) for state in states])
     expect_greedy(run.agent_at(run.last), states, output(run, run.last, network(run, 0), inputs))
 
 
 _BASE = REPLAY | FALLING_EPSILON | {"target_every": 25, "hindsight": True, "future_goals": 2}
+_BASE |= {"whole_state": True}
 SCENARIOS = [
     Scenario(
         "future goals",
         _BASE | {"strategy": "future"},
         (learns, target, hindsight, target_network, replays, explores, acts_greedily, learning_rate),
     ),
-    Scenario("the final goal", _BASE | {"strategy": "final", "steps": 100}, (target, hindsight)),
+    Scenario(
+        "the final goal",
+        _BASE | {"strategy": "final", "steps": 100, "whole_state": False},
+        (target, hindsight),
+    ),
     Scenario("no hindsight", _BASE | {"hindsight": False, "steps": 60}, (hindsight,)),
 ]
 SCENARIOS.append(with_masks(SCENARIOS[1], target))
