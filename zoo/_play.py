@@ -4,8 +4,10 @@ import numpy as np
 
 from common._runs.run import Run
 from common.errors import UsageError
-from envs.games import Game, GameEnv, Position
+from envs.games import Game, GameEnv, Position, move_limit
 from envs.games.env import show
+
+_VERDICTS = {1: "You win.", 0: "It is a draw.", -1: "The agent wins."}
 
 
 def play(run: Run, person_first: bool) -> None:
@@ -22,10 +24,11 @@ def play(run: Run, person_first: bool) -> None:
             "This run's wrappers change the game's positions or moves, so it cannot be played here."
         )
     game, persons_turn = env.game, person_first
-    position = game.start
+    position, played = game.start, 0
+    limit = min(move_limit(game), 2 * run._env.time_limit)  # A step is a move of each player.
     print("Type the number of a move. Type ? to see what the agent thinks of your moves, or q to stop.")
     run.reset()
-    while (result := game.result(position)) is None:
+    while (result := game.result(position)) is None and played < limit:
         print(f"\n{show(game, position)}\n")
         if persons_turn:
             if (move := _ask(run, game, position)) is None:
@@ -37,7 +40,11 @@ def play(run: Run, person_first: bool) -> None:
             if move not in game.legal_moves(position):
                 return print("That move is illegal, so you win.")
         position, persons_turn = game.next_position(position, move), not persons_turn
-    verdict = {1: "You win.", 0: "It is a draw.", -1: "The agent wins."}[result if persons_turn else -result]
+        played += 1
+    if result is None:
+        verdict = f"The game has reached its limit of {limit:,} moves. It is a draw."
+    else:
+        verdict = _VERDICTS[result if persons_turn else -result]
     print(f"\n{show(game, position)}\n\n{verdict}")
 
 

@@ -13,6 +13,7 @@ from common.networks import MLP, choose_device, to_tensor
 from common.optim import Adam
 from common.replay import Replay
 from common.shapes import same_shape
+from envs.games import move_limit
 
 from .config import Config
 from .search import Node, best_move, search
@@ -28,6 +29,11 @@ def visit_shares(root: Node, n_moves: int) -> np.ndarray:
 def results_by_turn(final_result: int, length: int) -> list[int]:
     """z for each position of a game, for the player who moved there. `final_result` is the next player's."""
     return [final_result * (-1) ** (length - turn) for turn in range(length)]
+
+
+def is_third_repetition(position: Position, earlier: list[Position]) -> bool:
+    """Whether the player to move has been here twice before. `earlier` has both players' positions."""
+    return earlier[-2::-2].count(position) >= 2
 
 
 def with_noise(priors: list[float], share: float, alpha: float, rng: np.random.Generator) -> list[float]:
@@ -61,18 +67,26 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng, self.device = config, rng, choose_device(config)
-        self.env = env  # Only for its rules, `env.game`.
+        self.env = env  # Only for its rules, `env.game`, and its time limit.
         self.network = Network(env.game, config.hidden).to(self.device)
         self.optimizer = Adam(self.network.parameters(), config.lr)
         policies = Box(0, 1, (env.game.n_moves,))
         self.replay = Replay(config.buffer_size, env.observation_space, policies, self.device)
-        # Each game of self-play: its position, and the positions so far with the search's policy in them.
-        self.positions = [self.opening() for _ in range(config.games)]
+        # Each game of self-play: its position, the number of random moves that opened it, and the positions
+        # since then with the search's policy in them.
+        openings = [self.opening() for _ in range(config.games)]
+        self.positions = [position for position, _ in openings]
+        self.opening_lengths = [length for _, length in openings]
         self.histories: list[list[tuple[Position, np.ndarray]]] = [[] for _ in self.positions]
+        # The search has no chance in it, so `act` searches each position once, until the weights change.
+        self.chosen: dict[tuple, int] = {}
+        self.network.register_load_state_dict_post_hook(lambda *_: self.chosen.clear())
 
     def act(self, state: np.ndarray, mask: Mask = None) -> int:
         """The rules say which moves are legal, so the mask adds nothing."""
-        return best_move(self.think(state))
+        if (position := tuple(state)) not in self.chosen:
+            self.chosen[position] = best_move(self.think(state))
+        return self.chosen[position]
 
     def value(self, state: np.ndarray) -> float:
         return float(self.evaluate([tuple(state)])[1][0])
@@ -96,14 +110,20 @@ class Agent:
         config, position = self.config, tuple(int(number) for number in state)
         return search(self.env.game, [position], self.evaluate, config.play_simulations, config.c_puct)[0]
 
-    def opening(self) -> Position:
+    def opening(self) -> tuple[Position, int]:
         """A few random moves, so that the network also meets positions that good play would avoid."""
         game = self.env.game
-        position = game.start
+        position, length = game.start, 0
         for _ in range(self.rng.integers(self.config.opening_moves + 1)):
             following = game.next_position(position, int(self.rng.choice(game.legal_moves(position))))
-            position = following if game.result(following) is None else position
-        return position
+            if game.result(following) is None and length + 1 < move_limit(game):
+                position, length = following, length + 1
+        return position, length
+
+    def moves_left(self, index: int) -> int:
+        """Until that game of self-play reaches the game's limit, or the time limit of two moves a step."""
+        limit = min(move_limit(self.env.game) - self.opening_lengths[index], 2 * self.env.time_limit)
+        return limit - len(self.histories[index])
 
     def self_play(self, game: Game) -> None:
         """Makes one move in each game. A game that ends is stored, and a new one takes its place."""
@@ -112,16 +132,20 @@ class Agent:
         def noisy(priors: list[float]) -> list[float]:
             return with_noise(priors, config.noise_share, config.noise_alpha, rng)
 
-        roots = search(game, self.positions, self.evaluate, config.simulations, config.c_puct, noisy)
+        left = [self.moves_left(index) for index in range(len(self.positions))]
+        roots = search(game, self.positions, self.evaluate, config.simulations, config.c_puct, noisy, left)
         for index, (root, history) in enumerate(zip(roots, self.histories, strict=True)):
             policy = visit_shares(root, game.n_moves)
             early = len(history) < config.sampled_moves
             move = int(rng.choice(game.n_moves, p=policy)) if early else best_move(root)
             history.append((root.position, policy))
-            self.positions[index] = game.next_position(root.position, move)
-            if (result := game.result(self.positions[index])) is not None:
-                self.remember(history, result)
-                self.positions[index], self.histories[index] = self.opening(), []
+            position = self.positions[index] = game.next_position(root.position, move)
+            result = game.result(position)
+            drawn = left[index] <= 1 or is_third_repetition(position, [earlier for earlier, _ in history])
+            if result is not None or drawn:
+                self.remember(history, result or 0)
+                self.positions[index], self.opening_lengths[index] = self.opening()
+                self.histories[index] = []
 
     def remember(self, history: list[tuple[Position, np.ndarray]], final_result: int) -> None:
         """In the replay buffer, the search's policy takes the action's place, and the result the reward's."""
@@ -137,4 +161,5 @@ class Agent:
         self.optimizer.zero_grad()
         (both["policy_loss"] + both["value_loss"]).backward()
         self.optimizer.step()
+        self.chosen.clear()
         return both

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from common.env import Game, Position
+from envs.games import move_limit
 
 # For each position: a prior for every move, and a value for the player who moves next.
 Evaluator = Callable[[list[Position]], tuple[np.ndarray, np.ndarray]]
@@ -14,8 +15,10 @@ Evaluator = Callable[[list[Position]], tuple[np.ndarray, np.ndarray]]
 class Node:
     """A position, and what the search knows of its moves. Each list has one entry for each legal move."""
 
-    def __init__(self, game: Game, position: Position) -> None:
-        self.position, self.result = position, game.result(position)
+    def __init__(self, game: Game, position: Position, moves_left: float = math.inf) -> None:
+        self.position, self.result, self.moves_left = position, game.result(position), moves_left
+        if self.result is None and moves_left <= 0:
+            self.result = 0  # A game that reaches its limit is a draw.
         self.moves = game.legal_moves(position) if self.result is None else []
         self.priors: list[float] = []  # P. It is empty until the node has been evaluated.
         self.visits = [0] * len(self.moves)  # N
@@ -37,7 +40,8 @@ def descend(game: Game, node: Node, c: float) -> tuple[list[tuple[Node, int]], N
         choice = puct_choice(node, c)
         path.append((node, choice))
         if choice not in node.children:
-            node.children[choice] = Node(game, game.next_position(node.position, node.moves[choice]))
+            position = game.next_position(node.position, node.moves[choice])
+            node.children[choice] = Node(game, position, node.moves_left - 1)
         node = node.children[choice]
     return path, node
 
@@ -68,9 +72,14 @@ def search(
     simulations: int,
     c: float = 1.5,
     noisy: Callable[[list[float]], list[float]] | None = None,
+    moves_left: Sequence[int] | None = None,
 ) -> list[Node]:
-    """Grows a tree from each position, and gives their roots. `noisy` changes the roots' priors."""
-    roots = [Node(game, position) for position in positions]
+    """Grows a tree from each position, and gives their roots.
+
+    `noisy` changes the roots' priors. `moves_left` says how far each position is from the game's limit.
+    """
+    moves_left = moves_left or [move_limit(game)] * len(positions)
+    roots = [Node(game, position, left) for position, left in zip(positions, moves_left, strict=True)]
     expand(roots, evaluate)
     for root in roots:
         root.priors = noisy(root.priors) if noisy else root.priors
@@ -91,9 +100,11 @@ def rollouts(game: Game, rng: np.random.Generator) -> Evaluator:
 
     def play_out(position: Position) -> int:
         sign = 1
-        while (result := game.result(position)) is None:
+        for _ in range(move_limit(game) + 1):
+            if (result := game.result(position)) is not None:
+                return sign * result
             moves = game.legal_moves(position)
             position, sign = game.next_position(position, moves[int(rng.integers(len(moves)))]), -sign
-        return sign * result
+        return 0
 
     return lambda positions: (np.ones((len(positions), game.n_moves)), np.array([*map(play_out, positions)]))

@@ -26,12 +26,11 @@ class _InARow:
         ):
             if row + down * (in_a_row - 1) < rows and 0 <= column + right * (in_a_row - 1) < columns:
                 lines.append([(row + down * k) * columns + column + right * k for k in range(in_a_row)])
-        self._lines = np.zeros((len(lines), rows * columns), np.float32)  # Each row marks a line's cells.
-        np.put_along_axis(self._lines, np.array(lines), 1, axis=1)
+        self._lines, self._ones = np.array(lines), np.ones(in_a_row, np.float32)  # Each row: a line's cells.
 
     def result(self, position: Position) -> int | None:
         """Only the player who has just moved can have completed a line."""
-        if -self.in_a_row in self._lines.dot(np.array(position, np.float32)).tolist():
+        if -self.in_a_row in np.array(position, np.float32).take(self._lines).dot(self._ones).tolist():
             return -1
         return None if 0 in position else 0
 

@@ -10,17 +10,17 @@ import numpy as np
 from .._drawing import draw_text
 from .._errors import BadInput
 from .._tabular import METADATA
+from ._cost import deepest_search
 from .boards import ConnectFour, TicTacToe
 from .minimax import best_moves, solve
-from .protocol import LONGEST_GAME, Game, Position, check_game
-
-MOST_LEAVES = 10**6  # Of an opponent's search, before pruning.
+from .protocol import LONGEST_GAME, Game, Position, check_game, move_limit
 
 
 class GameEnv(gym.Env):
     """A step is the agent's move and the opponent's reply. The last step's reward is the agent's result.
 
     The observation is the position, and `info["action_mask"]` marks the legal moves. An illegal move loses.
+    A game that reaches its `move_limit` terminates as a draw.
     `opponent` is "random", "perfect", a search depth in moves, or a function from a position to a move.
     `first` is "agent", "opponent" or "random".
     """
@@ -37,11 +37,11 @@ class GameEnv(gym.Env):
         self._opponent = opponent if callable(opponent) else self._make_opponent(opponent)
         self.observation_space = gym.spaces.Box(*game.bounds, (len(game.start),), np.int64)
         self.action_space = gym.spaces.Discrete(game.n_moves)
-        self._position = game.start
+        self._position, self._moves_left = game.start, move_limit(game)
 
     def reset(self, *, seed: int | None = None, options: dict | None = None) -> tuple[np.ndarray, dict]:
         super().reset(seed=seed)
-        self._position = self.game.start
+        self._position, self._moves_left = self.game.start, move_limit(self.game)
         if self._first == "opponent" or (self._first == "random" and self.np_random.random() < 0.5):
             self._play(self._opponent(self._position))
             if self.game.result(self._position) is not None:
@@ -72,7 +72,9 @@ class GameEnv(gym.Env):
 
     def _play(self, move: int) -> int | None:
         self._position = self.game.next_position(self._position, move)
-        return self.game.result(self._position)
+        self._moves_left -= 1
+        result = self.game.result(self._position)
+        return 0 if result is None and self._moves_left <= 0 else result
 
     def _info(self, result: int | None) -> dict[str, Any]:
         mask = np.zeros(self.game.n_moves, np.int8)
@@ -83,15 +85,22 @@ class GameEnv(gym.Env):
     def _make_opponent(self, kind: Any) -> Callable[[Position], int]:
         """It chooses at random among the moves that it finds equally good."""
         game = self.game
-        deepest = max(1, int(np.log(MOST_LEAVES) / np.log(max(game.n_moves, 2)) + 1e-9))
-        if kind not in ("random", "perfect") and not (type(kind) is int and 1 <= kind <= deepest):
-            raise BadInput(
-                f"opponent must be random, perfect or a search depth from 1 to {deepest}, not {kind!r:.80}."
-            )
-        knowledge = solve(game) if kind == "perfect" else kind
+        is_depth = type(kind) is int and kind >= 1
+        if kind not in ("random", "perfect"):
+            deepest = deepest_search(game, kind) if is_depth else deepest_search(game)
+            if not is_depth or kind > deepest:
+                reason = " In this game, a deeper search takes too long for each move." if is_depth else ""
+                raise BadInput(
+                    f"opponent must be random, perfect or a search depth from 1 to {deepest}, "
+                    f"not {kind!r:.80}.{reason}"
+                )
+        solution = solve(game) if kind == "perfect" else None
 
         def choose(position: Position) -> int:
-            moves = game.legal_moves(position) if kind == "random" else best_moves(game, position, knowledge)
+            if kind == "random":
+                moves = game.legal_moves(position)
+            else:
+                moves = best_moves(game, position, solution or min(kind, self._moves_left))
             return moves[int(self.np_random.integers(len(moves)))]
 
         return choose
@@ -107,7 +116,7 @@ def maker(game_class: Callable[..., Game], limited: bool = False) -> Callable[..
     def make(**arguments: Any) -> gym.Env:
         own = {each.name: arguments.pop(each.name) for each in shared if each.name in arguments}
         env = GameEnv(game_class(**arguments), **own)
-        return gym.wrappers.TimeLimit(env, LONGEST_GAME) if limited else env
+        return gym.wrappers.TimeLimit(env, max(LONGEST_GAME, move_limit(env.game))) if limited else env
 
     shared = list(inspect.signature(GameEnv).parameters.values())[1:]
     games = [

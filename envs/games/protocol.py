@@ -10,7 +10,8 @@ from .._errors import BadInput
 # All that there is to know, always seen from the side of the player who moves next.
 Position = tuple[int, ...]
 
-LONGEST_GAME = 1000
+LONGEST_GAME = 1000  # In moves of both players, for a game without `draw_after`.
+_LONGEST_LIMIT = 100_000
 _MOST_VALUES = 1000
 _TRIAL_GAMES = 5
 
@@ -18,7 +19,8 @@ _TRIAL_GAMES = 5
 class Game(Protocol):
     """Two players move in turns, without chance, and one wins what the other loses.
 
-    It may also have `text(position)` and `picture(position)`, to show a position.
+    It may also have `text(position)` and `picture(position)`, to show a position, and `draw_after`, the
+    number of moves after which it is a draw.
     """
 
     n_moves: int  # Moves are numbered from 0.
@@ -36,6 +38,11 @@ class Game(Protocol):
 
 
 _PARTS = ("n_moves", "bounds", "start", "legal_moves", "next_position", "result")
+
+
+def move_limit(game: Game) -> int:
+    """A game that has no result after this many moves of both players together is a draw."""
+    return getattr(game, "draw_after", LONGEST_GAME)
 
 
 def is_game(thing: Any) -> bool:
@@ -61,9 +68,12 @@ def check_game(game: Any) -> None:
     is_pair = _holds_whole_numbers(bounds, tuple | list) and len(bounds) == 2
     rule = f"bounds must be (lowest, highest), two whole numbers less than {_MOST_VALUES:,} apart"
     need(is_pair and 0 < bounds[1] - bounds[0] < _MOST_VALUES, rule, bounds)
+    limit, ended = move_limit(game), False
+    rule = f"draw_after must be a whole number from 2 to {_LONGEST_LIMIT:,}"
+    need(isinstance(limit, Integral) and 2 <= int(limit) <= _LONGEST_LIMIT, rule, limit)
     for _ in range(_TRIAL_GAMES):
         position = game.start
-        for played in range(LONGEST_GAME + 1):
+        for played in range(limit + 1):
             need(
                 _holds_whole_numbers(position, tuple), "a position must be a tuple of whole numbers", position
             )
@@ -81,6 +91,7 @@ def check_game(game: Any) -> None:
             )
             if result is not None:
                 need(played > 0, "the result of `start` must be None", result)
+                ended = True
                 break
             moves = game.legal_moves(position)
             usable = (
@@ -88,8 +99,11 @@ def check_game(game: Any) -> None:
             )
             need(usable, f"legal_moves of {position!r:.80} must be a list of numbers below n_moves", moves)
             position = game.next_position(position, rng.choice(moves))
-        else:
-            raise BadInput(f"A random game of {type(game).__name__} did not end in {LONGEST_GAME:,} moves.")
+    if not ended and not hasattr(game, "draw_after"):
+        raise BadInput(
+            f"{_TRIAL_GAMES} random games of {type(game).__name__} did not end in {limit:,} moves. Check its "
+            "`result`, or give it `draw_after`, the number of moves after which a game is a draw."
+        )
 
 
 def _holds_whole_numbers(value: Any, kind: Any) -> bool:

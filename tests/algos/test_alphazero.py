@@ -10,14 +10,17 @@ import torch
 from pytest import approx
 
 import zoo
-from algos.alphazero.agent import losses, results_by_turn, visit_shares, with_noise
+from algos.alphazero.agent import is_third_repetition, losses, results_by_turn, visit_shares, with_noise
 from algos.alphazero.search import Node, back_up, best_move, puct_choice, rollouts, search
 from benchmarks.games import network_accuracy
+from common.utils import make_agent, make_config, make_env
 from envs.games import TicTacToe, best_moves, losing_game, solve
+from tests.endless_games import Ladder, Ring
 from tests.helpers import ROOT, quick
 
 GAME = TicTacToe()
 VALUES = solve(GAME)
+GAMES = ROOT / "tests" / "endless_games.py"
 
 
 def after(*moves):
@@ -144,3 +147,61 @@ def test_the_manuals_own_game_is_learned_and_played(cli, play, refused, tmp_path
 def test_only_a_game_can_be_played(refused):
     quick("q_learning", out="run")
     assert "use `zoo watch`" in refused("play", "run")
+
+
+def test_the_search_and_the_rollouts_take_the_limit_for_a_draw():
+    def unknowing(positions):
+        return np.ones((len(positions), 2)), np.zeros(len(positions))
+
+    short, enough = search(Ladder(), [Ladder.start] * 2, unknowing, 200, moves_left=[4, 5])
+    assert short.values == [0, 0] and enough.values[0] == 0 and enough.values[1] > 0.5
+    game = Ladder(draw_after=5)  # A random climber must climb three times in three.
+    assert rollouts(game, np.random.default_rng(0))([game.start] * 2000)[1].mean() == approx(1 / 8, abs=0.03)
+
+
+def test_a_repetition_counts_only_with_the_same_player_to_move():
+    a, b, c = (1,), (2,), (3,)
+    assert is_third_repetition(a, [a, b, a, c]) and is_third_repetition(a, [c, a, b, a, c])
+    assert not is_third_repetition(a, [b, c, a, c]) and not is_third_repetition(a, [b, a, c, a])
+
+
+@pytest.mark.parametrize(("rules", "steps"), [({"draw_after": 4}, None), ({}, 2)])
+def test_self_play_stores_a_game_that_reaches_a_limit_as_a_draw(rules, steps):
+    settings = {"opening_moves": 0 if steps else 6, "games": 8, "max_episode_steps": steps}
+    config = make_config("alphazero", env=f"{GAMES}:Ladder", env_args=rules, **settings)
+    agent = make_agent(config, env := make_env(config))
+    for _ in range(4):
+        agent.self_play(env.game)
+    results = agent.replay.take(np.arange(len(agent.replay))).reward
+    assert len(results) >= 8 and not results.any()  # A win takes five moves.
+
+
+def test_it_learns_that_careful_play_is_a_draw():
+    settings = {"steps": 6000, "games": 48, "simulations": 12, "move_every": 6, "buffer_size": 5000}
+    settings |= {"hidden": (64,), "lr": 1e-2, "batch_size": 64, "play_simulations": 100}
+    env = f"{GAMES}:Ring"
+    run = quick("alphazero", env, env_args={"opponent": 2}, **settings)
+    assert run.summary["eval_mean"] == 0
+    exact = solve(Ring())
+    drawn, won = ([position for position in exact if exact[position] == result] for result in (0, 1))
+    assert np.mean([abs(run.agent.value(position)) for position in drawn]) < 0.25
+    assert all([run.agent.act(position)] == best_moves(Ring(), position, exact) for position in won)
+
+
+def test_a_persons_game_is_a_draw_at_the_limit(play):
+    quick("dqn", f"{GAMES}:Ladder", env_args={"draw_after": 4}, out="run", steps=60)
+    assert play(["1", "1"], "--env", f"{GAMES}:Ladder").endswith("4 moves. It is a draw.\n")
+
+
+def test_new_weights_get_a_new_search(monkeypatch):
+    config = make_config("alphazero", games=2, simulations=2, play_simulations=1)
+    agent, other = (make_agent(config, env := make_env(config)) for _ in range(2))
+    searches = []
+    monkeypatch.setattr(agent, "think", lambda state: searches.append(state) or other.think(state))
+    while len(agent.replay) == 0:
+        agent.self_play(env.game)
+    for change in (agent.learn, lambda: agent.network.load_state_dict(other.network.state_dict()), list):
+        agent.act(GAME.start)
+        agent.act(GAME.start)
+        change()
+    assert len(searches) == 3

@@ -12,6 +12,7 @@ from pettingzoo.classic import connect_four_v3, tictactoe_v3
 
 from envs._errors import BadInput
 from envs.games import ConnectFour, GameEnv, TicTacToe, best_moves, losing_game, solve
+from tests.endless_games import Ladder, Ring
 
 GAME = TicTacToe()
 VALUES = solve(GAME)
@@ -130,6 +131,7 @@ def test_a_wrong_argument_is_refused(refused, argument, message):
         ({"result": lambda position: False}, "result must give"),
         ({"result": lambda position: 0}, "result of `start`"),
         ({"next_position": lambda position, move: position}, "did not end"),
+        ({"draw_after": 1.5}, "draw_after must be"),
     ],
 )
 def test_a_game_that_breaks_the_protocol_is_told_how(change, message):
@@ -137,3 +139,92 @@ def test_a_game_that_breaks_the_protocol_is_told_how(change, message):
     vars(game).update(change)
     with pytest.raises(BadInput, match=message):
         GameEnv(game)
+
+
+def test_a_game_whose_positions_repeat_is_solved():
+    # Only a player who stands next to the other can force a win.
+    expected = {(a, b): {0: -1, 1: 1, 6: 1}.get((a - b) % 7, 0) for a in range(7) for b in range(7)}
+    assert solve(Ring()) == expected
+    assert [solve(Ladder(limit))[Ladder.start] for limit in (4, 5, 1000)] == [0, 1, 1]  # Three climbs.
+
+
+class Tangle:
+    """A random graph of positions, with cycles. The first three are a loss, a draw and a win."""
+
+    n_moves, bounds, start = 2, (0, 11), (11,)
+
+    def __init__(self, seed, draw_after):
+        self.ways, self.draw_after = (
+            np.random.default_rng(seed).integers(12, size=(12, 2)).tolist(),
+            draw_after,
+        )
+
+    def legal_moves(self, position):
+        return [0, 1]
+
+    def next_position(self, position, move):
+        return (self.ways[position[0]][move],)
+
+    def result(self, position):
+        return position[0] - 1 if position[0] < 3 else None
+
+    def value(self, position, left, turns=(None, None)):
+        """By trying every game. A player in `turns` that is not None makes its own move."""
+        if (result := self.result(position)) is not None or not left:
+            return result or 0
+        moves = [turns[0](position)] if turns[0] else [0, 1]
+        return max(-self.value(self.next_position(position, move), left - 1, turns[::-1]) for move in moves)
+
+
+@pytest.mark.parametrize("limit", [2, 3, 4, 7])
+def test_with_cycles_and_a_limit_the_solution_and_the_proof_agree_with_trying_every_game(limit):
+    def naive(position):
+        return position[0] % 2
+
+    for seed in range(300):
+        game = Tangle(seed, limit)
+        solution, exact = solve(game), game.value(game.start, limit)
+        assert solution[game.start] == exact
+        for pick in (min, max):
+
+            def perfect(position, game=game, solution=solution, pick=pick):
+                return pick(best_moves(game, position, solution))
+
+            assert game.value(game.start, limit, (perfect, None)) == exact
+            assert game.value(game.start, limit, (None, perfect)) == exact
+        first, second = (game.value(game.start, limit, turns) for turns in ((naive, None), (None, naive)))
+        loss = losing_game(game, naive)
+        assert (loss is not None) == (first == -1 or second == 1) and len(loss or []) <= limit
+
+
+def test_the_proof_ends_where_careful_play_does_not():
+    game = Ring()
+    assert losing_game(game, lambda position: best_moves(game, position, 2)[0]) is None
+    assert losing_game(game, lambda position: 1) is not None
+
+
+@pytest.mark.parametrize("opponent", [2, "perfect"])
+@pytest.mark.parametrize(
+    ("draw_after", "first", "steps"), [(None, "agent", 500), (7, "agent", 4), (7, "opponent", 3)]
+)
+def test_an_episode_terminates_as_a_draw_at_the_limit(opponent, draw_after, first, steps):
+    env = GameEnv(Ring(draw_after), opponent, first)
+    for seed in range(2):
+        position, found = env.reset(seed=seed)[0], []
+        for _ in range(steps):
+            position, *outcome, _ = env.step(best_moves(env.game, tuple(position), 2)[0])
+            found.append(outcome)
+        assert found == [[0, False, False]] * (steps - 1) + [[0, True, False]]
+
+
+def test_the_perfect_opponent_does_not_put_off_a_win():
+    env = GameEnv(Ladder(), "perfect", "opponent")
+    for seed in range(10):
+        env.reset(seed=seed)
+        assert [env.step(0)[1] for _ in range(2)] == [0, -1]
+
+
+def test_the_depth_goes_by_the_work_of_a_search():
+    with pytest.raises(BadInput, match=r"depth from 1 to 3, not 4\. .* takes too long"):
+        GameEnv(ConnectFour(30, 30), 4)
+    GameEnv(ConnectFour(1, 30), 4)  # As many moves, and far smaller positions.
