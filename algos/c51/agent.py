@@ -14,6 +14,7 @@ from common.networks import MLP, choose_device, predict, target_copy, update_tar
 from common.optim import Adam
 from common.replay import Batch, Replay
 from common.shapes import same_shape
+from common.support import Support
 
 from .config import Config
 
@@ -55,6 +56,9 @@ class Network(nn.Module):
     def forward(self, state: Tensor) -> Tensor:
         return self.body(state).unflatten(-1, (-1, self.n_atoms)).log_softmax(-1)
 
+    def output_layers(self) -> list[nn.Module]:
+        return [self.body.layers[-1]]
+
 
 class Agent:
     MODEL = ("network",)
@@ -64,11 +68,11 @@ class Agent:
         self.config, self.rng = config, rng
         device = choose_device(config)
         self.n_actions = int(env.action_space.n)
-        self.atoms = torch.linspace(config.v_min, config.v_max, config.n_atoms, device=device)
         self.network = Network(env.observation_space, config.hidden, self.n_actions, config.n_atoms).to(
             device
         )
         self.target = target_copy(self.network)
+        self.support = Support(config, self.network, self.target)  # Holds the atoms z₀ … z₅₀.
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
         self.replay = Replay(config.buffer_size, env.observation_space, env.action_space, device)
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
@@ -81,7 +85,7 @@ class Agent:
 
     def action_values(self, state: np.ndarray) -> np.ndarray:
         """Q(s, a) = Σᵢ zᵢ·pᵢ(s, a)"""
-        return np.exp(predict(self.network, state)) @ self.atoms.cpu().numpy()
+        return np.exp(predict(self.network, state)) @ self.support.atoms.cpu().numpy()
 
     def explore(self, state: np.ndarray, epsilon: float, mask: Mask = None) -> int:
         if self.rng.random() < epsilon:
@@ -99,6 +103,7 @@ class Agent:
         next_mask: Mask = None,
     ) -> None:
         """Stores each step once its n rewards are known, or its episode is over."""
+        self.support.fit(reward, terminated, done, lambda: self.value(next_state, next_mask))
         self.recent.append((state, action, reward))
         while self.recent and (done or len(self.recent) == self.config.n_step):
             rewards = [reward for _, _, reward in self.recent]
@@ -107,13 +112,13 @@ class Agent:
             self.replay.add(first_state, first_action, total, next_state, terminated, len(rewards), next_mask)
 
     def loss(self, batch: Batch) -> Tensor:
-        rows = torch.arange(len(batch.action))
+        rows, atoms = torch.arange(len(batch.action)), self.support.atoms
         with torch.no_grad():
             next_probs = self.target(batch.next_state).exp()
             choosing_probs = self.network(batch.next_state).exp() if self.config.double else next_probs
-            best = masked(choosing_probs @ self.atoms, batch.next_mask).argmax(1)
-            returns = td_target(batch.reward, self.atoms, batch.terminated, self.config.gamma**batch.span)
-            target = project(returns, next_probs[rows, best], self.atoms)
+            best = masked(choosing_probs @ atoms, batch.next_mask).argmax(1)
+            returns = td_target(batch.reward, atoms, batch.terminated, self.config.gamma**batch.span)
+            target = project(returns, next_probs[rows, best], atoms)
         return cross_entropy(target, self.network(batch.state)[rows, batch.action]).mean()
 
     def learn(self) -> Tensor:

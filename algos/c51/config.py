@@ -26,15 +26,16 @@ class Config(RunConfig):
     epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
     n_atoms: Count = 51  # returns that the network gives a probability, evenly spaced
-    v_min: float = -100.0  # the lowest of them; a lower discounted return counts as this one
-    v_max: float = 100.0  # the highest of them
+    v_min: float | None = None  # the lowest of them; none: it is fitted to the task's discounted returns
+    v_max: float | None = None  # the highest of them; none: it is fitted
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
     double: bool = True  # Double DQN: the network picks the next action, the target network rates it
     n_step: Count = 3  # rewards that are summed before bootstrapping
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.n_atoms < 2 or self.v_min >= self.v_max:
+        crossed = self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max
+        if self.n_atoms < 2 or crossed:
             raise ValueError("A distribution needs at least 2 atoms (--n-atoms), and --v-min below --v-max.")
 
 
@@ -52,6 +53,7 @@ PRESETS = {
         "target_every": 100,
         "double": False,
         "v_min": 0.0,
+        "v_max": 100.0,
         "n_step": 20,  # A pole falls long after the mistake.
         "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
     },

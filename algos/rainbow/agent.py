@@ -13,6 +13,7 @@ from common.networks import choose_device, predict, target_copy, to_tensor, upda
 from common.optim import Adam
 from common.replay import Batch, Replay
 from common.shapes import same_shape
+from common.support import Support
 
 from .config import Config
 from .network import Network
@@ -54,9 +55,9 @@ class Agent:
         self.config, self.rng = config, rng
         device = self.device = choose_device(config)
         self.n_actions = int(env.action_space.n)
-        self.atoms = torch.linspace(config.v_min, config.v_max, config.n_atoms, device=device)
         self.network = Network(config, env.observation_space, self.n_actions).to(device)
         self.target = target_copy(self.network)
+        self.support = Support(config, self.network, self.target)  # Holds the atoms z₀ … z₅₀.
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
         self.replay = Replay(config.buffer_size, env.observation_space, env.action_space, device)
         self.priorities, self.highest_priority = SumTree(config.buffer_size), 1.0
@@ -73,7 +74,7 @@ class Agent:
 
     def q_values(self, outputs: Tensor) -> Tensor:
         """Q(s, a) = Σᵢ zᵢ·pᵢ(s, a), from the network's outputs."""
-        return outputs.exp() @ self.atoms if self.config.distributional else outputs[..., 0]
+        return outputs.exp() @ self.support.atoms if self.config.distributional else outputs[..., 0]
 
     @torch.no_grad()
     def explore(self, state: np.ndarray, epsilon: float, mask: Mask = None) -> int:
@@ -93,6 +94,8 @@ class Agent:
         next_mask: Mask = None,
     ) -> None:
         """Stores each step once its n rewards are known, or its episode is over."""
+        if self.config.distributional:
+            self.support.fit(reward, terminated, done, lambda: self.value(next_state, next_mask))
         self.recent.append((state, action, reward))
         while self.recent and (done or len(self.recent) == self.config.n_step):
             rewards = [reward for _, _, reward in self.recent]
@@ -113,8 +116,8 @@ class Agent:
         if not self.config.distributional:
             errors = (td_target(batch.reward, following, batch.terminated, gamma) - outputs)[:, 0]
             return errors.square() / 2, errors
-        returns = td_target(batch.reward, self.atoms, batch.terminated, gamma)
-        divergences = kl_divergence(project(returns, following.exp(), self.atoms), outputs)
+        returns = td_target(batch.reward, self.support.atoms, batch.terminated, gamma)
+        divergences = kl_divergence(project(returns, following.exp(), self.support.atoms), outputs)
         return divergences, divergences
 
     def learn(self, beta: float) -> Tensor:

@@ -28,8 +28,8 @@ class Config(RunConfig):
     n_step: Count = 3  # rewards that are summed before bootstrapping; 1 is off
     distributional: bool = True  # learns the distribution of the return, as C51 does; off: its mean
     n_atoms: Count = 51  # returns that the network gives a probability, evenly spaced
-    v_min: float = -100.0  # the lowest of them; a lower discounted return counts as this one
-    v_max: float = 100.0  # the highest of them
+    v_min: float | None = None  # the lowest of them; none: it is fitted to the task's discounted returns
+    v_max: float | None = None  # the highest of them; none: it is fitted
     noisy: bool = True  # explores by noise on the weights; off: ε-greedy
     initial_noise: Positive = 0.5  # σ₀: a noisy layer's σ starts at σ₀/√inputs
     epsilon_start: Fraction = 1.0  # chance of a random action at the start, with --no-noisy
@@ -41,7 +41,8 @@ class Config(RunConfig):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.n_atoms < 2 or self.v_min >= self.v_max:
+        crossed = self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max
+        if self.n_atoms < 2 or crossed:
             raise ValueError("A distribution needs at least 2 atoms (--n-atoms), and --v-min below --v-max.")
 
 
@@ -58,6 +59,7 @@ PRESETS = {
         "train_every": 8,
         "target_every": 100,
         "v_min": 0.0,
+        "v_max": 100.0,
         "n_step": 20,  # A pole falls long after the mistake.
         "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
     },

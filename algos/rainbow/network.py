@@ -56,7 +56,7 @@ class Network(nn.Module):
         )
         layer: Any = partial(NoisyLinear, initial_noise=config.initial_noise) if config.noisy else nn.Linear
 
-        def stream(outputs: int) -> nn.Module:
+        def stream(outputs: int) -> nn.Sequential:
             return nn.Sequential(layer(*sizes[-2:]), nn.ReLU(), layer(sizes[-1], outputs * self.n_atoms))
 
         self.actions, self.value = stream(n_actions), stream(1) if config.dueling else None
@@ -65,6 +65,9 @@ class Network(nn.Module):
     def draw_noise(self, rng: np.random.Generator) -> None:
         for layer in self.noisy_layers:
             layer.draw_noise(rng)
+
+    def output_layers(self) -> list[nn.Module]:
+        return [stream[-1] for stream in (self.actions, self.value) if stream is not None]
 
     def forward(self, state: Tensor) -> Tensor:
         features = self.shared(self.features(state))
