@@ -12,28 +12,24 @@ from gymnasium.spaces import Discrete
 
 from common.env import Env
 from common.masks import Mask, masked, random_action
+from common.tiles import tile_count, tile_numbers
 
 from .config import Config
 
-MOST_TILES = 2039  # In one tiling. Beyond this prime number, distant tiles share a weight (hashing).
-
 
 @cache
-def tiling_layout(dimensions: int, bins: int, tilings: int) -> tuple[np.ndarray, np.ndarray, int]:
-    """Each tiling's shift in tile widths, the place value of each coordinate, and the tiles in a tiling.
+def tiling_shifts(dimensions: int, tilings: int) -> np.ndarray:
+    """Each tiling's shift, in tile widths.
 
     The shifts go by 1, 3, 5, … along the coordinates, so that the tilings do not line up on a diagonal.
     """
-    shifts = np.outer(np.arange(tilings), 2 * np.arange(dimensions) + 1) % tilings / tilings
-    size = min((bins + 1) ** dimensions, MOST_TILES)  # A shifted grid needs one more tile on each side.
-    return shifts, np.array([pow(bins + 1, place, size) for place in range(dimensions)]), size
+    return np.outer(np.arange(tilings), 2 * np.arange(dimensions) + 1) % tilings / tilings
 
 
-def active_tiles(point: np.ndarray, bins: int, tilings: int) -> np.ndarray:
+def active_tiles(point: np.ndarray, bins: int, tilings: int, linear_hash: bool = False) -> np.ndarray:
     """The number of the tile that holds the point, in each tiling. The point's coordinates are 0 to 1."""
-    shifts, place_values, size = tiling_layout(len(point), bins, tilings)
-    cells = (point * bins + shifts).astype(int)
-    return cells @ place_values % size + np.arange(0, tilings * size, size)
+    cells = (point * bins + tiling_shifts(len(point), tilings)).astype(int)
+    return tile_numbers(cells, bins + 1, linear_hash)  # A shifted grid needs one more tile on each side.
 
 
 def td_target(reward: float, next_value: float, terminated: bool, gamma: float) -> float:
@@ -94,7 +90,7 @@ class Agent:
             n_features, n_active = space.n, 1
         else:
             self.low, self.span = space.low, np.where(space.high > space.low, space.high - space.low, 1)
-            n_features = config.tilings * tiling_layout(len(space.low), config.bins, config.tilings)[2]
+            n_features = config.tilings * tile_count(len(space.low), config.bins + 1)
             n_active = config.tilings
         self.weights = np.full((n_features, env.action_space.n), config.initial_value / n_active)
         self.start_episode()
@@ -103,9 +99,8 @@ class Agent:
         """The numbers of the state's active features."""
         if self.one_hot:
             return np.array([state])
-        return active_tiles(
-            ((state - self.low) / self.span).clip(0, 1), self.config.bins, self.config.tilings
-        )
+        point = ((state - self.low) / self.span).clip(0, 1)
+        return active_tiles(point, self.config.bins, self.config.tilings, self.config.linear_hash)
 
     def action_values(self, state: Any) -> np.ndarray:
         return self.weights[self.features(state)].sum(0)

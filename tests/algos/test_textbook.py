@@ -1,5 +1,7 @@
 """Sutton and Barto's algorithms: equations by hand, identities between them, and exact answers."""
 
+import hashlib
+import struct
 from functools import partial
 
 import gymnasium as gym
@@ -17,6 +19,7 @@ from algos.off_policy_monte_carlo import agent as off_policy
 from algos.policy_iteration.agent import improve_policy
 from algos.sarsa_lambda import agent as traces
 from common._training.trainer import Trainer
+from common.tiles import MOST_TILES
 from common.utils import make_agent, make_config, make_env, train
 from tests.blackjack import expected_return
 from tests.helpers import quick
@@ -209,7 +212,27 @@ def test_states_share_tiles_by_their_distance():
         assert shared([0.3, 0.3], [0.3, 0.3 + eighths / 32]) == max(0, 8 - eighths)
     assert shared([1.0, 0.0], [0.0, 0.25]) == 0 and shared([1.0, 1.0], [1.0, 1.0]) == 8
     hashed = [traces.active_tiles(point, 8, 4) for point in np.random.default_rng(0).random((500, 30))]
-    assert (np.array(hashed) // traces.MOST_TILES == range(4)).all() and len(np.unique(hashed)) > 1700
+    assert (np.array(hashed) // MOST_TILES == range(4)).all() and len(np.unique(hashed)) > 1700
+
+
+@pytest.mark.parametrize(("dimensions", "bins"), [(4, 8), (6, 8), (12, 2)])
+def test_distant_states_share_hashed_tiles_only_by_chance(dimensions, bins):
+    """The points are whole tiles apart, so two of them share each tile with the chance 1/MOST_TILES."""
+    cells = np.unique(np.random.default_rng(0).integers(bins, size=(600, dimensions)), axis=0)
+    tiles = np.array([traces.active_tiles((cell + 0.01) / bins, bins, 8) for cell in cells])
+    shared = (tiles[:, None] == tiles).sum(2)[np.triu_indices(len(tiles), 1)]
+    assert shared.max() <= 3 and shared.mean() == approx(8 / MOST_TILES, rel=0.2)
+
+
+def test_hashed_tiles_are_shared_by_neighbours_and_keep_their_numbers():
+    point = np.full(6, 0.4)
+    tiles, far = traces.active_tiles(point, 8, 8), point + np.array([1, 0, 1, 0, 0, 1]) / 8
+    assert (tiles == traces.active_tiles(point + np.eye(6)[3] / 16, 8, 8)).sum() == 4
+    assert (tiles == traces.active_tiles(far, 8, 8)).sum() == 0
+    # Stored weights depend on these numbers. In the first tiling, each coordinate is in tile 3.
+    digest = hashlib.blake2b(struct.pack("<6q", *[3] * 6), digest_size=4).digest()
+    assert tiles[0] == int.from_bytes(digest, "little") % 2039
+    assert traces.active_tiles(point, 8, 8, linear_hash=True)[0] == int("333333", 9) % 2039
 
 
 def test_tiles_need_bounds_and_a_discrete_space_gets_a_table(refused):
