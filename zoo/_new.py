@@ -6,6 +6,7 @@ from pathlib import Path
 
 from common._folder.run_folder import check_unused
 from common._loading.algorithm import Algorithm, bundled_names
+from common._loading.source import read_package
 from common._messages import command
 from common.errors import UsageError
 
@@ -18,7 +19,8 @@ def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: Sequence[str] = (
         check_unused(folder)
     except UsageError:
         raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
-    files = blanked(algorithm, blanks) if blanks else dict(algorithm.sources)
+    # Homework gets only what the folder imports, since a spare copy would hold the answers.
+    files = blanked(algorithm, blanks) if blanks else read_package(algorithm.folder) | algorithm.sources
     if record := record_for_copy(algorithm, list(blanks)):
         files[RECORD] = record
     files["README.md"] = _readme(algorithm, folder, blanks).encode()
@@ -49,6 +51,6 @@ def _readme(algorithm: Algorithm, folder: Path, blanks: Sequence[str]) -> str:
     idea = page.read_text("utf-8", "replace").partition("## Run it")[0] if page.is_file() else ""
     idea = re.sub(r"\[([^]]*)\]\(\.\./[^)]*\)", r"\1", idea)  # Links to pages beside the original.
     commands = "\n".join(next_commands(algorithm, folder, blanks))
-    task = f" Write {', '.join(f'`{name}`' for name in blanks)}." * bool(blanks)
+    task = f" Write {', '.join(f'`{name}`' for name in blanks)}." if blanks else ""
     origin = f"This folder began as a copy of `{algorithm.name}`."
     return f"{idea}## Run it\n\n{origin}{task}\n\n```sh\n{commands}\n```\n"

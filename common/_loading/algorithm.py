@@ -12,7 +12,8 @@ from .._process import importing
 from .._storage.history import standing_for
 from ..config import Check, RunConfig, Spaces, UpdateConfig
 from ..errors import UsageError
-from .source import digest, mount, read_package, without_comments
+from .imports import imported_sources
+from .source import digest, mount, without_comments
 
 BUNDLED = Path(__file__).resolve().parents[2] / "algos"
 _FILES = ("config.py", "agent.py", "main.py")
@@ -39,7 +40,7 @@ class Algorithm:
 
     folder: Path
     package: str
-    sources: dict[str, bytes]
+    sources: dict[str, bytes]  # Its three files, and those that they import. No other file counts.
 
     @property
     def name(self) -> str:
@@ -156,7 +157,7 @@ def find_algorithm(name: str | Path) -> Algorithm:
         )
     if missing := [file for file in _FILES if not (folder / file).is_file()]:
         raise UsageError(f"{folder} is not an algorithm: it lacks {', '.join(missing)}. `zoo new` makes one.")
-    return load_algorithm(folder.resolve(), read_package(folder))
+    return load_algorithm(folder.resolve(), imported_sources(folder, _FILES))
 
 
 def load_algorithm(folder: Path, sources: dict[str, bytes]) -> Algorithm:
@@ -173,5 +174,5 @@ def algorithm_of(config: RunConfig) -> Algorithm:
             return _MOUNTED[package]
         if module and package and hasattr(module, "SPACES"):
             folder = Path(str(module.__file__)).resolve().parent
-            return Algorithm(folder, package, read_package(folder))
+            return Algorithm(folder, package, imported_sources(folder, _FILES))
     raise UsageError("That is not an algorithm's config. Make one with make_config(NAME_OR_FOLDER).")

@@ -36,14 +36,32 @@ class Function:
 
 
 def functions_of(sources: Mapping[str, bytes]) -> dict[str, Function]:
-    """Those at the top level and in classes, outside of config.py. It raises `SyntaxError`."""
+    """Those at the top level and in classes, outside of config.py. It raises `SyntaxError`.
+
+    Where files share a name, agent.py's and main.py's count.
+    """
+    by_file = {file: _functions_in(file, sources[file]) for file in sorted(sources.keys() - {"config.py"})}
     found: dict[str, Function] = {}
-    for file in sorted(sources.keys() - {"config.py"}):
-        for node in ast.parse(sources[file], file).body:
-            prefix, members = (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
-            for member in members:
-                if isinstance(member, ast.FunctionDef):
-                    found.setdefault(prefix + member.name, Function(prefix + member.name, file, member))
+    for file, functions in by_file.items():
+        for name, function in functions.items():
+            if name not in found or file in ("agent.py", "main.py"):
+                found[name] = function
+    return found
+
+
+def _functions_in(file: str, source: bytes) -> dict[str, Function]:
+    """As in Python, a later definition or import of a name replaces an earlier one."""
+    if b"\0" in source:
+        raise SyntaxError("it is not UTF-8 text", (file, 1, 1, ""))
+    found: dict[str, Function] = {}
+    for node in ast.parse(source, file).body:
+        if isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                found.pop(alias.asname or alias.name, None)
+        prefix, members = (f"{node.name}.", node.body) if isinstance(node, ast.ClassDef) else ("", [node])
+        for member in members:
+            if isinstance(member, ast.FunctionDef):
+                found[prefix + member.name] = Function(prefix + member.name, file, member)
     return found
 
 

@@ -11,6 +11,7 @@ from ..errors import UsageError
 
 _ZOO = Path(__file__).resolve().parents[2]
 ZOO_PACKAGES = ("algos", "common", "envs", "zoo")
+_FOLDER = "<folder>"  # Stands for the package that a folder is imported as.
 _ENTRY_POINT = re.compile(r"([\w.]+):\w+")
 
 
@@ -48,6 +49,33 @@ def imported_files(name: str, path: Path, folders: list[Path]) -> dict[str, Path
                 found[each] = other
                 waiting.append(each)
     return found
+
+
+def imported_sources(folder: Path, entries: Iterable[str]) -> dict[str, bytes]:
+    """Those files of a folder, and all that they import from it, directly or not, by relative path."""
+    sources: dict[str, bytes] = {}
+    waiting = [folder / name for name in entries]
+    while waiting:
+        path = waiting.pop()
+        name = path.relative_to(folder)
+        if name.as_posix() in sources or not path.is_file():
+            continue
+        sources[name.as_posix()] = path.read_bytes()
+        waiting.append(path.parent / "__init__.py")
+        for module in _imports(path, ".".join([_FOLDER, *name.parent.parts])):
+            if module.partition(".")[0] in (*ZOO_PACKAGES, *sys.stdlib_module_names):
+                continue
+            parts = module.removeprefix(f"{_FOLDER}.").split(".")
+            files = (find_file(".".join(parts[: end + 1]), [folder]) for end in range(len(parts)))
+            waiting += filter(None, files)
+        if b"import_module(" in sources[name.as_posix()]:  # It chooses a module while it runs.
+            beside = [*path.parent.glob("*.py"), *path.parent.glob("*/*.py")]
+            waiting += [file for file in beside if _is_importable(file, path.parent)]
+    return dict(sorted(sources.items()))
+
+
+def _is_importable(file: Path, package: Path) -> bool:
+    return file.stem.isidentifier() and (file.parent == package or file.with_name("__init__.py").is_file())
 
 
 def _imports(path: Path, package: str) -> Iterator[str]:

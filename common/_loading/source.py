@@ -36,8 +36,9 @@ def _is_text(node: ast.expr) -> bool:
 
 
 def read_package(folder: Path, prefix: str = "") -> dict[str, bytes]:
-    """The folder's Python files and those of its subpackages, by relative path."""
-    sources = {prefix + path.name: path.read_bytes() for path in sorted(folder.glob("*.py"))}
+    """The folder's Python files and those of its subpackages, by relative path. It leaves out hidden ones."""
+    paths = [path for path in sorted(folder.glob("[!.]*.py")) if path.is_file()]
+    sources = {prefix + path.name: path.read_bytes() for path in paths}
     for marker in sorted(folder.glob("*/__init__.py")):
         sources |= read_package(marker.parent, f"{prefix}{marker.parent.name}/")
     return sources
