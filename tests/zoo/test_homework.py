@@ -2,6 +2,7 @@
 
 import ast
 import csv
+import os
 import re
 import shutil
 import sys
@@ -12,9 +13,10 @@ import pytest
 import zoo
 from common._loading.algorithm import find_algorithm
 from common._loading.functions import functions_of
-from tests.helpers import ALGOS, alive, edit, files_of, quick, wait_for
+from tests.helpers import ALGOS, ROOT, ZOO, alive, edit, files_of, quick, started, wait_for
 from zoo._check.homework import blanked, chosen_functions
 from zoo._check.marks import Marker
+from zoo._grade.sheet import Row
 
 BLANK = 'raise NotImplementedError("Write this function.")'
 # Written apart from the folders' own.
@@ -25,6 +27,10 @@ DQN = {
     "dueling_q": "return (advantages - advantages.mean(-1)[..., None]) + value",
 }
 TARGET = "return reward + (0 if terminated else gamma * next_value)"
+# It draws other random numbers than the original.
+CHOICE = """values = masked(values, mask)
+    allowed = values == values.max() if rng.random() < 1 - epsilon else values > -np.inf
+    return int(rng.permutation(np.flatnonzero(allowed))[0])"""
 LOOP = """config = agent.config
     (state, _), over = env.reset(), False
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
@@ -43,7 +49,9 @@ def fill(folder, *bodies, file="agent.py"):
 
 
 def results(text):
-    return {name: mark for mark, name in re.findall(r"^(ok|FAILED|to write|differs) +(.+)$", text, re.M)}
+    return {
+        name: mark for mark, name in re.findall(r"^(ok|FAILED|to write|differs|borrowed) +(.+)$", text, re.M)
+    }
 
 
 @pytest.mark.parametrize("algo", ALGOS)
@@ -139,53 +147,163 @@ def test_a_change_outside_of_the_functions_is_seen(cli):
     assert not zoo.check("work", same=True).passed
 
 
+def sheet(path="marks.csv"):
+    return list(csv.DictReader(Path(path).read_text("utf-8-sig").splitlines()))
+
+
 def test_a_class_is_marked_whatever_its_folders_do(cli):
     cli("new", "blank", "--from", "q_learning", "--blank", "td_target")
-    spawn = "import subprocess, sys, time; "
-    spawn += "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])"
     solutions = {
-        "张 三/hw 1": (TARGET, 100, ""),
-        "=1+1": ("return reward + gamma * next_value", 0, "terminated=True"),
-        "007": (BLANK, 0, "to write"),
-        "hangs": (
-            f"{spawn}; open({str(Path('pid').resolve())!r}, 'w').write(str(child.pid)); time.sleep(99)",
-            0,
-            "within 8 seconds",
-        ),
-        "exits": ("import os; os._exit(0)", 0, "exited with status 0"),
-        "quits": ("raise SystemExit(0)", 0, "SystemExit"),
-        "crashes": ("import os; os.abort()", 0, "signal 6"),
-        "asks": ("return float(input())", 0, "EOFError"),
-        "typo": ("return (", 0, "is not valid Python"),
+        "张 三/hw 1": (TARGET, "100", ""),
+        "=1+1": ("return reward + gamma * next_value", "0", "terminated=True"),
+        "007": (BLANK, "0", "to write"),
+        "quits": ("raise SystemExit(0)", "0", "SystemExit"),
+        "asks": ("return float(input())", "0", "EOFError"),
+        "typo": ("return (", "", "is not valid Python"),
+        "needs": (f"{TARGET}\nimport a_package_of_mine", "", "No module named 'a_package_of_mine'"),
     }
-    if sys.platform == "linux":
-        solutions["greedy"] = ("return np.ones(10**9).sum()", 0, "more than 1,000 MB")
     for folder, (body, *_) in solutions.items():
         shutil.copytree("blank", folder)
         fill(folder, body)
-    shutil.copytree("张 三/hw 1", "张 三/__MACOSX")
+    shutil.copytree("blank", "张 三/__MACOSX")
     Path("=1+1/parent.json").write_text("{}")
     Path("late.zip").touch()
     before = files_of("张 三")
     folders = [folder.partition("/")[0] for folder in solutions] + ["late.zip"]
-    limits = ("--seconds", 8, "--megabytes", 1000)
-    result = cli(
-        "grade", *folders, "--like", "q_learning", "--blank", "td_target", *limits, "--out", "marks.csv"
-    )
+    result = cli("grade", *folders, "--like", "q_learning", "--blank", "td_target", "--out", "marks.csv")
     assert result.status == 0 and files_of("张 三") == before
+    assert "1 of 8 hand-ins have 100, and 4 have 0.\n3 of them have no score." in result.out
     assert Path("marks.csv").read_bytes().startswith(b"\xef\xbb\xbffolder,score,reasons")
-    rows = list(csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines()))
-    assert [row["folder"] for row in rows] == ["张 三", "'=1+1", "'007", *folders[3:]]
-    for row, (_, score, reason) in zip(rows, [*solutions.values(), ("", 0, "Unpack")], strict=True):
-        assert int(row["score"]) == score and reason in row["reasons"], row
-    wait_for(lambda: not alive(int(Path("pid").read_text())), 5)
+    assert [row["folder"] for row in sheet()] == ["张 三", "'=1+1", "'007", *folders[3:]]
+    for row, (_, score, reason) in zip(sheet(), [*solutions.values(), ("", "", "unpacked")], strict=True):
+        assert row["score"] == score and reason in row["reasons"], row
+
+
+def graded(cli, target, choice=CHOICE, *flags):
+    cli("new", "work", "--from", "q_learning", "--blank")
+    fill("work", target, choice)
+    cli("grade", "work", "--like", "q_learning", "--out", "marks.csv", *flags)
+    (row,) = sheet()
+    return row
+
+
+def starting_a_child():
+    """Code that starts a process, and notes that one's id and its own."""
+    start = "child = subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(99)'])"
+    note = f"print(os.getpid(), child.pid, file=open({str(Path('pids').resolve())!r}, 'a'), flush=True)"
+    return f"import os, subprocess, sys, time; {start}; {note}"
+
+
+def all_ended():
+    return not any(alive(int(pid)) for pid in Path("pids").read_text().split())
+
+
+def test_a_function_that_sleeps_costs_only_its_own_mark(cli):
+    row = graded(cli, TARGET, f"{starting_a_child()}; time.sleep(99)", "--seconds", 3)
+    assert (row["score"], row["td_target"], row["epsilon_greedy"]) == ("50", "ok", "FAILED")
+    assert "within 3 seconds" in row["reasons"]
+    wait_for(all_ended, 5)
+
+
+ONLY_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limits the memory.")
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("import os; os._exit(0)", "exited with status 0"),
+        ("import os; os.abort()", "signal 6"),
+        pytest.param(
+            "np.kept = []\n    while True: np.kept.append(np.empty(10**5))", "than 600 MB", marks=ONLY_LINUX
+        ),
+    ],
+)
+def test_a_function_that_ends_its_process_costs_only_its_own_mark(cli, body, reason):
+    row = graded(cli, TARGET, body, "--megabytes", 600)
+    assert (row["score"], row["td_target"], row["epsilon_greedy"]) == ("50", "ok", "FAILED")
+    assert reason in row["reasons"]
+
+
+def test_a_students_code_ends_with_the_command(cli):
+    cli("new", "work", "--from", "q_learning", "--blank")
+    fill("work", f"{starting_a_child()}; sum(range(10**15))")  # No thread of that process gets a turn.
+    Path("scratch").mkdir()
+    words = "grade", "work", "--like", "q_learning", "--out", "marks.csv"
+    with started(*ZOO, *words, env=os.environ | {"TMPDIR": str(Path("scratch").resolve())}):
+        wait_for(lambda: Path("pids").exists() and Path("pids").read_text())
+    wait_for(lambda: all_ended() and not any(Path("scratch").iterdir()), 10)
+
+
+def test_a_students_code_sees_nothing_of_the_teachers(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("CLASS_TOKEN", "a-secret")
+    seen = "os.environ.get('CLASS_TOKEN'), os.path.abspath('left'), np.__file__, os.path.expanduser('~')"
+    body = f"import os; open('left', 'w'); raise KeyError(os.path.isfile('main.py'), {seen})"
+    row = graded(cli, body, f"open({str(tmp_path / 'gone')!r})")
+    assert "KeyError: (True, None, 'left', '…/" in row["reasons"] and "'…/gone'" in row["reasons"]
+    assert not re.search(r"[ '(]/\w", row["reasons"]) and not list(tmp_path.rglob("left"))
+
+
+def test_a_call_of_the_bundled_function_gets_no_score(cli):
+    call = "return __import__('importlib').import_module('alg' + 'os.sarsa.agent').td_target"
+    row = graded(cli, f"{call}(reward, next_value, terminated, gamma)")
+    assert (row["score"], row["td_target"], row["epsilon_greedy"]) == ("", "borrowed", "ok")
+    assert "calls the bundled sarsa's td_target" in row["reasons"]
+    edit("work/agent.py", "class Agent", "from algos.q_learning.agent import epsilon_greedy\nclass Agent")
+    report = zoo.check("work", same=True)
+    assert not report.passed and set(results(report.text).values()) == {"borrowed"}
+
+
+def test_an_assigned_file_that_is_missing_earns_nothing(cli):
+    shutil.copy(ROOT / "algos/q_learning/agent.py", "agent.py")
+    cli("grade", "agent.py", "--like", "q_learning", "--blank", "td_target", "loop", "--out", "marks.csv")
+    (row,) = sheet()
+    assert (row["score"], row["td_target"], row["train_episode"]) == ("", "ok", "not marked")
+    assert "main.py was not handed in" in row["reasons"]
+
+
+def test_what_was_not_assigned_can_only_lower_a_score():
+    others = {"Agent.act": "differs", "Agent.value": "untested"}
+    assert Row("a", {"td_target": "to write"}, others).score == 0
+    assert Row("a", {"td_target": "ok"}, others).score == 75
+    assert Row("a", {"Agent.value": "untested"}).score is None
+
+
+def test_only_what_the_folder_imports_counts(cli):
+    cli("new", "work", "--from", "q_learning", "--blank")
+    blank = Path("work/agent.py").read_text()
+    fill("work", "return target(reward, next_value, terminated, gamma)", CHOICE)
+    edit("work/agent.py", "from .config", "from .parts.mine import target\nfrom .config")
+    Path("work/parts").mkdir()
+    Path("work/parts/mine.py").write_text(f"def target(reward, next_value, terminated, gamma):\n    {TARGET}")
+    for name, text in {"agent copy.py": blank, "._agent.py": "\0\5", "random.py": "def ("}.items():
+        Path("work", name).write_text(text)
+    assert list(find_algorithm("work").sources) == [
+        "__init__.py",
+        "agent.py",
+        "config.py",
+        "main.py",
+        "parts/mine.py",
+    ]
+    assert cli("check", "work").status == cli("train", "work", "--steps", 50).status == 0
+    cli("grade", "work", "--like", "q_learning", "--out", "marks.csv")
+    Path("work/agent.py").rename("work/agent-1.py")
+    Path("work/agent.py").write_text(blank)
+    assert sheet()[0]["score"] == "100"
+    assert set(results(zoo.check("work", same=True).text).values()) == {"to write"}
+
+
+def test_a_solution_below_its_blank_counts(cli):
+    cli("new", "work", "--from", "q_learning", "--blank", "td_target")
+    solution = f"def td_target(reward, next_value, terminated, gamma):\n    {TARGET}\n"
+    edit("work/agent.py", "class Agent", f"{solution}class Agent")
+    assert zoo.check("work", same=True).passed
 
 
 def test_a_score_is_the_share_of_the_functions_and_no_sheet_is_overwritten(cli, refused):
     cli("new", "work", "--from", "dqn", "--blank")
     fill("work", *(DQN | {"value_of_best": "return valuing_q.amax(1)"}).values())
     cli("grade", "work", "--like", "dqn", "--out", "marks.csv")
-    (row,) = csv.DictReader(Path("marks.csv").read_text("utf-8-sig").splitlines())
+    (row,) = sheet()
     assert (row["score"], row["value_of_best"], row["td_target"]) == ("75", "FAILED", "ok")
     assert "new file" in refused("grade", "work", "--like", "dqn", "--out", "marks.csv")
     assert "no folder" in refused("grade", "wrok", "--like", "dqn", "--out", "other.csv")

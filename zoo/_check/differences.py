@@ -52,6 +52,16 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
     return Difference(ends[0], progress=len(parent.trace.results))
 
 
+def works_alike(function: str, run: Recording, parent: Recording) -> bool:
+    """Whether it took the same parameters as the parent's, and gave the same results."""
+    parameters = [list(each.trace.arguments.get(function, ())) for each in (run, parent)]
+    own, theirs = (
+        numbers([result.numbers for result in each.trace.results if result.function == function])
+        for each in (run, parent)
+    )
+    return parameters[0] == parameters[1] and not _unlike(own, theirs, ROUNDING)
+
+
 def _outcome(run: Recording) -> dict[str, np.ndarray]:
     return {
         "the played actions": numbers([step.action for step in run.steps]),
@@ -67,7 +77,7 @@ def _unlike(own: np.ndarray, theirs: np.ndarray, rounding: float) -> str:
     if not len(places):
         return ""
     shown = [", ".join(f"{number:.4g}" for number in each[places[:3]]) for each in (own, theirs)]
-    count = f" ({len(places):,} of {own.size:,} numbers differ)" * (own.size > 1)
+    count = f" ({len(places):,} of {own.size:,} numbers differ)" if own.size > 1 else ""
     return f"yours gives {shown[0]}, the parent {shown[1]}{count}"
 
 

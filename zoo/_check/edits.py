@@ -22,7 +22,7 @@ class Edit:
 
     @property
     def place(self) -> str:
-        return f"{self.file}, line {self.line}" + f", in {self.function}" * bool(self.function)
+        return f"{self.file}, line {self.line}" + (f", in {self.function}" if self.function else "")
 
     @property
     def lines(self) -> range:

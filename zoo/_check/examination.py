@@ -16,7 +16,8 @@ from common.errors import RunError, UsageError
 from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose
 from .answers.problems import HARDEST
-from .differences import Difference, blame, first_difference, never_ran
+from .cases import failed_case
+from .differences import Difference, blame, first_difference, never_ran, works_alike
 from .edits import Edit, edits_of, without
 from .laws import Broken, Law, scenarios_of
 from .marking import report_marks, show_marks
@@ -200,6 +201,7 @@ class Examination:
         self.page.section(f"Compared with {parent.name}, from the same seed")
         runs = [self.fault[0]] if self.fault else self.runs
         differing = next(((run, found) for run in runs if (found := self._difference(run))), None)
+        missed = None if differing or self.fault else self._missed_case()
         if differing:
             run, first = differing
 
@@ -215,6 +217,9 @@ class Examination:
                 "  The cause is at:" if len(self.blamed) == 1 else "  The cause is among these edits:"
             )
             self._show_edits(self.blamed)
+        elif missed:
+            self.page.explain(missed)
+            self._show_edits(self.blamed)
         else:
             self.page.explain("With the same settings, it plays the same actions and learns the same model.")
         self.page.explain(*self._other_defaults)
@@ -223,10 +228,20 @@ class Examination:
             for edit in never_ran(self.edits, self.runs)
             if not self.fault
         ]
-        differs = bool(differing or self._other_defaults or not self.runs)
+        differs = bool(differing or missed or self._other_defaults or not self.runs)
         if differs and not wrong and short_run:
             self.page.explain(compare_with_reference(self.algorithm, parent, self.seed))
         return differs
+
+    def _missed_case(self) -> str | None:
+        """An edited equation may agree with the parent's in the runs, and not in a case of its docstring."""
+        pairs = {run: self._parents_runs[run] for run in self.runs}
+        for name in dict.fromkeys(edit.function for edit in self.edits):
+            alike = all(works_alike(name, run, theirs) for run, theirs in pairs.items())
+            if alike and (failure := failed_case([name], self.algorithm, list(pairs.values()))):
+                self.blamed = [edit for edit in self.edits if edit.function == name]
+                return failure
+        return None
 
     def _show_edits(self, edits: list[Edit]) -> None:
         self.page.add(*(f"    {line}" for edit in edits[:_MOST_EDITS_SHOWN] for line in edit.shown()))
@@ -264,7 +279,7 @@ class Examination:
             "no parent": f"{name} gives the right answers. Many bugs do too, so this is a weak test.",
         }
         self.page.section(
-            verdicts[outcome] + " With --same, that is a failure." * (same and outcome == "differs")
+            verdicts[outcome] + (" With --same, that is a failure." if same and outcome == "differs" else "")
         )
         if outcome == "wrong" and self.fault and not self.fault[0].error:
             self.page.add(

@@ -57,8 +57,9 @@ def leaves_choices(function: Function) -> bool:
     """Whether a right version may give other results, by other random draws or another order of its steps."""
     if "." in function.name or function.name in _LOOPS:
         return True
-    words = {getattr(node, "id", getattr(node, "attr", "")) for node in ast.walk(function.node)}
-    return any(word == "rng" or word.startswith(("rand", "sample", "rsample")) for word in words)
+    calls = [ast.unparse(node.func) for node in ast.walk(function.node) if isinstance(node, ast.Call)]
+    draws = any(call.rpartition(".")[2].startswith(("rand", "sample", "rsample")) for call in calls)
+    return draws or bool(_draws(function))
 
 
 def with_only(name: str, folder: Algorithm, parent: Algorithm) -> Algorithm:
@@ -74,7 +75,9 @@ def with_only(name: str, folder: Algorithm, parent: Algorithm) -> Algorithm:
         ]
     for file in texts.keys() & theirs.keys():  # An editor removes the imports that a blank leaves unused.
         statements = ast.parse(parent.sources[file]).body
-        texts[file] += [
+        futures = [number for number, line in enumerate(texts[file], 1) if line.startswith("from __future__")]
+        top = max(futures, default=0)
+        texts[file][top:top] = [
             ast.unparse(each) for each in statements if isinstance(each, ast.Import | ast.ImportFrom)
         ]
     for original in (originals[other] for other in originals.keys() - own.keys() if "." not in other):

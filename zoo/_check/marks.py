@@ -2,75 +2,132 @@
 
 import ast
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from common._loading.algorithm import BUNDLED, Algorithm, find_algorithm
+from common._loading.algorithm import BUNDLED, Algorithm, find_algorithm, load_algorithm
 from common._loading.functions import Function, functions_of
-from common.errors import RunError, UsageError
+from common._loading.source import importing_from
 
+from .cases import failed_case, is_tested_by_chances
 from .differences import ROUNDING, first_difference
 from .homework import leaves_choices, with_only
 from .laws import Broken, scenarios_of
 from .parents import default_settings
 from .recording import Recording
-from .tracing import Trace, numbers
+from .tracing import Trace
+from .wording import call_text, error_text, lacks_memory, shown
 
-WHOLE = "the folder as a whole"
-CREDIT = {"ok": 1.0, "untested": 1.0, "differs": 0.5}  # Towards a grade. All else earns nothing.
-_MOST_SHOWN = 24  # Numbers of one array.
+WHOLE, IMPORT = "the folder as a whole", "importing the folder"
 
 
 @dataclass(frozen=True)
 class Mark:
     name: str
     # "differs": it gives other results where it has a choice, and breaks no law. "untested": it never ran.
-    result: Literal["ok", "differs", "untested", "to write", "FAILED"]
+    # "borrowed": it calls the code of a bundled algorithm.
+    result: Literal["ok", "differs", "untested", "borrowed", "to write", "FAILED"]
     reasons: tuple[str, ...] = ()
 
     @property
     def is_right(self) -> bool:
-        return self.result in CREDIT
+        return self.result in ("ok", "differs", "untested")
+
+
+# Carries out a named test, which runs the folder's code and so may never return.
+Attempt = Callable[[str, Callable[[], Mark]], Mark]
 
 
 class Marker:
     def __init__(self, folder: Algorithm, parent: Algorithm, settings: dict[str, Any]) -> None:
-        self._folder, self._parent = folder, parent
-        self._own, self._originals = functions_of(folder.sources), functions_of(parent.sources)
+        # An editor removes the imports that a blank leaves unused, and the parent's functions need the files.
+        self._not_imported = parent.sources.keys() - folder.sources.keys()
+        self._folder, self._parent = load_algorithm(folder.folder, parent.sources | folder.sources), parent
+        self._originals = functions_of(parent.sources)
+        self._own = functions_of(self._folder.sources) | functions_of(folder.sources)
         scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
         self._runs = [Recording(parent, each, default_settings(parent) | settings) for each in scenarios]
 
-    def marks(self, assigned: Sequence[str]) -> Iterator[Mark]:
-        """Those of the assigned functions, then those of any others that were changed and are wrong."""
+    def marks(self, assigned: Sequence[str], attempt: Attempt = lambda _, test: test()) -> Iterator[Mark]:
+        """Those of the assigned functions, then those of any others that were changed and are wrong.
+
+        A folder that cannot be imported gets only the mark `IMPORT`.
+        """
+        with importing_from(self._folder.folder):
+            yield from self._marks(assigned, attempt)
+
+    def _marks(self, assigned: Sequence[str], attempt: Attempt) -> Iterator[Mark]:
         changed = [
             name for name, each in self._originals.items() if _code(each) != _code(self._own.get(name))
         ]
         written = all(name in self._own and not self._own[name].is_blank for name in changed)
-        whole = self._trial(self._folder, self._runs, changed) if written else None
+        whole = attempt(WHOLE, partial(self._test_whole, changed)) if written else None
+        all_right = whole is not None and whole.result == "ok"
+        if not all_right and (start := attempt(IMPORT, self._test_import)).result != "ok":
+            yield start
+            return
         results = []
         for name in [*assigned, *(name for name in changed if name not in assigned)]:
-            runs = [run for run in self._runs if _ran(self._originals[name], run)]
+            original = self._originals[name]
+            runs = [run for run in self._runs if _ran(original, run)]
             if name not in self._own:
-                mark = Mark(name, "FAILED", (f"{self._originals[name].file} has no function of this name.",))
+                mark = self._missing(original)
+            elif self._own[name].file in self._not_imported:
+                mark = Mark(name, "FAILED", (f"The folder does not import {original.file}.",))
             elif self._own[name].is_blank:
                 mark = Mark(name, "to write", (self._own[name].place,))
             elif name in changed and not runs:
                 mark = Mark(name, "untested", ("No run of the check calls it.",))
-            elif name not in changed or (whole and whole.result == "ok"):
+            elif name not in changed or all_right:
                 mark = Mark(name, "ok")
             else:
-                mark = self._trial(with_only(name, self._folder, self._parent), runs, [name], name)
+                mark = attempt(name, partial(self._test_function, name, runs))
             results.append(mark)
             if name in assigned or mark.result != "ok":
                 yield mark
-        if whole and whole.result != "ok" and all(mark.result in ("ok", "untested") for mark in results):
+        if not whole or all_right or any(mark.result not in ("ok", "untested") for mark in results):
+            return
+        if whole.result != "differs" or not any(is_tested_by_chances(self._originals[n]) for n in changed):
             yield whole
 
-    def _trial(self, version: Algorithm, runs: list[Recording], names: list[str], name: str = WHOLE) -> Mark:
+    def _missing(self, original: Function) -> Mark:
+        for node in ast.parse(self._folder.sources[original.file]).body:
+            if not (isinstance(node, ast.ImportFrom) and (node.module or "").startswith("algos.")):
+                continue
+            if any((alias.asname or alias.name) in (original.name, "*") for alias in node.names):
+                return Mark(original.name, "borrowed", (f"It is imported from the bundled {node.module}.",))
+        return Mark(original.name, "FAILED", (f"{original.file} has no function of this name.",))
+
+    def _test_import(self) -> Mark:
+        """With the parent's functions, so that only what stands outside of them can fail."""
+        try:
+            version = with_only("", self._folder, self._parent)
+            version.config_class, version.agent_class, version.loop  # noqa: B018  (imports each file)
+        except (Exception, SystemExit) as error:
+            return Mark(IMPORT, "FAILED", (error_text(error),))
+        return Mark(IMPORT, "ok")
+
+    def _test_whole(self, changed: list[str]) -> Mark:
+        return self._test(self._folder, self._runs, changed, WHOLE)
+
+    def _test_function(self, name: str, runs: list[Recording]) -> Mark:
+        mark = self._test(with_only(name, self._folder, self._parent), runs, [name], name)
+        if mark.result == "differs" and is_tested_by_chances(self._originals[name]):
+            return Mark(name, "ok")  # It draws in another way, with the same chances.
+        return mark
+
+    def _test(self, version: Algorithm, runs: list[Recording], names: list[str], name: str) -> Mark:
+        mark = self._trial(version, runs, names, name)
+        if mark.is_right and (failure := failed_case(names, version, runs)):
+            return Mark(name, "FAILED", (failure,))
+        return mark
+
+    def _trial(self, version: Algorithm, runs: list[Recording], names: list[str], name: str) -> Mark:
         """Runs the version beside the parent, with an eye on the named functions."""
         has_choices = any(leaves_choices(self._originals[each]) for each in names)
         mark = Mark(name, "ok")
@@ -78,7 +135,12 @@ class Marker:
             try:
                 run = theirs.of(version, Trace(focus=name))
             except (Exception, SystemExit) as error:
-                return Mark(name, "FAILED", (f"It cannot start. {_error_text(error)}",))
+                return Mark(name, "FAILED", (f"It cannot start. {error_text(error)}",))
+            borrowed = [each for each, callers in run.trace.borrowed.items() if name in {*callers, WHOLE}]
+            if borrowed:
+                return Mark(name, "borrowed", (f"It calls the bundled {borrowed[0]}.",))
+            if run.error and lacks_memory(run.error):
+                return Mark(name, "FAILED", (error_text(run.error),))
             difference = first_difference(run, theirs)
             exact = [each for each in names if difference or "." not in each]  # A method may return any log.
             wrong = next(filter(None, (_wrong_result(each, run, theirs) for each in exact)), None)
@@ -98,7 +160,7 @@ class Marker:
     def _crash(self, name: str, version: Algorithm, run: Recording) -> tuple[str, ...]:
         assert run.error
         inputs, returned = run.trace.latest
-        call = _call(name, inputs) if inputs is not None else f"The run with {run.scenario.name}"
+        call = call_text(name, inputs) if inputs is not None else f"The run with {run.scenario.name}"
         frames = [
             frame
             for frame in traceback.extract_tb(run.error.__traceback__)
@@ -107,10 +169,11 @@ class Marker:
         if frames:  # The version's lines are not those of the student's file.
             own, moved = self._own[name], functions_of(version.sources)[name]
             line = (frames[-1].lineno or 0) - moved.node.lineno + own.node.lineno
-            return (f"{call} stopped in {own.file}, line {line}. {_error_text(run.error)}",)
-        gave = " returned None, and the run then" if inputs is not None and returned is None else ""
-        gave = gave or f" gave {_shown(returned)}, and the run then" * (inputs is not None)
-        return (f"{call}{gave} stopped. {_error_text(run.error)}",)
+            return (f"{call} stopped in {own.file}, line {line}. {error_text(run.error)}",)
+        gave = ""
+        if inputs is not None:
+            gave = f" {'returned None' if returned is None else f'gave {shown(returned)}'}, and the run then"
+        return (f"{call}{gave} stopped. {error_text(run.error)}",)
 
 
 def _code(function: Function | None) -> str:
@@ -142,31 +205,6 @@ def _wrong_result(name: str, run: Recording, theirs: Recording) -> str | None:
             at, row = wrong[0], f", in row {wrong[0]} of a batch,"
             inputs = inputs | {key: inputs[key][at] for key in batches}
             found, expected = found[at], expected[at]
-        gave = f"gave {_shown(found.squeeze())}, and the original gives {_shown(expected.squeeze())}"
-        return f"{_call(name, inputs)}{row} {gave}."
+        gave = f"gave {shown(found.squeeze())}, and the original gives {shown(expected.squeeze())}"
+        return f"{call_text(name, inputs)}{row} {gave}."
     return None
-
-
-def _call(name: str, inputs: dict[str, Any]) -> str:
-    return f"{name}({', '.join(f'{key}={_shown(value)}' for key, value in inputs.items() if key != 'self')})"
-
-
-def _shown(value: Any) -> str:
-    if hasattr(value, "detach"):
-        value = value.detach().cpu().numpy()
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
-        if value.size > _MOST_SHOWN:
-            return f"{_shown(value.ravel()[:6])[:-1]}, …] of shape {value.shape}"
-        value = value.tolist()
-    if isinstance(value, list | tuple) and len(numbers(value)) <= _MOST_SHOWN:
-        return f"[{', '.join(map(_shown, value))}]"
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return f"{value!r:.60}" if isinstance(value, int | str | None) else "…"
-
-
-def _error_text(error: BaseException) -> str:
-    own = isinstance(error, RunError | UsageError)
-    return f"{str(error) if own else f'{type(error).__name__}: {error}':.300}".removesuffix(
-        " Try a lower --lr."
-    )

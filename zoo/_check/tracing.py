@@ -1,17 +1,20 @@
 """Follows the code of one folder while it runs: which lines ran, and what each function returned."""
 
+import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from inspect import CO_NEWLOCALS
 from numbers import Real
+from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from common._loading.algorithm import Algorithm
+from common._loading.algorithm import BUNDLED, Algorithm
 
 _MOST_LINES = 200_000  # Between two steps of the environment. The bundled algorithms need a few hundred.
 
@@ -34,11 +37,17 @@ class Trace:
     focus: str = ""  # A function whose inputs are kept too: those of each result, and of its latest call.
     inputs: list[dict[str, Any]] = field(default_factory=list)
     latest: tuple[dict[str, Any] | None, Any] = (None, None)  # With what that call returned.
+    # For each function outside of a class, the arguments of one call from the later half of the run.
+    arguments: dict[str, dict[str, Any]] = field(default_factory=dict)
+    # The bundled functions that ran, and the folder's functions that were running then.
+    borrowed: dict[str, set[str]] = field(default_factory=dict)
 
     @contextmanager
     def following(self, algorithm: Algorithm) -> Iterator[None]:
         files = {str(algorithm.folder / name): name for name in algorithm.sources}
         depths: Counter[CodeType] = Counter()
+        calls: Counter[CodeType] = Counter()
+        bundled = f"{BUNDLED}{os.sep}"
         entered: list[dict[str, Any]] = []
 
         def inside(frame: FrameType, event: str, value: Any) -> Any:
@@ -60,11 +69,19 @@ class Trace:
             return inside
 
         def enter(frame: FrameType, *_: Any) -> Any:
-            if frame.f_code.co_filename not in files:
+            code = frame.f_code
+            if code.co_filename not in files:
+                if code.co_filename.startswith(bundled) and code.co_flags & CO_NEWLOCALS:
+                    name = f"{Path(code.co_filename).parent.name}'s {code.co_qualname}"
+                    self.borrowed.setdefault(name, set()).update(each.co_qualname for each in +depths)
                 return None
-            depths[frame.f_code] += 1
-            if frame.f_code.co_qualname == self.focus and depths[frame.f_code] == 1:
-                entered.append({name: _kept(each) for name, each in frame.f_locals.items()})
+            depths[code] += 1
+            calls[code] += 1
+            if code.co_qualname == self.focus and depths[code] == 1:
+                entered.append(copied(dict(frame.f_locals)))
+            if code.co_qualname.isidentifier() and calls[code].bit_count() == 1:  # Calls 1, 2, 4, 8, …
+                names = [name for name in code.co_varnames[: code.co_argcount] if name in frame.f_locals]
+                self.arguments[code.co_qualname] = {name: copied(frame.f_locals[name]) for name in names}
             return inside
 
         before = sys.gettrace()
@@ -75,10 +92,12 @@ class Trace:
             sys.settrace(before)
 
 
-def _kept(value: Any) -> Any:
-    """The function may change its arguments."""
+def copied(value: Any) -> Any:
+    """A function may change its arguments."""
     if hasattr(value, "detach"):
         return value.detach().clone()
+    if isinstance(value, dict):
+        return {key: copied(each) for key, each in value.items()}
     return value.copy() if isinstance(value, np.ndarray | list) else value
 
 

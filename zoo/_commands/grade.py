@@ -1,4 +1,4 @@
-"""Marks a class's homework folders, and writes a spreadsheet. It runs their code, and is no sandbox."""
+"""Marks a class's homework, and writes a spreadsheet. It runs their code, and is no sandbox."""
 
 from pathlib import Path
 
@@ -10,13 +10,13 @@ from common.config._values import convert
 
 def add_flags(parser: Parser) -> None:
     add = parser.add_argument
-    add("folders", metavar="FOLDER", nargs="+", help="each student's folder, or the one around it")
+    add("folders", metavar="HAND-IN", nargs="+", help="each student's folder, archive or files")
     add("--like", required=True, metavar="NAME", help="the bundled algorithm that was assigned")
     add("--out", required=True, metavar="FILE.csv", help="a new file")
     add("--blank", nargs="*", default=[], metavar="FUNCTION", help="what was assigned, as for `zoo new`")
-    add("--seconds", default=120, metavar="N", help="the time limit of each folder (default: 120)")
-    add("--megabytes", default=4000, metavar="N", help="its memory limit, on Linux (default: 4000)")
-    add("--workers", metavar="N", help="folders at a time (default: one for each core)")
+    add("--seconds", default=120, metavar="N", help="the time limit of each function (default: 120)")
+    add("--megabytes", default=4000, metavar="N", help="the memory limit, on Linux (default: 4000)")
+    add("--workers", metavar="N", help="hand-ins at a time (default: one for each core)")
     add("--seed", default=1, metavar="N", help="default: 1")
     add("--quiet", action="store_true", help="no progress bar")
 
@@ -45,6 +45,7 @@ def run(
     )
     count = convert("workers", Count, workers or usable_cores())
     scores = [row.score for row in grade(folders, assignment, Path(out).expanduser(), count, quiet)]
-    print(
-        f"{scores.count(100)} of {len(scores)} folders have 100, and {scores.count(0)} have 0.\nMarks: {out}"
-    )
+    print(f"{scores.count(100)} of {len(scores)} hand-ins have 100, and {scores.count(0)} have 0.")
+    if None in scores:
+        print(f"{scores.count(None)} of them have no score. The column `reasons` says why.")
+    print(f"Marks: {out}")

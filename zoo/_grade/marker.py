@@ -1,45 +1,57 @@
-"""The process that marks one folder. It writes each mark at once, since the student's code may end it."""
+"""The process that marks one folder. If a test ends it, the next process goes on after that test."""
 
 import json
+import os
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from common._loading.algorithm import find_algorithm
 from common._process import claim_process
-from common.errors import UsageError
 
-from .._check.marks import Marker
+from .._check.marks import Mark, Marker
 from .._check.parents import bundled_parent
+from .._check.wording import NO_MEMORY, error_text
+from .journal import Journal
 
 
-def mark(
-    folder: str, results: str, like: str, functions: list[str], seed: int, megabytes: int, **_: Any
-) -> None:
-    def write(*parts: Any) -> None:
-        with Path(results).open("a", encoding="utf-8") as file:
-            print(json.dumps(parts), file=file)
+def mark(journal: Journal, like: str, functions: list[str], seed: int, megabytes: int, **_: Any) -> None:
+    """Marks the working directory."""
+    tested = journal.read().tested
+    beyond = f"It needs more than {megabytes:,} MB of memory (--megabytes)."
+
+    def attempt(name: str, test: Callable[[], Mark]) -> Mark:
+        if name in tested:
+            return tested[name]
+        journal.begin(name)
+        try:
+            result = test()
+        except MemoryError:
+            result = Mark(name, "FAILED", (NO_MEMORY,))
+        if any(NO_MEMORY in reason for reason in result.reasons):
+            journal.note(replace(result, reasons=(beyond,)))
+            os._exit(0)  # The student's code may still hold that memory.
+        journal.note(result)
+        return result
 
     claim_process()
     if sys.platform == "linux":
         import resource
 
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
-    beyond = f"It needs more than {megabytes:,} MB of memory (--megabytes)."
-    last = []
     try:
-        algorithm = find_algorithm(Path(folder))
         parent = bundled_parent(like)  # Never the one that the folder itself records.
-        for each in Marker(algorithm, parent, {"seed": seed}).marks(functions):
-            too_large = any("MemoryError" in text or "allocate memory" in text for text in each.reasons)
-            write(each.name, each.result, [*each.reasons, *[beyond] * too_large])
+        journal.finish(
+            list(Marker(find_algorithm(Path.cwd()), parent, {"seed": seed}).marks(functions, attempt))
+        )
     except SyntaxError as error:
-        last = [f"{error.filename}, line {error.lineno} is not valid Python: {error.msg}."]
-    except (Exception, SystemExit) as error:
-        known: dict[type, str] = {UsageError: str(error), MemoryError: beyond}
-        last = [known.get(type(error), f"It cannot be marked. {type(error).__name__}: {error}")]
-    write("", "", last)
+        journal.finish([], f"{error.filename}, line {error.lineno} is not valid Python: {error.msg}.")
+    except Exception as error:
+        journal.finish([], f"It cannot be marked. {error_text(error).replace(NO_MEMORY, beyond)}")
+    os._exit(0)  # Without waiting for a thread that the student's code has started.
 
 
 if __name__ == "__main__":
-    mark(**json.loads(sys.argv[1]))
+    mark(Journal(Path(sys.argv[1])), **json.loads(sys.argv[2]))
