@@ -44,8 +44,6 @@ MISSED = [
 MISSED_WITH_TORCH = [
     ("ppo", "standardize", "a single sample", *ONE_SAMPLE),
     ("policy_gradient", "continued_return", "γ = 1", " if gamma < 1 else 0.0", ""),
-    ("a2c", "policy_loss", "has a gradient", "advantage.detach() * log_prob", "advantage * log_prob"),
-    ("dagger", "expert_share", "round 0", "decay**rounds", "decay and decay**rounds"),
 ]
 
 

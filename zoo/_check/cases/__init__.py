@@ -1,13 +1,15 @@
 """Tests an equation in the cases that its docstring states, which a short training run may never reach."""
 
 import importlib
+import warnings
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from common._loading.algorithm import Algorithm
-from common._loading.functions import Function
+from common._loading.functions import Function, functions_of
 
 from ..differences import ROUNDING
 from ..recording import Recording
@@ -52,16 +54,22 @@ def cases_of(name: str, runs: Sequence[Recording]) -> Iterator[tuple[Case, Argum
 
 def observations(case: Case, algorithm: Algorithm, name: str, arguments: Arguments) -> np.ndarray:
     """A row for each call. An equation that draws random numbers is called many times."""
-    equation: Callable[..., Any] = getattr(importlib.import_module(f"{algorithm.package}.agent"), name)
+    equation = _equation(algorithm.package, name, tuple(algorithm.sources.items()))
     draws = 1
     if "rng" in arguments:
         draws, arguments = _DRAWS, arguments | {"rng": np.random.default_rng(0)}
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         with Trace().following(algorithm):  # It stops an endless loop.
             first = numbers(case.observe(equation, copied(arguments)))
         return np.array(
             [first, *(numbers(case.observe(equation, copied(arguments))) for _ in range(1, draws))]
         )
+
+
+@lru_cache(maxsize=2)  # The parent's and the student's.
+def _equation(package: str, name: str, sources: tuple[tuple[str, bytes], ...]) -> Callable[..., Any]:
+    module = functions_of(dict(sources))[name].file.removesuffix(".py").replace("/", ".")
+    return getattr(importlib.import_module(f"{package}.{module}"), name)
 
 
 def _alike(found: np.ndarray, expected: np.ndarray) -> bool:

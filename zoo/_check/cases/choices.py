@@ -43,10 +43,11 @@ def _steps_used(function: Callable[..., Any], arguments: Arguments) -> list[int]
     return [steps.count(step) for step in range(arguments["length"] + 1)]
 
 
-def _some_moves(root: Any, n_moves: int) -> Arguments:
+def _searched(root: Any, visits: list[int], values: list[float]) -> Arguments:
+    """Of five moves, 0, 2 and 3 are legal."""
     root = copy.copy(root)
-    root.moves, root.visits = [0, 2, 3], [1, 0, 3]
-    return {"root": root, "n_moves": 5}
+    root.moves, root.visits, root.values = [0, 2, 3], visits, values
+    return {"root": root}
 
 
 def _lead_of(lead: float) -> Callable[..., Arguments]:
@@ -118,7 +119,23 @@ CASES: dict[str, tuple[Case, ...]] = {
         ),
         Case("noise alone", lambda: {"priors": [0.9, 0.1, 0], "share": 1.0, "alpha": 5.0}),
     ),
-    "visit_shares": (Case("illegal and unvisited moves", _some_moves),),
+    "visit_shares": (
+        Case(
+            "illegal and unvisited moves", lambda root: _searched(root, [1, 0, 3], [0, 0, 0]) | {"n_moves": 5}
+        ),
+    ),
+    "best_move": (
+        Case("equally visited moves", lambda root: _searched(root, [2, 2, 2], [0.1, 0.5, 0.2])),
+        Case("a high value that few visits found", lambda root: _searched(root, [1, 4, 2], [0.9, 0.1, 0.2])),
+    ),
+    "priority": (
+        Case(
+            "an error of 0",
+            lambda error: {"error": filled(error, 0)},
+            lambda function, arguments: bool(np.all(call(function, arguments) > 0)),
+            "whether the priority is above 0",
+        ),
+    ),
     "expert_share": (
         Case("round 0 and p = 0", lambda: {"decay": 0.0, "rounds": 0}),
         Case("round 1 and p = 0", lambda: {"decay": 0.0, "rounds": 1}),
