@@ -38,7 +38,7 @@ class Reader:
     def file(self, path: Path, name: str) -> Files:
         if not path.is_file():
             return {}
-        return self._read(PurePosixPath(name), path.stat().st_size, partial(path.open, "rb"))
+        return self._read(PurePosixPath(name), path.stat().st_size, lambda: path.open("rb"))
 
     def folder(self, root: Path) -> Files:
         """Without what a link points to outside of it, which would be the teacher's."""
