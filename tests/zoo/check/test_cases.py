@@ -42,6 +42,7 @@ MISSED = [
     ),
 ]
 MISSED_WITH_TORCH = [
+    ("alphazero", "is_third_repetition", "the other player", "earlier[-2::-2]", "earlier"),
     ("ppo", "standardize", "a single sample", *ONE_SAMPLE),
     ("policy_gradient", "continued_return", "γ = 1", " if gamma < 1 else 0.0", ""),
 ]

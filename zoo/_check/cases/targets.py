@@ -124,6 +124,17 @@ CASES: dict[str, tuple[Case, ...]] = {
         Case("a game that the last move loses", lambda: {"final_result": 1, "length": 3}),
         Case("a draw", lambda: {"final_result": 0, "length": 3}),
     ),
+    "is_third_repetition": (
+        Case("two earlier visits", lambda: {"position": 7, "earlier": [1, 7, 2, 7, 3]}),
+        Case("two earlier visits from the start", lambda: {"position": 7, "earlier": [7, 2, 7, 3]}),
+        Case("one earlier visit", lambda: {"position": 7, "earlier": [1, 2, 7, 3]}),
+        Case("two visits of the other player", lambda: {"position": 7, "earlier": [1, 7, 2, 7]}),
+        Case("the first move", lambda: {"position": 7, "earlier": []}),
+    ),
+    "with_goal": (
+        Case("one part of the state", lambda parts: {"parts": ("observation",)}),
+        Case("two parts of the state", lambda parts: {"parts": ("observation", "achieved_goal")}),
+    ),
     "intrinsic_reward": (
         Case("a goal that is met", lambda: {"reached": True, "reward": -3.0, "reward_share": 0.25}),
         Case("a goal that is not met", lambda: {"reached": False, "reward": -3.0, "reward_share": 0.25}),
@@ -142,7 +153,7 @@ CASES: dict[str, tuple[Case, ...]] = {
             lambda steps_left: {"steps_left": filled(steps_left, 0, 1, 2, 9), "length": 4},
         ),
     ),
-    "tiling_layout": (Case("three coordinates", lambda: {"dimensions": 3, "bins": 4, "tilings": 8}),),
+    "tiling_shifts": (Case("three coordinates", lambda: {"dimensions": 3, "tilings": 8}),),
     "active_tiles": (
         Case("coordinates of 0", lambda point: {"point": filled(point, 0)}),
         Case("coordinates of 1", lambda point: {"point": filled(point, 1)}),
