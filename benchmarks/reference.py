@@ -56,7 +56,7 @@ LONG_RESULTS = {
     "connect_four": [Runs("alphazero", "zoo/ConnectFour-v0", 1)],
     "grpo": [Runs("grpo", "zoo/Arithmetic-v0", 3)],
     "dpo": [Runs("dpo", "zoo/Arithmetic-v0", 3)],
-    "push_cube": [Runs("sac", "PushCube-v1", 3)],
+    "push_cube": [Runs("sac", "PushCube-v1", 3, ("max_episode_steps=16",))],
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
     "stack_three_cube_cloning": [Runs("behavior_cloning", STACK, 3)],
 }

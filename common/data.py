@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -49,6 +50,7 @@ class Data:
     next_state: np.ndarray
     terminated: np.ndarray
     steps_left: np.ndarray  # In the episode, after this one.
+    next_known: np.ndarray  # False for the last step of a truncated episode that came without its next state.
     _splits: dict[float, tuple[Self, Self]] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -64,7 +66,7 @@ class Data:
         from .networks import to_tensor  # Only here, since the runner imports this file without torch.
         from .replay import Batch
 
-        rows = rng.integers(len(self), size=batch_size)
+        rows = self._transitions[rng.integers(len(self._transitions), size=batch_size)]
         columns = (self.state, self.action, self.reward, self.next_state, self.terminated)
         span = to_tensor(np.ones(batch_size), device)
         return Batch._make([*(to_tensor(column[rows], device) for column in columns), span])
@@ -83,6 +85,10 @@ class Data:
             )
             self._splits[share] = training, held_out
         return self._splits[share]
+
+    @cached_property
+    def _transitions(self) -> np.ndarray:
+        return np.flatnonzero(self.next_known)
 
     @classmethod
     def _joined(cls, parts: Sequence[Self]) -> Self:

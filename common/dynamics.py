@@ -62,7 +62,7 @@ def _legal_actions(env: Env, dynamics: Dynamics) -> np.ndarray:
         dynamics.pair[goes_on].tolist(), dynamics.next_state[goes_on].tolist(), strict=True
     ):
         successors[divmod(pair, dynamics.shape[1])].append(state)
-    legal &= survey_masks(env, lambda state, action: successors[state, action])
+    legal &= survey_masks(env, lambda state, action: successors[state, action], listed=not legal.all())
     return legal | ~legal.any(
         axis=1, keepdims=True
     )  # A terminal state may have none. Its max must be finite.

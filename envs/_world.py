@@ -22,9 +22,9 @@ class World:
         self._kept = self._frozen = False
         self.state = begin(int(np.random.default_rng().integers(2**63)))
 
-    def keep(self, seed: int) -> None:
-        """Begins a world that no reset replaces."""
-        self.state, self._kept = self._begin(seed), True
+    def keep(self, seed: int, state: State | None = None) -> None:
+        """Begins a world that no reset replaces: in that state, or else from the seed."""
+        self.state, self._kept = state or self._begin(seed), True
 
     def reset(self, seed: int | None) -> None:
         if seed is not None and not self._kept:
@@ -43,3 +43,8 @@ class World:
             yield
         finally:
             self.state, self._frozen = before
+
+
+def world_of(env: Any) -> World | None:
+    world = getattr(env.unwrapped, "_world", None)
+    return world if isinstance(world, World) else None

@@ -202,3 +202,23 @@ class Coin(gym.Env):
     def step(self, action):
         self.tosses += 1
         return 1, float(self.np_random.integers(2)), self.tosses == 2, False, {}
+
+
+class Lamp(gym.Env):
+    """Say which half of the picture is lit."""
+
+    def __init__(self, low=0, high=255, dtype=np.float32):
+        self.observation_space = gym.spaces.Box(low, high, (1, 6, 6), dtype)
+        self.action_space = gym.spaces.Discrete(2)
+        self.low, self.high = low, high
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.side = int(self.np_random.integers(2))
+        dark = self.low + (self.high - self.low) * 40 / 255
+        self.picture = np.full((1, 6, 6), dark, self.observation_space.dtype)
+        self.picture[..., 3 * self.side : 3 * self.side + 3] = self.high
+        return self.picture, {}
+
+    def step(self, action):
+        return self.picture, float(action == self.side), True, False, {}

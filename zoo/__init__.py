@@ -1,4 +1,4 @@
-"""Study Zoo from Python: `train`, `load`, `compare`, `check` and `diagnose`."""
+"""Study Zoo from Python: `train`, `load`, `compare`, `check`, `diagnose` and `save_dataset`."""
 
 import importlib
 import importlib.util
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ._check import check
     from ._compare import Comparison, compare
     from ._diagnose import Diagnosis, diagnose
+    from ._record import save_dataset
     from ._train import train
 
 __all__ = [
@@ -25,6 +26,7 @@ __all__ = [
     "compare",
     "diagnose",
     "load",
+    "save_dataset",
     "train",
 ]
 
@@ -39,6 +41,7 @@ _HOMES = {
     "compare": "zoo._compare",
     "diagnose": "zoo._diagnose",
     "load": "common._runs.stored",
+    "save_dataset": "zoo._record",
     "train": "zoo._train",
 }
 

@@ -1,27 +1,29 @@
-"""`zoo record`."""
+"""`zoo record` and `zoo.save_dataset`."""
 
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from common._data.episodes import Episode
+from common._data.episodes import Episode, as_data, from_rows
+from common._data.experts import BY_NAME
 from common._data.minari_files import require_minari, write_dataset
 from common._data.recording import Recorder
 from common._folder.run_folder import check_unused
 from common._loading.algorithm import BUNDLED, find_algorithm
-from common._runs.experts import BY_NAME, policy_of
+from common._loading.description import Description
+from common._runs.experts import policy_of
 from common._runs.stored import as_run, open_run
 from common._runs.teaching import counted, refuse_statistics
 from common._settings.layers import resolve
-from common.config._wrapper_spec import WrapperSpec
+from common._settings.sources import in_own_units
+from common._training.interrupts import deferred_interrupts
+from common.env import Env
 from common.env._probe import open_env
 from common.errors import UsageError
-
-# A run applies these to an observation itself, and data should be in the environment's own units.
-_NORMALIZING = ("NormalizeObservation", "NormalizeReward")
 
 
 def record(
@@ -35,41 +37,83 @@ def record(
     **overrides: Any,
 ) -> str:
     """Gives the lines to print."""
-    folder = Path(out).expanduser()
-    try:
-        check_unused(folder)
-    except UsageError:
-        raise UsageError(f"{folder} already holds something. Choose another --out.") from None
-    require_minari("zoo record")
+    folder = _new_folder(out, "zoo record")
     given = {key: value for key, value in overrides.items() if value is not None}
-    run = None
+    run, world = None, None
     if policy not in BY_NAME:
         stored = open_run(policy, "record", algo, **given)
-        run, own = as_run(stored), stored.config
-        given = {
-            key: getattr(own, key) for key in ("env", "env_args", "max_episode_steps", "action_masks", "seed")
-        }
-        given["wrapper"] = [each for each in own.wrapper if WrapperSpec.read(each).name not in _NORMALIZING]
+        run = as_run(stored)
+        world = run._env.tracker.statistics.world
+        given = {key: getattr(stored.config, key) for key in ("action_masks", "seed")}
+        given |= in_own_units(stored.description).settings
     elif "env" not in given or algo:
         raise UsageError(f"`zoo record {policy}` needs --env, and takes no --algo.")
-
-    config, _ = resolve(find_algorithm(BUNDLED / "random_agent"), given)
     returns, steps = [], []
 
-    def noted(recorded: Iterator[Episode]) -> Iterator[Episode]:
-        for episode in recorded:
-            returns.append(sum(episode.rewards))
-            steps.append(len(episode.rewards))
-            yield episode
+    with closing(_open(given, world)) as env, deferred_interrupts(silent=True) as interrupted:
+        player, recorder = (
+            policy_of(run, env) if run else BY_NAME[policy](env),
+            Recorder(env, env.config.seed),
+        )
 
-    with closing(open_env(config)[0]) as env:
-        refuse_statistics(env)
-        player, recorder = policy_of(run, env) if run else BY_NAME[policy](env), Recorder(env, config.seed)
-        recorded = counted(recorder.record(player, episodes, noise, only_successes), episodes, quiet)
-        what = f"{player.name} on {config.env}" + f", with noise {noise:g}" * bool(noise)
-        write_dataset(folder, noted(recorded), env, f"Episodes of {what}.")
-    kept = f" They are the successes among {recorder.played:,}." * only_successes
+        def choose(*arguments: Any) -> Any:
+            if interrupted.is_set():  # Not at the signal itself: h5py would swallow the exception.
+                raise KeyboardInterrupt
+            return player.choose(*arguments)
+
+        def noted() -> Iterator[Episode]:
+            for episode in recorder.record(replace(player, choose=choose), episodes, noise, only_successes):
+                returns.append(env.tracker.score)
+                steps.append(len(episode.rewards))
+                yield episode
+
+        what = f"{player.name} on {env.config.env}" + (f", with noise {noise:g}" if noise else "")
+        write_dataset(folder, counted(noted(), episodes, quiet), env, f"Episodes of {what}.")
+    kept = f" They are the successes among {recorder.played:,}." if only_successes else ""
     return (
         f"{episodes:,} episodes of {what}: {sum(steps):,} steps, mean return {np.mean(returns):.4g}.{kept}\n"
         f"Data set: {folder}"
     )
+
+
+def save_dataset(
+    folder: str | Path,
+    observations: Any,
+    actions: Any,
+    rewards: Any,
+    terminated: Any,
+    truncated: Any,
+    env: Any,
+    *,
+    next_observations: Any = None,
+    **settings: Any,
+) -> Path:
+    """Writes flat arrays, with a row for each step, as a Minari data set in a new folder.
+
+    `settings` may be `env_args`, `wrapper` and `max_episode_steps`, for the environment that gave the steps.
+    """
+    out, source = _new_folder(folder, "zoo.save_dataset"), "The arrays"
+    episodes = list(
+        from_rows([observations, actions, rewards, terminated, truncated, next_observations], source)
+    )
+    with closing(_open(settings | {"env": env})) as opened:
+        as_data(episodes, opened, source)  # It refuses what does not fit the environment.
+        write_dataset(out, episodes, opened, f"Episodes on {opened.config.env}.", next_observations is None)
+    return out
+
+
+def _new_folder(name: str | Path, command: str) -> Path:
+    folder = Path(name).expanduser()
+    try:
+        check_unused(folder)
+    except UsageError:
+        raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
+    require_minari(command)
+    return folder
+
+
+def _open(settings: dict[str, Any], world: Any = None) -> Env:
+    config, factory = resolve(find_algorithm(BUNDLED / "random_agent"), settings)
+    env = open_env(config, replace(Description.of(vars(config), factory), world=world))[0]
+    refuse_statistics(env)
+    return env

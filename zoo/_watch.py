@@ -4,13 +4,13 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from common._loading.description import Description
 from common._loading.environment import EnvFactory
 from common._seeding import Stream, advance, derive, seeded_globals
 from common._training.agent import make_agent
@@ -26,19 +26,23 @@ _TINY, _ENLARGED = 64, 240  # A picture with shorter sides than the first grows 
 _NEEDS = 'It must take render_mode="rgb_array", and its render() must then return an image.'
 
 
-def rendering_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
+def rendering_env(config: RunConfig, factory: EnvFactory | None = None, window: bool = False) -> Env:
+    description = Description.of(vars(config), factory)
     if isinstance(config, LanguageConfig):
-        return Env(config, factory)
+        return Env(config, description)
     if not _has_screen():
         os.environ.setdefault("MUJOCO_GL", "egl")
+    # Without a driver, pygame looks for a screen and complains. With "dummy", highway-env draws nothing.
+    if not window and os.environ.get("SDL_VIDEODRIVER", "dummy") == "dummy":
+        os.environ["SDL_VIDEODRIVER"] = "offscreen"
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     try:
-        return open_env(replace(config, env_args=config.env_args | {"render_mode": "rgb_array"}), factory)[0]
+        return open_env(config, description.changed_by({"env_args": {"render_mode": "rgb_array"}}))[0]
     except UsageError as error:
         if "render_mode" not in str(error):
             raise
-    return open_env(config, factory)[0]  # Its render() may give a picture without being asked to.
+    return open_env(config, description)[0]  # Its render() may give a picture without being asked to.
 
 
 def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarray]:
@@ -66,7 +70,6 @@ def print_completions(env: Env, trained: Any, episodes: int) -> None:
 
 
 def save_gif(pictures: Iterator[np.ndarray], fps: float, path: Path) -> None:
-    os.environ.setdefault("SDL_VIDEODRIVER", "dummy")  # Else pygame looks for a screen, and complains.
     kept: list[Image.Image] = []
     stride = max(1, int(np.ceil(fps / 50)))  # Viewers slow a faster GIF down.
     for number, picture in enumerate(pictures):

@@ -67,7 +67,7 @@ PRESETS = {
         "eval_every": 20_000,
     },
     # A push takes about ten steps. With the task's own limit of fifty, most steps would be idle.
-    "PushCube-v1": _ARM | {"steps": 30_000, "max_episode_steps": 16, "eval_episodes": 100},
+    "PushCube-v1": _ARM | {"steps": 30_000, "eval_episodes": 100},
     "zoo/StackThreeCube-v0": _ARM | {"steps": 16_000, "eval_episodes": 30},
 }
 

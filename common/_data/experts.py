@@ -54,3 +54,6 @@ def random_play(env: Env) -> Policy:
         return env.tracker.decode(np.random.choice(env.action_space.n if mask is None else mask.nonzero()[0]))
 
     return Policy("random play", env, choose)
+
+
+BY_NAME = {"scripted": scripted, "random": random_play}

@@ -1,6 +1,7 @@
 """Reads and writes episodes in Minari's format."""
 
 import importlib.util
+import json
 import re
 import shutil
 import tempfile
@@ -10,18 +11,25 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
 from envs._errors import install_line
 
+from .._loading.description import Description
+from .._loading.environment import copy_bundled_files, data_files
+from .._messages import without_absolute_paths
+from .._storage.paths import shortened
+from .._storage.records import to_json, to_stored
 from ..env import Env
 from ..errors import RunError, UsageError
-from .episodes import Episode, check_spaces
-from .metadata import ENV_SETTINGS, OWN_KEY, read_metadata
+from .episodes import Episode, check_spaces, passed_through, wrappers_to_pass
+from .metadata import METADATA, OWN_KEY, read_metadata, stated_environment
 
 # Among an episode's infos. Like all of them it has an entry for the reset, which here is a filler.
 LABELS = "expert_action"
+_REPEATS = "last_observation_is_repeated"  # In the metadata, for episodes that came without theirs.
 
 
 def require_minari(what: str) -> None:
@@ -34,26 +42,36 @@ def read_episodes(folder: Path, env: Env, source: str) -> Iterator[Episode]:
     from minari.dataset._storages import get_minari_storage
     from minari.serialization import deserialize_space
 
-    metadata = read_metadata(folder)
+    metadata, stated = read_metadata(folder), stated_environment(folder)
     try:
         # Minari's own `load_dataset` would import the environment's code to learn a space that is missing.
         observations, actions = (
             deserialize_space(metadata[name]) if name in metadata else getattr(env.raw, name)
             for name in ("observation_space", "action_space")
         )
-        check_spaces(source, observations, actions, env)
+        added = wrappers_to_pass(source, observations, _not_stated(stated, env))
+        check_spaces(source, observations, actions, added[0].env if added else env.raw, env.config.env)
         jpeg = bool(metadata.get("jpeg_encoding", True))
         storage = get_minari_storage(metadata["data_format"])(folder, observations, actions, jpeg)
         for stored in (
             storage.get_episodes(range(metadata["total_episodes"])) if metadata["total_episodes"] else ()
         ):
-            yield _episode(stored, observations, actions)
+            episode = _episode(stored, observations, actions)
+            episode.last_is_known = not metadata.get(_REPEATS)
+            yield passed_through(episode, added)
     except UsageError:
         raise
     except ImportError as error:  # A format other than HDF5. Minari's message has the command.
         raise UsageError(f"{source} cannot be read: {error}") from None
     except Exception as error:  # Minari and h5py raise many kinds.
         raise UsageError(f"{source} is damaged: {' '.join(repr(error).split()):.300}") from None
+
+
+def _not_stated(stated: Description | None, env: Env) -> list[gym.Wrapper]:
+    """The wrappers that the run has beyond those of the data set, the innermost first."""
+    if stated is None or not stated.has_wrappers(env.description.wrapper[: len(stated.wrapper)]):
+        return []  # The user's own list stands for the data set's.
+    return env.added[: len(env.description.wrapper) - len(stated.wrapper)][::-1]
 
 
 def _episode(stored: dict[str, Any], observations: spaces.Space, actions: spaces.Space) -> Episode:
@@ -94,39 +112,52 @@ def _columns(rows: list[Any], space: spaces.Space) -> Any:
     return np.array(rows, space.dtype).reshape(len(rows), *space.shape or ())
 
 
-def write_dataset(out: Path, episodes: Iterable[Episode], env: Env, description: str) -> None:
-    """`out` gets the whole data set, or stays as it was."""
+def write_dataset(
+    out: Path, episodes: Iterable[Episode], env: Env, about: str, repeats: bool = False
+) -> None:
+    """`out` gets the whole data set, or stays as it was. With `repeats`, no episode's last state is known."""
     import minari
     from minari.dataset.minari_storage import MinariStorage
 
-    out.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=out.parent.absolute()))  # Minari needs that.
     try:
-        raw = env.raw
-        storage = MinariStorage.new(
-            scratch / "data", raw.observation_space, raw.action_space, jpeg_encoding=False
-        )
+        out.parent.mkdir(parents=True, exist_ok=True)
+        scratch = Path(tempfile.mkdtemp(prefix=".recording-", dir=out.parent.resolve()))  # Minari needs that.
+    except OSError as error:
+        raise UsageError(f"Cannot make the folder {out}: {error.strerror}.") from None
+    try:
+        raw, data = env.raw, scratch / "data"
+        storage = MinariStorage.new(data, raw.observation_space, raw.action_space, jpeg_encoding=False)
         storage.update_episodes(_buffer(episode, env) for episode in episodes)
         name = re.sub(r"[^-\w]", "_", out.name, flags=re.ASCII)
-        settings = {key: getattr(env.config, key) for key in ENV_SETTINGS} | {
-            "max_episode_steps": env.time_limit
-        }
         metadata = {
             "dataset_id": name if re.fullmatch(r".+-v\d+", name) else f"{name}-v0",
             "minari_version": minari.__version__,
-            "description": description,
-            OWN_KEY: settings,
+            "description": without_absolute_paths(about),
+            OWN_KEY: json.loads(to_json(to_stored(_described(env, data), data / METADATA))),
+            _REPEATS: repeats,
         }
-        if raw.spec:
-            with suppress(TypeError, ValueError):  # A spec that holds a function has no JSON.
-                metadata["env_spec"] = replace(raw.spec, max_episode_steps=env.time_limit).to_json()
+        with suppress(TypeError, ValueError):  # A spec that holds a function has no JSON.
+            spec = raw.spec and replace(raw.spec, max_episode_steps=env.time_limit).to_json()
+            if spec and shortened(spec, data) == spec:  # Other programs could not follow a shortened path.
+                metadata["env_spec"] = spec
         storage.update_metadata(metadata)
         out.mkdir(exist_ok=True)
-        (scratch / "data").rename(out / "data")
+        data.rename(out / "data")
     except OSError as error:
         raise RunError(f"Cannot write {out}: {error.strerror or error}.") from None
     finally:
         shutil.rmtree(scratch)
+
+
+def _described(env: Env, folder: Path) -> dict[str, Any]:
+    description = env.description
+    files = data_files(description.env_args)
+    files |= copy_bundled_files(description.env, files, folder)
+    return description.settings | {
+        "env_args": description.env_args | {key: str(path) for key, path in files.items()},
+        "max_episode_steps": env.time_limit,
+        "world": env.tracker.statistics.world,
+    }
 
 
 def _buffer(episode: Episode, env: Env) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
+from ..env._tracker import with_success
 from ..errors import UsageError
 from ..masks import random_action
 from .episodes import Episode
@@ -47,7 +48,7 @@ class Recorder:
     def _play(self, policy: Policy, noise: float) -> tuple[Episode, bool | None]:
         env, tracker, seed = self._env, self._env.tracker, advance(self._seed, self.played)
         self.played += 1
-        with seeded_globals(seed, Stream.DATA):
+        with seeded_globals(seed, Stream.DATA), tracker.statistics.frozen():  # As in an evaluation.
             policy.reset()
             env.reset(seed=seed)
             episode, succeeded = Episode([deepcopy(tracker.observation)], seed=seed), None
@@ -60,6 +61,7 @@ class Recorder:
                 episode.observations.append(deepcopy(tracker.observation))
                 episode.actions.append(tracker.decode(action))
                 episode.rewards.append(reward)
+                info = with_success(info)
                 succeeded = bool(info["is_success"]) if "is_success" in info else succeeded
         tracker.tally.finished.clear()
         return episode, succeeded

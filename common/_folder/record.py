@@ -2,11 +2,8 @@
 
 import dataclasses
 import functools
-import importlib.metadata
 import inspect
 import numbers
-import platform
-import re
 import sys
 import textwrap
 from collections.abc import Mapping
@@ -25,10 +22,12 @@ from ..config import RunConfig
 from ..dynamics import _best_return
 from ..env import Env
 from ..env._images import shows_images
+from ..env._pictures import has_float_picture
+from .computer import processor, versions
 
 
 def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, Any]:
-    factory = env.factory
+    factory = env.description.factory
     files = _defining_file(factory) if factory else code_files(config.env)
     return {
         "format": FORMAT,
@@ -43,11 +42,12 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
         **({"run_clock": "updates"} if algorithm.counts_updates else {}),
         "masks_used": env.tracker.masks.used,
         "images_used": shows_images(env.observation_space),
+        "float_images_used": config.float_images and has_float_picture(env.raw.observation_space),
         **places(algorithm, config, files),
         "threshold": _threshold(env),
         "optimum": _best_return(env),
         "first_budget": None,  # Set when the run is extended: the budget that its schedules follow.
-        "versions": versions(),
+        "versions": versions(config, env),
         "processor": processor(),
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
@@ -56,6 +56,12 @@ def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, 
 def clock_of(record: Mapping[str, Any]) -> str:
     """What the `step` column of a run's tables counts: "steps" of the environment, or "updates"."""
     return "updates" if record.get("run_clock") == "updates" else "steps"
+
+
+def in_effect(record: Mapping[str, Any]) -> dict[str, bool]:
+    """Each of the settings that do nothing without a mask or a picture, and whether it did something."""
+    used = {"action_masks": "masks_used", "convolutions": "images_used", "float_images": "float_images_used"}
+    return {setting: bool(record.get(key)) for setting, key in used.items() if setting in record}
 
 
 def places(algorithm: Algorithm, config: RunConfig, env_code: list[Path]) -> dict[str, Any]:
@@ -104,35 +110,8 @@ def _is_plain(value: Any) -> bool:
 def _threshold(env: Env) -> float | None:
     """None where a wrapper may have changed the rewards. An id's threshold covers that id's own wrappers."""
     spec = env.raw.unwrapped.spec
-    by_id = spec is not None and not env.factory and spec.id == split_name(env.config.env)[1]
+    by_id = spec is not None and not env.description.factory and spec.id == split_name(env.config.env)[1]
     wrappers = env.added if by_id else layers(env.raw)
     if not all(keeps_scores(each) or each is env.tracker.statistics.meter for each in wrappers):
         return None
     return None if spec is None or spec.reward_threshold is None else float(spec.reward_threshold)
-
-
-@functools.cache
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for package in ("rl-study-zoo", "gymnasium", "numpy", "torch"):
-        with suppress(importlib.metadata.PackageNotFoundError):
-            found[package] = importlib.metadata.version(package)
-    return found
-
-
-@functools.cache
-def processor() -> str:
-    """Floating-point results repeat bit for bit only on the same kind of CPU.
-
-    The name alone does not tell: virtual machines give several generations the same one.
-    """
-    with suppress(OSError, KeyError):
-        cpu = dict(re.findall(r"(?m)^(.+?)\t*: (.*)$", Path("/proc/cpuinfo").read_text()))
-        generation = f" (family {cpu['cpu family']}, model {cpu['model']})" if "cpu family" in cpu else ""
-        return cpu["model name"].strip() + generation
-    return platform.processor() or platform.machine()
-
-
-def on_another_processor(record: Mapping[str, Any]) -> bool:
-    """Older runs have the name without the generation."""
-    return record.get("processor") not in (processor(), processor().partition(" (family ")[0])

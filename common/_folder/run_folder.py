@@ -1,6 +1,5 @@
 """The files of a run: their names, and how each is written and read."""
 
-import json
 import re
 import time
 from collections.abc import Iterator
@@ -9,12 +8,11 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from .._loading.environment import split_name
-from .._messages import command
-from .._settings.layers import brought_up_to_date, read_json, stored_wrappers
-from .._storage.files import check_format, is_leftover
+from .._loading.environment import COPIES, copy_bundled_files, split_name
+from .._messages import command, without_absolute_paths
+from .._settings.layers import stored_wrappers
+from .._storage.files import is_leftover, load_tree, write_text
+from .._storage.records import open_record, read_json, to_json, to_stored
 from .._training.agent import MODEL_FILE
 from ..errors import UsageError
 
@@ -39,7 +37,7 @@ class RunFolder:
         self.code = self.path / "code"
 
     def read_record(self) -> dict[str, Any]:
-        """What config.json holds, with the fields that were added since it was written."""
+        """What config.json holds, in today's format."""
         if not self.path.is_dir():
             raise UsageError(f"There is no run folder {self.path}.")
         if not self.config.is_file():
@@ -51,14 +49,25 @@ class RunFolder:
             inside = next(self.path.rglob("config.json"), None)
             hint = f" Did you mean {command(inside.parent)}?" if inside else ""
             raise UsageError(f"{self.path} is not a run folder: it has no config.json.{hint}")
-        record = read_json(self.config)
-        check_format(record.get("format"), self.config)
+        record = open_record(read_json(self.config), self.config)
         needed = {"algo": str, "env": str, "seed": int, "code_hash": str, "env_args": dict, "env_files": dict}
         for key, kind in needed.items():
             if not isinstance(record.get(key), kind):
                 raise UsageError(f"{self.config} is damaged: {key} is missing or of the wrong kind.")
         stored_wrappers(record, self.config)
-        return brought_up_to_date(record)
+        return record
+
+    def write_record(self, record: dict[str, Any]) -> None:
+        copies = copy_bundled_files(record["env"], record["env_files"], self.path)
+        stored = record | {"env_files": record["env_files"] | {key: str(to) for key, to in copies.items()}}
+        write_text(self.config, to_json(to_stored(stored, self.config)))
+
+    def write_summary(self, summary: dict[str, Any]) -> None:
+        write_text(self.summary, to_json(summary | {"env": without_absolute_paths(summary["env"])}))
+
+    def write_failure(self, reason: str) -> None:
+        self.results.mkdir(parents=True, exist_ok=True)
+        write_text(self.failure, without_absolute_paths(reason) + "\n")
 
     def read_summary(self) -> dict[str, Any] | None:
         if not self.summary.exists():
@@ -73,6 +82,20 @@ class RunFolder:
                 raise UsageError(f"{self.summary} is damaged: {key} must hold numbers.")
         return summary
 
+    def load_model(self) -> dict[str, Any]:
+        """The saved model, or that of the last checkpoint if the run did not finish."""
+        if self.summary.exists():
+            return load_tree(self.model)
+        if not self.checkpoint.exists():
+            raise UsageError(f"{self.path} did not finish and has no model yet. Try `zoo resume`.")
+        return self.load_checkpoint()["model"]
+
+    def load_checkpoint(self, lazily: str | None = None) -> dict[str, Any]:
+        checkpoint = load_tree(self.checkpoint, lazily)
+        if not {"agent", "model", "run", "episodes_size"} <= set(checkpoint):
+            raise UsageError(f"{self.checkpoint} is damaged: it is not a checkpoint.")
+        return checkpoint
+
     def read_failure(self) -> str | None:
         """Why the run stopped, if it failed."""
         return self.failure.read_text("utf-8", "replace") if self.failure.exists() else None
@@ -83,7 +106,11 @@ class RunFolder:
     def is_unused(self) -> bool:
         """Whether it holds no more than a run leaves that is killed before it has written config.json."""
         frame = (self.results, self.models, self.lock, self.path / "config.json.partial")
-        return all(path in frame for path in self.path.rglob("*"))
+        begun = self.results.is_dir()
+        return all(
+            path in frame or (begun and path.is_relative_to(self.path / COPIES))
+            for path in self.path.rglob("*")
+        )
 
     def clear_leftovers(self) -> None:
         """Deletes the half-written files of a killed process. Call it with the lock held."""
@@ -145,17 +172,3 @@ def safe_name(text: str, limit: int = 60) -> str:
     """One short name that Windows accepts too."""
     name = re.sub(r"[^\w.=+-]+", "-", text)[:limit].strip(".-") or "unnamed"
     return f"_{name}" if _WINDOWS_DEVICES.match(name) else name
-
-
-def to_json(content: dict[str, Any]) -> str:
-    return json.dumps(content, indent=2, ensure_ascii=False, default=_plain) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    if isinstance(value, Path):
-        return str(value)
-    raise UsageError(
-        f"config.json cannot hold a {type(value).__name__}. Use plain env_args, or a factory as env."
-    )

@@ -1,7 +1,9 @@
 """Makes the environment that `--env` names: by id, `module:id`, `file.py:Class` or a Python factory."""
 
 import inspect
+import shutil
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -20,12 +22,15 @@ from envs.robot.single import Robot
 from .._messages import did_you_mean, warn
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import RunError, UsageError
+from .arguments import as_declared
+from .packages import plain_id
 from .project import import_place, project_of
 from .registry import SEVERAL_AGENTS, creator_of, newest, refuse_pettingzoo, registered, unavailable
 from .source import digest, without_comments
 
 EnvFactory = Callable[..., gym.Env]
 
+COPIES = "env_files"  # The folder of `copy_bundled_files`.
 PORTING = (
     "Subclass gymnasium.Env and use gymnasium.spaces. Let reset(self, *, seed=None, options=None) return "
     "(observation, info), and step return (observation, reward, terminated, truncated, info)."
@@ -35,7 +40,7 @@ PORTING = (
 def env_name(env: object) -> str:
     """The text that stands for the environment in a config."""
     if isinstance(env, str):
-        return env.removeprefix("envs:") if env.startswith("envs:zoo/") else env
+        return plain_id(env)
     if not callable(env):
         raise UsageError(
             "env must be an id, a class or a function that makes a new environment, not an instance: "
@@ -98,6 +103,18 @@ def data_files(arguments: Mapping[str, Any]) -> dict[str, Path]:
     return files
 
 
+def copy_bundled_files(name: str, files: Mapping[str, Any], folder: Path) -> dict[str, Path]:
+    """Copies a bundled environment's maze, track or scenario into the folder. Other files may be private."""
+    copies = {}
+    for key, place in files.items() if name.startswith("zoo/") else ():
+        if key.isidentifier() and key not in envs._REACHING_OUT.get(name, ()) and Path(place).is_file():
+            copies[key] = folder.resolve() / COPIES / key / Path(place).name
+            copies[key].parent.mkdir(parents=True, exist_ok=True)
+            with suppress(shutil.SameFileError):
+                shutil.copyfile(place, copies[key])
+    return copies
+
+
 def env_hash(name: str, arguments: Mapping[str, Any], wrappers: Sequence[str] = ()) -> str:
     """A fingerprint of the user's files behind the wrapped environment, or "" where there are none."""
     parts = {path.name: without_comments(path.read_bytes()) for path in code_files(name)}
@@ -113,6 +130,7 @@ def _make(name: str, arguments: Mapping[str, Any], source: str | EnvFactory) -> 
         source = maker(source, limited=True)
     creator = creator_of(source) if isinstance(source, str) else source
     _check_arguments(name, creator, arguments, gym.spec(source).kwargs if isinstance(source, str) else {})
+    arguments = as_declared(creator, arguments)
     if isinstance(creator, type) and not issubclass(creator, gym.Env):
         if any(base.__module__.startswith("pettingzoo") for base in creator.__mro__):
             raise UsageError(f"{name} {SEVERAL_AGENTS}")

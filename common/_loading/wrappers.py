@@ -12,13 +12,14 @@ from envs import adapters
 from .._messages import did_you_mean
 from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
+from .arguments import as_declared
 from .project import import_place, project_of
 
+_ONLOOKERS = ("TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo")
 # Wrappers after which an episode's score means what it meant before. NormalizeReward is scored from within,
 # and so is SignOfReward.
 _SAME_SCORES = (
-    "TimeLimit", "OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "RecordVideo",
-    "FrameStackObservation", "TimeAwareObservation", "DelayObservation", "NormalizeReward",
+    *_ONLOOKERS, "FrameStackObservation", "TimeAwareObservation", "DelayObservation", "NormalizeReward",
 )  # fmt: skip
 
 
@@ -28,14 +29,15 @@ def wrap(env: gym.Env, wrappers: Sequence[str]) -> gym.Env:
         wrapper, (values, keywords) = _find(spec), spec.arguments()
         signature = inspect.signature(wrapper)
         try:
-            signature.bind(env, *values, **keywords)
+            call = signature.bind(env, *values, **keywords)
         except TypeError as error:
             takes = ", ".join(list(signature.parameters)[1:]) or "none"
             raise UsageError(f"Wrong arguments for --wrapper {spec}: {error}. It takes: {takes}.") from None
+        call.arguments = as_declared(wrapper, call.arguments)  # type: ignore[assignment]
         try:
-            env = wrapper(env, *values, **keywords)
+            env = wrapper(*call.args, **call.kwargs)
         except Exception as error:
-            if spec.place:
+            if project_of(spec.place):
                 raise  # The user's own code, so the user needs the traceback.
             cause = " ".join((str(error) or repr(error)).split())
             raise UsageError(f"--wrapper {spec} cannot wrap this environment: {cause:.300}") from None
@@ -59,6 +61,12 @@ def keeps_scores(wrapper: gym.Wrapper) -> bool:
         gym.ActionWrapper.step,
         *named,
     ) or isinstance(wrapper, adapters.SignOfReward)
+
+
+def changes_nothing(wrapper: gym.Wrapper) -> bool:
+    """Whether observations, actions and rewards pass it as they are."""
+    named = (getattr(gym.wrappers, name).step for name in _ONLOOKERS)
+    return type(wrapper).step in (gym.Wrapper.step, *named)
 
 
 def located(wrapper: str) -> str:

@@ -3,16 +3,13 @@
 import numpy as np
 
 from .._data.episodes import check_spaces
-from .._data.experts import Policy, random_play, scripted
+from .._data.experts import BY_NAME, Policy
 from .._folder.run_folder import RunFolder
-from .._loading.environment import split_name
 from ..env import Env
 from ..env._masks import takes_mask
 from ..errors import UsageError
 from .run import Run
 from .stored import load, naming_flags
-
-BY_NAME = {"scripted": scripted, "random": random_play}
 
 
 def open_expert(name: str, env: Env) -> Policy:
@@ -28,15 +25,16 @@ def open_expert(name: str, env: Env) -> Policy:
             "names. Record its episodes with `zoo record`, which takes --algo, and give them as --dataset."
         )
     # The user has named this run's environment and wrappers, so the expert may use the same code.
-    same_env = split_name(record["env"])[1] == split_name(env.config.env)[1]
-    named = {"env": env.factory or env.config.env} if "env" in own and (same_env or env.factory) else {}
+    same_env = env.description.is_named(record["env"])
+    factory = env.description.factory
+    named = {"env": factory or env.config.env} if "env" in own and (same_env or factory) else {}
     wrappers = {"wrapper": env.config.wrapper} if "wrapper" in own and env.config.wrapper else {}
     return policy_of(load(name, **named | wrappers), env)  # type: ignore[arg-type]
 
 
 def policy_of(run: Run, env: Env) -> Policy:
     raw, masks = run._env.raw, takes_mask(run.agent.act)
-    check_spaces(f"The run {run.path}", raw.observation_space, raw.action_space, env)
+    check_spaces(f"The run {run.path}", raw.observation_space, raw.action_space, env.raw, env.config.env)
 
     def reset() -> None:
         """Its random numbers follow from the global ones, which are a part of every checkpoint."""

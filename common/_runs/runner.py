@@ -5,14 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._folder.record import make_record, on_another_processor, versions
-from .._folder.run_folder import check_unused, create, to_json
+from .._folder.computer import changes_since
+from .._folder.record import make_record
+from .._folder.run_folder import check_unused, create
 from .._loading.algorithm import Algorithm, algorithm_of
 from .._loading.environment import EnvFactory
 from .._loading.functions import refuse_blanks
 from .._loading.time_limit import time_limits
+from .._loading.wrappers import changes_nothing, layers
 from .._messages import warn
-from .._storage.files import write_text
+from .._storage.records import to_json
 from .._training.agent import make_agent, model_of
 from .._training.live import check_tensorboard
 from .._training.trainer import Trainer
@@ -24,14 +26,14 @@ from .language import pinned
 from .run import Run
 from .session import Display, Session, why_not_resumable
 from .stored import StoredRun
-from .teaching import has_changed, open_teacher
+from .teaching import describe, has_changed, open_teacher
 
 
 def prepare(
     algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack, quiet: bool = True
 ) -> Trainer:
     """Everything that can refuse a request, before any folder is made."""
-    env, limit_is_ours = open_env(config, factory)
+    env, limit_is_ours = open_env(config, describe(config, factory))
     stack.enter_context(closing(env))
     if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
         made = env.raw.unwrapped
@@ -46,8 +48,7 @@ def prepare(
             f"An inner TimeLimit of {env.time_limit:,} steps ends each episode before the outer one of "
             f"{limits[0]:,}. --max-episode-steps replaces both."
         )
-    if config.wrapper and algorithm.spaces.needs_model:
-        warn(f"{algorithm.name} plans with the environment's model, `P`, which no wrapper changes.")
+    _refuse_wrappers(algorithm, env)
     config = pinned(replace(config, max_episode_steps=env.time_limit))
     agent = make_agent(config, env)
     trainer = stack.enter_context(
@@ -56,6 +57,21 @@ def prepare(
     trainer.try_environment()
     model_of(trainer.agent)
     return trainer
+
+
+def _refuse_wrappers(algorithm: Algorithm, env: Env) -> None:
+    """Those with which a new run would give a wrong result."""
+    if unstorable := env.tracker.statistics.unstorable:
+        raise UsageError(
+            f"The statistics of {unstorable[0]} cannot be stored, so the saved model would be of no use. "
+            "Keep them in a gymnasium.wrappers.utils.RunningMeanStd."
+        )
+    changing = [type(layer).__name__ for layer in layers(env.raw) if not changes_nothing(layer)]
+    if changing and algorithm.spaces.needs_model:
+        raise UsageError(
+            f"{algorithm.name} plans with the environment's model, `P`, which knows nothing of the wrapper "
+            f"{changing[-1]}. Leave the wrapper out, or make its change in `P`."
+        )
 
 
 def start(
@@ -81,12 +97,12 @@ def start(
             record["learned_from"] = trainer.teacher.record
         folder = None
         if save:
-            text = to_json(record)
+            to_json(record)  # It refuses what config.json cannot hold.
             folder = create(out, trainer.config.env, algorithm.name, config.seed)
             stack.enter_context(folder.locked())
             check_unused(folder.path)  # Another process may have been quicker.
             try:
-                write_text(folder.config, text)
+                folder.write_record(record)
             except OSError as error:
                 raise RunError(f"Cannot write {folder.config}: {error.strerror}.") from None
         return Session(trainer, record, folder, display).run()
@@ -104,7 +120,7 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
         summary = folder.read_summary()
         if summary and steps is None:
             return None
-        checkpoint = stored.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
+        checkpoint = folder.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
         if checkpoint and checkpoint["unsupported"]:
             raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
         if steps is not None and steps != (before := getattr(config, clock)):
@@ -122,10 +138,10 @@ def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run
             return None
         if checkpoint is None:
             warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
-        if on_another_processor(record) or record.get("versions") != versions():
-            warn("The run began on another kind of CPU or other package versions: the resume is not exact.")
 
-        env = stack.enter_context(closing(Env(config, stored.factory)))
+        env = stack.enter_context(closing(Env(config, describe(config, stored.factory))))
+        if changes := changes_since(record, config, env):
+            warn(f"The resume is not exact: the run now has {', '.join(changes)}.")
         teacher = open_teacher(config, env, display.quiet)
         if other_data := has_changed(record.get("learned_from"), teacher.record):
             warn(f"Since {folder.path} was trained, its data or expert has changed. The resume is not exact.")

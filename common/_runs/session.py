@@ -9,12 +9,12 @@ from typing import Any
 
 from .._folder.code import keep_code
 from .._folder.episodes import EpisodeLog
-from .._folder.run_folder import RunFolder, to_json
+from .._folder.run_folder import RunFolder
 from .._folder.tables import EVALUATION_COLUMNS, write_table
 from .._messages import warn
 from .._plots.painter import Painter
 from .._seeding import Stream, seeded_globals
-from .._storage.files import load_tree, save_tree, write_text
+from .._storage.files import load_tree, save_tree
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
 from .._training.baseline import random_play
@@ -78,7 +78,7 @@ class Session:
                     if folder and rewrite_record:
                         folder.summary.unlink(missing_ok=True)
                         folder.failure.unlink(missing_ok=True)
-                        write_text(folder.config, to_json(self.record))
+                        folder.write_record(self.record)
                     if folder and not self.trainer.algorithm.bundled:
                         keep_code(folder.code, self.trainer.algorithm.sources, self.trainer.tally.steps)
                     self._train()
@@ -205,16 +205,18 @@ class Session:
             files.save_rewards("eval", results[0].rewards)
             files.finish(env, agent)
             trainer.player.holding(kept)  # Drawing the policy has played with it.
-            write_text(folder.summary, to_json(summary))
+            folder.write_summary(summary)
         return run
 
     def _explained(self, error: BaseException, folder: RunFolder) -> BaseException:
         """Marks the run as failed, and adds the way to go on."""
         if isinstance(error, OSError) and (error.errno in _DISK_ERRORS or "os error" in str(error)):
             error = RunError(f"Cannot write to {folder.path}: {error.strerror or error}.")
+        if isinstance(error, MemoryError) or (isinstance(error, RuntimeError) and "allocate" in str(error)):
+            error = RunError(f"The run needs more memory than there is. Lower its sizes. ({error!s:.200})")
         if isinstance(error, Exception):
             with suppress(OSError):
-                write_text(folder.failure, f"{type(error).__name__}: {error}\n")
+                folder.write_failure(f"{type(error).__name__}: {error}")
                 self._write_tables(folder)  # `zoo diagnose` needs the rows since the last checkpoint.
         if folder.checkpoint.exists() and not self._warned:
             resume_command = full_command("resume", folder.path, naming_flags(self.record))

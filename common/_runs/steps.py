@@ -16,7 +16,7 @@ from ..config import RunConfig
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import UsageError
-from .teaching import open_teacher
+from .teaching import describe, open_teacher
 
 
 def make_config(algo: str | Path, **settings: Any) -> Any:
@@ -29,7 +29,7 @@ def make_config(algo: str | Path, **settings: Any) -> Any:
 
 def make_env(config: RunConfig, factory: EnvFactory | None = None) -> Env:
     """The config's environment, or the factory's, with the spaces that the algorithm's agent expects."""
-    return open_env(config, factory)[0]
+    return open_env(config, describe(config, factory))[0]
 
 
 def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[float]]:

@@ -10,16 +10,15 @@ from .._folder.episodes import read_episodes
 from .._folder.run_folder import RunFolder
 from .._folder.tables import read_rows
 from .._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
+from .._loading.description import Description, with_stored_files
 from .._loading.environment import EnvFactory, chooses_code, env_hash, split_name
+from .._loading.packages import package_settings
 from .._messages import command, warn
 from .._seeding import Stream
-from .._settings.layers import checked, own_wrappers, split_factory, with_places
-from .._storage.files import load_tree
-from .._storage.history import images_in_effect, masks_in_effect
+from .._settings.layers import checked, split_factory, with_places
 from .._training.agent import new_agent, set_model
 from ..config import RunConfig
 from ..config._values import field_types
-from ..config._wrapper_spec import WrapperSpec
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import UsageError
@@ -35,23 +34,20 @@ class StoredRun:
     factory: EnvFactory | None
     changed: list[str]  # What differs from the time of training.
 
-    def load_model(self) -> dict[str, Any]:
-        if self.folder.summary.exists():
-            return load_tree(self.folder.model)
-        if not self.folder.checkpoint.exists():
-            raise UsageError(f"{self.folder.path} did not finish and has no model yet. Try `zoo resume`.")
-        warn(f"{self.folder.path} did not finish. This is the model of its last checkpoint.")
-        return self.load_checkpoint()["model"]
+    @property
+    def description(self) -> Description:
+        """Without the world, which comes with the model."""
+        return Description.of(vars(self.config), self.factory)
 
-    def load_checkpoint(self, lazily: str | None = None) -> dict[str, Any]:
-        checkpoint = load_tree(self.folder.checkpoint, lazily)
-        if not {"agent", "model", "run", "episodes_size"} <= set(checkpoint):
-            raise UsageError(f"{self.folder.checkpoint} is damaged: it is not a checkpoint.")
-        return checkpoint
+    def open_env(self) -> Env:
+        return open_env(self.config, self.description)[0]
 
     def agent(self, env: Env) -> Any:
         agent = new_agent(self.config, env, Stream.FINAL)
-        set_model(agent, self.load_model(), f"The model in {self.folder.path}")
+        model = self.folder.load_model()
+        if not self.folder.summary.exists():
+            warn(f"{self.folder.path} did not finish. This is the model of its last checkpoint.")
+        set_model(agent, model, f"The model in {self.folder.path}")
         return agent
 
 
@@ -64,35 +60,23 @@ def open_run(
     overrides, factory = split_factory({key: value for key, value in overrides.items() if value is not None})
     algorithm = _algorithm(folder, record, verb, algo, overrides)
 
-    in_effect = record | images_in_effect(record)
-    known = {key: in_effect[key] for key in field_types(algorithm.config_class) if key in record}
-    settings, overrides = (
-        checked(algorithm, known, f"{folder.config} is damaged: "),
-        with_places(algorithm, checked(algorithm, overrides)),
-    )
-    if "wrapper" in overrides:
-        overrides["wrapper"] = _named_again(settings["wrapper"], overrides["wrapper"])
-    same_wrappers = _without_places(overrides.get("wrapper", settings["wrapper"])) == _without_places(
-        settings["wrapper"]
-    )
-    if not same_wrappers:
-        trained = f"{folder.path} was trained with {' '.join(settings['wrapper']) or 'no wrapper'}"
+    known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
+    settings = checked(algorithm, known, f"{folder.config} is damaged: ")
+    overrides = with_places(algorithm, checked(algorithm, overrides))
+    trained = Description.of(settings | {"env_args": with_stored_files(record)})
+    now = trained.changed_by(overrides)
+    if not (same_wrappers := trained.has_wrappers(now.wrapper)):
+        before = f"{folder.path} was trained with {' '.join(trained.wrapper) or 'no wrapper'}"
         if verb == "resume":
-            raise UsageError(f"{trained}, and can only go on with that.")
-        warn(f"{trained}. It is now used with {' '.join(overrides['wrapper']) or 'no wrapper'}.")
-    named = split_name(overrides.get("env", record["env"]))[1]
-    same_env = named == split_name(record["env"])[1] or factory or record.get("env_factory")
-    if same_env:
-        settings |= masks_in_effect(record)
-        for key, place in record["env_files"].items():  # Named relative to the folder that training ran in.
-            if not Path(str(settings["env_args"].get(key))).is_file():
-                settings["env_args"][key] = place
-        overrides["env_args"] = settings["env_args"] | overrides.get("env_args", {})
-    elif verb == "resume":
-        raise UsageError(f"{folder.path} was trained on {record['env']}, and can only go on with that.")
-    else:
-        settings |= {"env_args": {}, "max_episode_steps": None, "action_masks": True}
-    config = algorithm.config_class(**settings | overrides)
+            raise UsageError(f"{before}, and can only go on with that.")
+        warn(f"{before}. It is now used with {' '.join(now.wrapper) or 'no wrapper'}.")
+    if not (same_env := trained.is_named(now.env) or factory or record.get("env_factory")):
+        if verb == "resume":
+            raise UsageError(f"{folder.path} was trained on {record['env']}, and can only go on with that.")
+        other = overrides | {"wrapper": now.wrapper}  # The agent needs its wrappers there too.
+        now = Description.of({"env": now.env} | package_settings(other)).changed_by(other)
+        settings["action_masks"] = True
+    config = algorithm.config_class(**settings | overrides | now.settings)
     if "device" not in overrides:
         config = replace(config, device=_present_device(config))
 
@@ -121,7 +105,7 @@ def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, *
 def as_run(stored: StoredRun) -> Run:
     folder = stored.folder
     summary = folder.read_summary() or {}
-    with closing(open_env(stored.config, stored.factory)[0]) as tidy_env:
+    with closing(stored.open_env()) as tidy_env:
         agent = stored.agent(tidy_env)
     episodes, evaluations = read_episodes(folder.episodes), read_rows(folder.evaluations)
     metrics = read_rows(folder.metrics) if folder.metrics.exists() else []
@@ -141,9 +125,9 @@ def naming_flags(record: dict[str, Any]) -> dict[str, Any]:
             names["env"] = "FILE.py:FACTORY"
         elif file := record.get("env_file"):
             names["env"] = f"{file}:{split_name(record['env'])[1]}"
-    if own_wrappers(record, "config.json"):
-        places = {"wrapper": record.get("wrapper_places") or record["wrapper"]}
-        names["wrapper"] = own_wrappers(places, "config.json")
+    if Description.of(record).own_wrappers:
+        located = record | {"wrapper": record.get("wrapper_places") or record["wrapper"]}
+        names["wrapper"] = Description.of(located).own_wrappers
     return names
 
 
@@ -153,26 +137,6 @@ def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
     flags += [["--out", "FOLDER"]] * (verb in ("record", "adapter"))
     return command("zoo", verb, path, *(word for words in flags for word in words))
-
-
-def _named_again(stored: tuple[str, ...], given: tuple[str, ...]) -> tuple[str, ...]:
-    """Naming all of the run's wrappers, or all of the user's own, says where their code is now.
-
-    They keep their arguments unless they are given new ones. Any other list replaces the run's.
-    """
-    specs, named = list(map(WrapperSpec.read, stored)), list(map(WrapperSpec.read, given))
-    own = [index for index, spec in enumerate(specs) if spec.needs_trust]
-    for indices in (list(range(len(specs))), own):
-        if named and [specs[index].name for index in indices] == [spec.name for spec in named]:
-            for index, spec in zip(indices, named, strict=True):
-                writes = spec.needs_trust and not spec.place  # The folder never chooses where to write.
-                specs[index] = spec if spec.call or writes else replace(spec, call=specs[index].call)
-            return tuple(map(str, specs))
-    return given
-
-
-def _without_places(wrappers: tuple[str, ...]) -> list[WrapperSpec]:
-    return [replace(WrapperSpec.read(wrapper), place="") for wrapper in wrappers]
 
 
 def _algorithm(
@@ -185,7 +149,7 @@ def _algorithm(
     names = naming_flags(record)
     if ("algo" in names and algo is None) or names.keys() - {"algo", *overrides}:
         env = chooses_code(record["env"], record["env_args"])
-        foreign = filter(None, [names.get("algo"), env, *own_wrappers(record, folder.config)])
+        foreign = filter(None, [names.get("algo"), env, *Description.of(record).own_wrappers])
         raise UsageError(
             f"{folder.path} was trained with {' and '.join(foreign)}, and the zoo never runs code that only "
             f"a run folder names. If you trust that code, name it:\n{full_command(verb, folder.path, names)}"

@@ -4,27 +4,44 @@ import hashlib
 import sys
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._data.episodes import Episode, as_data
-from .._data.experts import random_play
-from .._data.metadata import files_hash, find_dataset, named_environment
+from .._data.episodes import Episode, as_data, from_rows
+from .._data.experts import BY_NAME, random_play
+from .._data.flat_files import read_arrays
+from .._data.metadata import files_hash, find_dataset, stated_environment
 from .._data.minari_files import read_episodes, require_minari
 from .._data.preferences import pairs_hash, read_pairs
 from .._data.recording import Recorder
 from .._folder.run_folder import RunFolder
 from .._loading.algorithm import algorithm_of
-from .._loading.environment import split_name
-from .._messages import warn
+from .._loading.description import Description
+from .._loading.environment import EnvFactory
+from .._settings.sources import expert_environment
+from .._storage.records import to_json
+from .._training.agent import world_in
 from .._training.live import progress_bar
 from .._training.trainer import NO_TEACHER, Teacher
 from ..config import DataConfig, ExpertConfig, PreferenceConfig, RunConfig
 from ..data import Data
 from ..env import Env
 from ..errors import UsageError
-from .experts import BY_NAME, open_expert
+from .experts import open_expert
 from .language import open_preferences
+
+
+def describe(config: RunConfig, factory: EnvFactory | None) -> Description:
+    """A run's environment. With a data set or an expert from the same one, it is in their world too."""
+    description, source = Description.of(vars(config), factory), None
+    if isinstance(config, DataConfig) and config.dataset:
+        source = stated_environment(find_dataset(config.dataset))
+    elif isinstance(config, ExpertConfig) and (source := expert_environment(config.expert)):
+        source = replace(source, world=world_in(RunFolder(config.expert).load_model()))
+    if source and source.is_named(description.env) and to_json(source.env_args) == to_json(config.env_args):
+        return replace(description, world=source.world)
+    return description
 
 
 def open_teacher(config: RunConfig, env: Env, quiet: bool = True) -> Teacher:
@@ -40,7 +57,7 @@ def open_teacher(config: RunConfig, env: Env, quiet: bool = True) -> Teacher:
         return Teacher(expert, {"source": expert.name, "files": source_hash(config)})
     source, data = _read(config, env) if config.dataset else _record(config, env, quiet)
     content = hashlib.sha256()
-    for column in data._columns():
+    for column in data._columns()[:-1]:  # The last follows from how the episodes were stored.
         content.update(column.data)
     returns = data.returns
     sizes = {"episodes": len(returns), "steps": len(data), "mean_return": float(returns.mean())}
@@ -71,19 +88,18 @@ def refuse_statistics(env: Env) -> None:
     if env.tracker.statistics.learns:
         raise UsageError(
             "A wrapper with running statistics, such as NormalizeObservation, does not go with recorded data "
-            "or an expert. Leave it out, or use a wrapper with a fixed scale."
+            "or an expert. Record and train without it, or with a wrapper that has a fixed scale."
         )
 
 
 def _read(config: DataConfig, env: Env) -> tuple[str, Data]:
-    folder = find_dataset(config.dataset)
-    require_minari("--dataset")
-    source = f"The data set in {folder}"
-    data = as_data(read_episodes(folder, env, source), env, source)
-    named = named_environment(folder).get("env")
-    if named and not env.factory and split_name(named)[1] != split_name(config.env)[1]:
-        warn(f"{source} is from {named:.100}, and this run is on {config.env}.")
-    return f"the data set {Path(config.dataset).name}", data
+    place, source = find_dataset(config.dataset), f"The data set {config.dataset}"
+    if place.is_file():
+        episodes = from_rows(read_arrays(place), source)
+    else:
+        require_minari("--dataset")
+        episodes = read_episodes(place, env, source)
+    return f"the data set {Path(config.dataset).name}", as_data(episodes, env, source)
 
 
 def _record(config: DataConfig, env: Env, quiet: bool) -> tuple[str, Data]:

@@ -1,6 +1,5 @@
 """Builds a config from the defaults, the preset, a file and the flags. Later layers replace earlier ones."""
 
-import json
 import re
 import tomllib
 from collections.abc import Mapping
@@ -10,27 +9,30 @@ from typing import Any
 from envs._errors import BadInput
 from envs._text import read_text
 
-from .._data.metadata import find_dataset, trusted_environment
+from .._data.metadata import find_dataset
 from .._loading.algorithm import Algorithm
-from .._loading.environment import EnvFactory, chooses_code, env_name
+from .._loading.description import Description, with_stored_files
+from .._loading.environment import EnvFactory, env_name
 from .._loading.packages import package_settings
-from .._messages import command, did_you_mean
-from .._storage.files import check_format
-from .._storage.history import added_fields, images_in_effect, masks_in_effect, standing_for
+from .._messages import did_you_mean
+from .._storage.records import MAX_CONFIG_BYTES, open_record, read_json
 from ..config import TINY_MODEL, DataConfig, ExpertConfig, LanguageConfig, PreferenceConfig, RunConfig
 from ..config._values import bare_type, convert, field_types
-from ..config._wrapper_spec import WrapperSpec
 from ..errors import UsageError
+from .missions import refuse_varying_mission
 from .presets import preset_for
 from .sizes import check_sizes
+from .sources import BY_NAME, source_environment
 
-MAX_CONFIG_BYTES = 1_000_000
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (
     "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
     "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
-    "env_preset", "wrapper_places", "masks_used", "images_used", "run_clock", "learned_from",
+    "env_preset", "wrapper_places", "masks_used", "images_used", "float_images_used", "run_clock",
+    "learned_from",
 )  # fmt: skip
+# In a run's config.json these hold for its own environment alone.
+_FOR_ONE_ENVIRONMENT = ("env_args", "max_episode_steps", "action_masks", "convolutions", "float_images")
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
 
@@ -48,12 +50,16 @@ def resolve(
     if issubclass(algorithm.config_class, ExpertConfig | LanguageConfig):
         places = given.keys() & {"dataset", "expert", "model"}
         given |= {name: str(given[name]) for name in places if isinstance(given[name], Path)}
-    from_file = {} if file is None else _read_settings(Path(file), given)
-    layers = [checked(algorithm, from_file, f"{file}: "), checked(algorithm, given)]
-    chosen = _with_sources(algorithm, _merge(layers))
+    given = checked(algorithm, given)
+    from_file = {} if file is None else checked(algorithm, _read_settings(Path(file), given), f"{file}: ")
+    chosen = with_places(algorithm, _merge([from_file, given]))
+    if issubclass(algorithm.config_class, ExpertConfig):
+        chosen |= source_environment(chosen, factory)
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
-    preprocessing = package_settings(chosen) if algorithm.spaces.images else {}
+    preprocessing = package_settings(chosen)
+    if "wrapper" not in chosen:
+        refuse_varying_mission(_merge([preprocessing, chosen]))
     preset = preset_for(algorithm, _merge([preprocessing, chosen]), factory)
     settings = _merge([preprocessing, preset, chosen])
     if settings.get("eval_every") == 0 and "keep" not in chosen:
@@ -62,26 +68,18 @@ def resolve(
         config = algorithm.config_class(**settings)
     except ValueError as error:  # An algorithm's own rule about its settings.
         raise UsageError(str(error)) from None
-    check_sizes(config)
+    check_sizes(config, algorithm.presets.values())
     return config, factory
-
-
-def _with_sources(algorithm: Algorithm, chosen: dict[str, Any]) -> dict[str, Any]:
-    """A data set chooses the environment, unless the user does."""
-    chosen = with_places(algorithm, chosen)
-    if issubclass(algorithm.config_class, DataConfig) and chosen.get("dataset") and "env" not in chosen:
-        return _merge([trusted_environment(find_dataset(chosen["dataset"])), chosen])
-    return chosen
 
 
 def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any]:
     """Names a data set, an expert or a model's folder in full, so that a resume finds it from anywhere."""
     settings = dict(settings)
     if issubclass(algorithm.config_class, DataConfig) and settings.get("dataset"):
-        folder = find_dataset(settings["dataset"])
-        settings["dataset"] = str(folder.parent if folder.name == "data" else folder)
+        place = find_dataset(settings["dataset"])
+        settings["dataset"] = str(place.parent if place.name == "data" else place)
     expert = settings.get("expert") if issubclass(algorithm.config_class, ExpertConfig) else None
-    if expert and expert not in ("scripted", "random"):
+    if expert and expert not in BY_NAME:
         settings["expert"] = str(Path(expert).expanduser().resolve())
     if issubclass(algorithm.config_class, PreferenceConfig) and settings.get("dataset"):
         settings["dataset"] = str(Path(settings["dataset"]).expanduser().resolve())
@@ -117,35 +115,11 @@ def checked(algorithm: Algorithm, settings: Mapping[str, Any], where: str = "") 
     return result
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        content = json.loads(read_text(path, MAX_CONFIG_BYTES))
-    except BadInput as error:
-        raise UsageError(str(error)) from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path} is damaged: it is not valid JSON ({error}).") from None
-    if not isinstance(content, dict):
-        raise UsageError(f"{path} is damaged: it must hold names and values between {{ and }}.")
-    return content
-
-
-def brought_up_to_date(record: dict[str, Any]) -> dict[str, Any]:
-    """A run's config.json, as today's code would have written it for the same run."""
-    added = added_fields(None if record.get("algo_folder") else record.get("algo"), record)
-    missing = {name: value for name, value in added.items() if name not in record}
-    return record | missing | {"code_hash": standing_for(record.get("code_hash", ""))}
-
-
 def stored_wrappers(record: Mapping[str, Any], path: object) -> tuple[str, ...]:
     try:
         return convert("wrapper", field_types(RunConfig)["wrapper"], record.get("wrapper", ()))
     except UsageError as error:
         raise UsageError(f"{path} is damaged: {error}") from None
-
-
-def own_wrappers(record: Mapping[str, Any], path: object) -> list[str]:
-    """Those of a run's wrappers that the user must name again."""
-    return [each for each in stored_wrappers(record, path) if WrapperSpec.read(each).needs_trust]
 
 
 def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
@@ -163,21 +137,18 @@ def _read_settings(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
         return _read_toml(path)
     content = read_json(path)
     if "format" in content:
-        check_format(content["format"], path)
-        content = brought_up_to_date(content)
-        if given.get("env", content.get("env")) == content.get("env"):
-            content |= masks_in_effect(content) | images_in_effect(content)
-    env, code, words = content.get("env"), [], []
-    if isinstance(env, str) and (chosen := chooses_code(env, content.get("env_args"))) and "env" not in given:
-        code, words = [chosen], ["--env", env]
-    if (own := own_wrappers(content, path)) and "wrapper" not in given:
-        code, words = code + own, [*words, "--wrapper", *stored_wrappers(content, path)]
-    if code:
-        raise UsageError(
-            f"{path} names {' and '.join(code)}, and the zoo never runs code that only a run folder names. "
-            f"If you trust it, add: {command(*words)}"
-        )
-    return {key: value for key, value in content.items() if key not in RECORD_KEYS}
+        content = open_record(content, path)
+    try:
+        stored = Description.of({"env": ""} | content)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    stored.refuse_unnamed_code(given, path, "run folder")
+    left_out = set(RECORD_KEYS)
+    if "format" in content and "env" in given and not stored.is_named(given["env"]):
+        left_out |= set(_FOR_ONE_ENVIRONMENT)
+    elif "format" in content:
+        content["env_args"] = with_stored_files(content)
+    return {key: value for key, value in content.items() if key not in left_out}
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -1,13 +1,12 @@
 """Chooses which of an algorithm's presets a run uses."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import gymnasium as gym
 
 from .._loading.algorithm import Algorithm
-from .._loading.environment import EnvFactory, build, split_name
-from .._loading.time_limit import wrap_with_limit
+from .._loading.description import Description
+from .._loading.environment import EnvFactory, split_name
 
 _KINDS = {"discrete", "continuous"}
 # For every algorithm. One episode's return here is mostly luck, so 20 episodes cannot tell two agents apart.
@@ -38,11 +37,9 @@ def preset_for(algorithm: Algorithm, chosen: dict[str, Any], factory: EnvFactory
     key = _key(algorithm, name)
     if key or not (presets.keys() & _KINDS or (presets and split_name(name)[0])):
         return _evaluation(name) | presets.get(key or "", {})
-    wrappers: Sequence[str] = chosen.get("wrapper", ())
-    with build(name, chosen["env_args"], factory) as inner:
-        key = preset_name(
-            algorithm, name, wrap_with_limit(inner, wrappers, chosen.get("max_episode_steps"))[0]
-        )
+    inner, wrapped, _ = Description.of(chosen, factory).make()
+    with wrapped:
+        key = preset_name(algorithm, name, wrapped)
         inside = inner.unwrapped.spec.id if inner.unwrapped.spec else name
     # A factory has given the environment inside its arguments already.
     return _evaluation(inside) | {

@@ -15,7 +15,7 @@ from safetensors.numpy import load_file, save_file
 from ..errors import UsageError
 from .arrays import StoredArray, open_arrays
 
-FORMAT = 1
+FORMAT = 2
 _INLINE_BYTES = 256  # Smaller arrays go into the tree itself: there may be a great many of them.
 # What a killed process leaves of a file: ours, and the one that safetensors writes first.
 _LEFTOVER = re.compile(r".+\.(json|csv|new|txt|npy|png|safetensors)\.partial|\.tmp[A-Za-z0-9]{6}")

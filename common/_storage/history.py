@@ -1,27 +1,7 @@
-"""What has changed since older runs were stored, so that they still open and compare with new ones."""
-
-from collections.abc import Mapping
-from typing import Any
-
-EVERY_ALGORITHM = "*"  # For a field of `RunConfig`.
-_WITH_MASKS = ("Taxi-", "zoo/MaximizationBias-")
+"""What has changed since older runs were stored, so that they compare with new ones."""
 
 # The names of an agent's attributes are a file format. To rename one, add (algorithm, old name): new name.
 RENAMED: dict[tuple[str, str], str] = {}
-
-# To add a field to a config, add (algorithm, field): the value that older runs had in effect.
-# Write the value as config.json would, with a list for a tuple. Where the field matters to some runs only,
-# write a function of a run's other settings that gives today's default for the rest: those stay in one group.
-ADDED: dict[tuple[str, str], Any] = {
-    (EVERY_ALGORITHM, "wrapper"): [],
-    # No older run used masks. `masks_in_effect` covers the environments that are not named here.
-    (EVERY_ALGORITHM, "action_masks"): lambda run: not str(run.get("env")).startswith(_WITH_MASKS),
-    ("dqn", "dueling_streams"): lambda run: not run.get("dueling"),
-    # Without images the setting does nothing. `images_in_effect` covers the older runs that had some.
-    ("a2c", "convolutions"): True,
-    ("dqn", "convolutions"): True,
-    ("ppo", "convolutions"): True,
-}
 
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.
@@ -48,26 +28,6 @@ SAME_RESULTS: dict[str, tuple[str, ...]] = {
     "td3": ("ecb5f96f0e58", "eabc55faaba1", "b8e3794a6f4f"),
     "value_iteration": ("a5698afe21dc", "2b26b17d86fb", "2e6052840cb4"),
 }
-
-
-def added_fields(algorithm: str | None, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Each added field with its value in older runs. Give None for an algorithm that is not bundled."""
-    return {
-        field: value(settings) if callable(value) else value
-        for (owner, field), value in ADDED.items()
-        if owner in (EVERY_ALGORITHM, algorithm)
-    }
-
-
-def masks_in_effect(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The setting that repeats a run from before masks, whatever its environment. Empty for a newer run."""
-    return {} if "masks_used" in record else {"action_masks": False}
-
-
-def images_in_effect(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The setting that repeats a run from the time when all images were flattened. Empty for a newer run."""
-    older = "images_used" not in record and "convolutions" in record and not record.get("algo_folder")
-    return {"convolutions": False} if older else {}
 
 
 def standing_for(code_hash: str) -> str:

@@ -7,6 +7,8 @@ from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
+from envs._world import State
+
 from .._loading.algorithm import algorithm_of
 from .._messages import warn
 from .._seeding import Stream, derive, seeded_globals
@@ -22,7 +24,7 @@ from .._storage.snapshot import (
 )
 from ..config import RunConfig
 from ..env import Env
-from ..env._statistics import Statistics, Values
+from ..env._statistics import WORLD, Statistics, Values
 from ..errors import RunError, UsageError
 
 MODEL_FILE = "model.safetensors"
@@ -85,6 +87,11 @@ def model_of(agent: Agent) -> dict[str, Any]:
     if unsupported:
         raise UsageError(f"The model cannot be saved: {', '.join(unsupported)}. {WHAT_CAN_BE_STORED}")
     return model | ({_STATISTICS_PART: snapshot(values)} if (values := statistics_of(agent)) else {})
+
+
+def world_in(model: dict[str, Any]) -> State | None:
+    """What outlived an episode when the model was saved, such as a bandit's arms."""
+    return (restore(model.get(_STATISTICS_PART)) or {}).get(WORLD)
 
 
 def set_model(agent: Agent, model: dict[str, Any], source: object) -> None:

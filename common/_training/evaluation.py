@@ -13,6 +13,7 @@ from .._seeding import Stream, advance, derive, seeded_globals
 from ..env import Env
 from ..env._masks import call_with_mask
 from ..env._text import HELD_OUT
+from ..env._tracker import with_success
 from .agent import Agent, statistics_of
 from .together import answered_together, scores_together
 
@@ -65,6 +66,7 @@ def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Str
             report: dict[str, Any] = {}
             for _, _, info in play(env, agent, seeds[episode]):
                 if info:
+                    info = with_success(info)
                     report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}
             rewards[episode] = env.tracker.score
             reports.append(report)

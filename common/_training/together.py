@@ -41,7 +41,7 @@ def answered_together(env: Env, agent: Any, seeds: Sequence[int]) -> Any:
 
 def _is_plain(env: Env) -> bool:
     spec = env.raw.spec
-    if spec is None or spec.additional_wrappers or env.factory or env.added:
+    if spec is None or spec.additional_wrappers or env.description.factory or env.added:
         return False
     return str(spec.entry_point).startswith(_PLAIN_ENVIRONMENTS)
 

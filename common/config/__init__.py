@@ -1,5 +1,6 @@
 """What an algorithm's `config.py` is built from. Nothing here imports torch."""
 
+import math
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
@@ -15,6 +16,19 @@ Count = Annotated[int, Rule("a whole number of at least 1", lambda x: x >= 1)]
 Whole = Annotated[int, Rule("a whole number of at least 0", lambda x: x >= 0)]
 
 
+@dataclass(frozen=True)
+class AtMost:
+    """A whole number may be up to 10,000 times its default. `Annotated[Count, AtMost(n)]` says otherwise."""
+
+    limit: float
+
+
+_Steps = Annotated[Count, AtMost(math.inf)]  # A length of time, which takes no memory.
+_AnyWhole = Annotated[Whole, AtMost(math.inf)]
+_Episodes = Annotated[Count, AtMost(10_000_000)]
+_Few = Annotated[Count, AtMost(1024)]
+
+
 @dataclass(frozen=True, kw_only=True)
 class RunConfig:
     """The settings of every run. An algorithm's `Config` adds its own. Each field is a flag."""
@@ -22,19 +36,20 @@ class RunConfig:
     env: str = ""  # a Gymnasium id, module:id, or path/to/file.py:ClassName
     env_args: dict[str, Any] = field(default_factory=dict)  # arguments of the environment's constructor
     wrapper: tuple[WrapperText, ...] = ()  # Gymnasium wrappers, innermost first: "Name(k=v)", file.py:Name
-    max_episode_steps: Count | None = None  # time limit; unset: the environment's own, or else 1,000
+    max_episode_steps: _Steps | None = None  # time limit; unset: the environment's own, or the zoo's choice
     action_masks: bool = True  # where the environment marks actions as illegal, never choose them
-    seed: Whole = 1  # all randomness follows from it
-    steps: Count | None = None  # the budget, in environment steps
-    episodes: Count | None = None  # the budget, in episodes
-    eval_episodes: Count = 20  # length of the final evaluation
-    eval_every: Whole | None = None  # steps between evaluations during training; 0: none; unset: ten a run
-    interim_episodes: Count = 10  # length of each evaluation during training
+    float_images: bool = True  # a bounded picture of floats is an image; off: it is a list of numbers
+    seed: _AnyWhole = 1  # all randomness follows from it
+    steps: _Steps | None = None  # the budget, in environment steps
+    episodes: _Steps | None = None  # the budget, in episodes
+    eval_episodes: _Episodes = 20  # length of the final evaluation
+    eval_every: _AnyWhole | None = None  # steps between evaluations; 0: none; unset: ten a run
+    interim_episodes: _Episodes = 10  # length of each evaluation during training
     keep: Literal["best", "last"] = "last"  # which model is saved; best goes by those evaluations
     label: str = ""  # the run's name in comparisons
     checkpoint_seconds: NonNegative = 60.0  # time between checkpoints
     device: Literal["auto", "cpu", "cuda", "mps"] = "auto"  # auto: the CPU unless the networks are large
-    threads: Count = 1  # torch threads
+    threads: _Few = 1  # torch threads
 
     def __post_init__(self) -> None:
         for name, kind in field_types(type(self)).items():
@@ -52,8 +67,8 @@ class RunConfig:
 class UpdateConfig(RunConfig):
     """For an algorithm whose loop is `train_update`. Its clock counts updates, not steps."""
 
-    updates: Count = 10_000  # the budget, in updates
-    eval_every: Whole | None = None  # updates between evaluations; 0: none; unset: ten a run
+    updates: _Steps = 10_000  # the budget, in updates
+    eval_every: _AnyWhole | None = None  # updates between evaluations; 0: none; unset: ten a run
 
     def _check_budget(self) -> None:
         if self.steps is not None or self.episodes is not None:
@@ -67,13 +82,14 @@ class ExpertConfig(RunConfig):
     """For an algorithm that asks an expert. Its loop gets one as a last argument."""
 
     expert: str = "scripted"  # a run folder, scripted (where the environment has such a policy) or random
+    transfer: bool = False  # allow a data set or an expert from another environment than --env
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataConfig(ExpertConfig):
     """For an algorithm that learns from recorded episodes. Its loop gets those in place of the expert."""
 
-    dataset: str = ""  # a Minari data set, by folder or local id; unset: the run first records its own
+    dataset: str = ""  # a Minari data set, or a file of D4RL's arrays; unset: the run records its own
     expert_episodes: Whole = 20  # without --dataset: episodes of the expert to record
     random_episodes: Whole = 0  # without --dataset: episodes of random play to add
     noise: NonNegative = 0.0  # on the expert's actions: a standard deviation, or the chance of a random one
@@ -96,19 +112,19 @@ class LanguageConfig(RunConfig):
 
     model: str = "HuggingFaceTB/SmolLM2-135M-Instruct"  # a Hugging Face name, a folder, or tiny: a toy
     revision: str = ""  # the model's commit, branch or tag; unset: its latest
-    lora_rank: Count = 8  # the rank of the LoRA weights, which are all that is trained
+    lora_rank: _Few = 8  # the rank of the LoRA weights, which are all that is trained
     max_tokens: Count = 16  # the most tokens of a completion
     one_line: bool = False  # a line break ends a completion
     chat: bool = False  # put each prompt into the model's chat template, as the user's turn
-    eval_episodes: Count = 200  # length of the final evaluation
-    interim_episodes: Count = 32  # length of each evaluation during training
+    eval_episodes: _Episodes = 200  # length of the final evaluation
+    interim_episodes: _Episodes = 32  # length of each evaluation during training
 
 
 @dataclass(frozen=True, kw_only=True)
 class PreferenceConfig(LanguageConfig, UpdateConfig):
     """For a language model that learns from preferences. Its loop gets those in place of the task."""
 
-    eval_every: Whole | None = None  # updates between evaluations; 0: none; unset: ten a run
+    eval_every: _AnyWhole | None = None  # updates between evaluations; 0: none; unset: ten a run
     dataset: str = ""  # a JSON Lines file with prompt, chosen and rejected; unset: pairs from the reward
     max_length: Count = 256  # the most tokens of a prompt and its answer in that file
     pairs: Count = 320  # without --dataset: pairs to make

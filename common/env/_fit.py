@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gymnasium import Env, spaces
@@ -15,7 +16,7 @@ from ..config import RunConfig, Spaces
 from ..errors import UsageError
 from ._actions import Decoder, action_decoder
 from ._goals import require_goals
-from ._images import image_encoder
+from ._images import observation_encoder
 from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
 from ._text import text_translations
@@ -28,7 +29,8 @@ def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder
     algorithm = algorithm_of(config)
     try:
         accepted = replace(algorithm.spaces, images=takes_images(config))
-        return _adapt(accepted, env, _observed(config, env), getattr(config, "bins", None), report)
+        bins = getattr(config, "bins", None)
+        return _adapt(accepted, env, _observed(config, env), bins, report, config.float_images)
     except UsageError as reason:
         others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
         way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
@@ -75,7 +77,7 @@ def _is_numeric(space: spaces.Space) -> bool:
 
 
 def _adapt(
-    accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report
+    accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report, floats: bool = True
 ) -> tuple[Encoder, Decoder]:
     if accepted.observations == "text":
         return text_translations(space, env.action_space)
@@ -96,7 +98,7 @@ def _adapt(
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
         return index_encoder(space, bins, report), decoder
-    encoder = image_encoder if accepted.images else vector_encoder
+    encoder = partial(observation_encoder, images=accepted.images, floats=floats)
     if accepted.observations == "dict":
         return dict_encoder(space, report, encoder), decoder
     return encoder(space, report), decoder

@@ -7,9 +7,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import spaces
 
-from ._observations import BadObservation, Encoder, Report, check_length, outside, parts_of, vector_encoder
-
-_SHORTEST_SIDE = 5  # A smaller array of bytes is taken for a list of numbers.
+from ._observations import (
+    Adapter,
+    BadObservation,
+    Encoder,
+    Report,
+    check_length,
+    outside,
+    parts_of,
+    vector_encoder,
+)
+from ._pictures import channels_first, has_float_picture, with_floats
 
 
 class Image(NamedTuple):
@@ -67,24 +75,26 @@ def vector_in(space: spaces.Space, state: Any) -> np.ndarray:
     return space.split(state)[1] if isinstance(space, Images) else state
 
 
-def has_image(space: spaces.Space) -> bool:
+def has_image(space: spaces.Space, floats: bool) -> bool:
     if isinstance(space, spaces.Dict | spaces.Tuple):
-        return any(map(has_image, parts_of(space)[0]))
-    return _channels_first(space) is not None
+        return any(has_image(part, floats) for part in parts_of(space)[0])
+    of_bytes = isinstance(space, spaces.MultiBinary) or space.dtype in (np.uint8, bool)
+    return (of_bytes and channels_first(space) is not None) or (floats and has_float_picture(space))
 
 
-def image_encoder(space: spaces.Space, report: Report) -> Encoder:
-    """A space without an image gets a vector."""
-    if not has_image(space):
-        return vector_encoder(space, report)
+def observation_encoder(space: spaces.Space, report: Report, images: bool, floats: bool) -> Encoder:
+    """`images`: whether a picture stays one. `floats`: whether a picture may be one of floats."""
+    adapt: Adapter = with_floats if floats else lambda plain: plain
+    if not (images and has_image(space, floats)):
+        return vector_encoder(space, report, adapt)
     if not isinstance(space, spaces.Dict | spaces.Tuple):
-        return _one_image(space)
-    leaves, take_apart = _leaves(space)
-    is_image = [has_image(leaf) for leaf in leaves]
-    encoders = [image_encoder(leaf, report) for leaf in leaves]
+        return adapt(_one_image)(space, report)
+    leaves, take_apart = _leaves(space, floats)
+    is_image = [has_image(leaf, floats) for leaf in leaves]
+    encoders = [observation_encoder(leaf, report, images, floats) for leaf in leaves]
     sizes = [encoder.space.shape[0] for encoder, image in zip(encoders, is_image, strict=True) if not image]
-    images = [encoder.space.images[0] for encoder, image in zip(encoders, is_image, strict=True) if image]
-    tidy = Images(images, sum(sizes))
+    shown = [encoder.space.images[0] for encoder, image in zip(encoders, is_image, strict=True) if image]
+    tidy = Images(shown, sum(sizes))
     check_length(math.prod(tidy.shape))
 
     def encode(observation: Any) -> np.ndarray:
@@ -102,12 +112,12 @@ def image_encoder(space: spaces.Space, report: Report) -> Encoder:
     return Encoder(tidy, encode, unpack=flatten)
 
 
-def _leaves(space: spaces.Space) -> tuple[list[spaces.Space], Callable[[Any], list]]:
+def _leaves(space: spaces.Space, floats: bool) -> tuple[list[spaces.Space], Callable[[Any], list]]:
     """The images and the parts without one, however they are nested."""
-    if not (isinstance(space, spaces.Dict | spaces.Tuple) and has_image(space)):
+    if not (isinstance(space, spaces.Dict | spaces.Tuple) and has_image(space, floats)):
         return [space], lambda observation: [observation]
     parts, split = parts_of(space)
-    inner = [_leaves(part) for part in parts]
+    inner = [_leaves(part, floats) for part in parts]
 
     def take_apart(observation: Any) -> list:
         return [
@@ -117,21 +127,8 @@ def _leaves(space: spaces.Space) -> tuple[list[spaces.Space], Callable[[Any], li
     return [leaf for leaves, _ in inner for leaf in leaves], take_apart
 
 
-def _channels_first(space: Any) -> tuple[int, ...] | None:
-    """The order of an image's axes that puts height and width last. None if the space is no image."""
-    of_bytes = isinstance(space, spaces.Box) and space.dtype in (np.uint8, bool)
-    if not (of_bytes or isinstance(space, spaces.MultiBinary)) or not 2 <= len(space.shape) <= 4:
-        return None
-    order = list(range(len(space.shape)))
-    if len(order) > 2:  # A fourth axis comes first, and holds stacked frames.
-        first, middle, last = space.shape[-3:]
-        if first == middle or (middle != last and last < first):  # Images are often square.
-            order.insert(-2, order.pop())
-    return tuple(order) if min(space.shape[axis] for axis in order[-2:]) >= _SHORTEST_SIDE else None
-
-
-def _one_image(space: Any) -> Encoder:
-    order = _channels_first(space) or ()
+def _one_image(space: Any, report: Report) -> Encoder:
+    order = channels_first(space) or ()
     turned = tuple(space.shape[axis] for axis in order)
     shape = (math.prod(turned[:-2]), turned[-2], turned[-1])
     check_length(math.prod(shape))

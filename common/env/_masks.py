@@ -11,6 +11,7 @@ import numpy as np
 from gymnasium import spaces
 
 from .._loading.algorithm import algorithm_of
+from .._loading.wrappers import layers
 from ..config import RunConfig
 from ..masks import Mask
 
@@ -29,7 +30,7 @@ class MaskReader:
         self._config, self._report, self._space = config, report, raw.action_space
         self._wanted = config.action_masks and not isinstance(raw.action_space, spaces.Box)
         self._in_observation = has_mask_part(raw.observation_space)
-        self._hidden = has_mask_part(raw.unwrapped.observation_space) and not self._in_observation
+        self._spy = _spy_in(raw) if self._wanted else None
         method = raw.get_wrapper_attr("action_masks") if raw.has_wrapper_attr("action_masks") else None
         self._method = method if callable(method) else None
         self.used = False  # Whether it has given a mask yet.
@@ -39,12 +40,12 @@ class MaskReader:
             return None
         given = info.get(MASK_KEY) if info and isinstance(info, Mapping) else None
         if given is None:
-            if self._in_observation:
+            if self._spy:
+                given = self._spy.latest
+            elif self._in_observation:
                 given = observation[MASK_KEY]
             elif self._method:
                 given = self._method()
-            elif self._hidden:
-                self._stop("A wrapper removes the action_mask part of the observations")
         if given is None:
             return None
         if not self._agent_takes_masks:
@@ -58,7 +59,7 @@ class MaskReader:
         """The mask that an observation holds, if the run uses it."""
         return (
             observation[MASK_KEY]
-            if self._wanted and self._in_observation and self._agent_takes_masks
+            if self._wanted and self._in_observation and not self._spy and self._agent_takes_masks
             else None
         )
 
@@ -72,6 +73,34 @@ class MaskReader:
             f"{cause}, so the action mask of {self._config.env} is not used, and the agent may choose "
             "illegal actions. If that is intended, add --no-action-masks."
         )
+
+
+class _MaskSpy(gym.Wrapper):
+    """Stands inside a wrapper that takes the mask out of the observation, as flattening does."""
+
+    latest: Any = None
+
+    def __str__(self) -> str:
+        return str(self.env)  # A factory's fingerprint is made from this text.
+
+    def reset(self, **arguments: Any) -> Any:
+        return self._noted(self.env.reset(**arguments))
+
+    def step(self, action: Any) -> Any:
+        return self._noted(self.env.step(action))
+
+    def _noted(self, result: Any) -> Any:
+        self.latest = result[0][MASK_KEY]
+        return result
+
+
+def _spy_in(raw: gym.Env) -> _MaskSpy | None:
+    for layer in reversed(list(layers(raw))):
+        inside, outside = layer.env.observation_space, layer.observation_space
+        if has_mask_part(inside) and not (has_mask_part(outside) and outside[MASK_KEY] == inside[MASK_KEY]):  # type: ignore[index]
+            layer.env = _MaskSpy(layer.env)
+            return layer.env
+    return None
 
 
 def has_mask_part(space: Any) -> bool:

@@ -35,6 +35,10 @@ class Encoder:
         return self.unpack(state) if self.unpack else state * self.scale
 
 
+# Changes how each single array or number in an observation is encoded.
+Adapter = Callable[[Callable[..., Encoder]], Callable[..., Encoder]]
+
+
 def index_encoder(space: spaces.Space, bins: int | None, report: Report) -> Encoder:
     """Numbers the states from 0. A Box is cut into `bins` parts along each coordinate."""
     if isinstance(space, spaces.Discrete):
@@ -61,39 +65,48 @@ def index_encoder(space: spaces.Space, bins: int | None, report: Report) -> Enco
     return Encoder(spaces.Discrete(math.prod(sizes)), encode)
 
 
-def vector_encoder(space: spaces.Space, report: Report) -> Encoder:
+def vector_encoder(space: spaces.Space, report: Report, adapt: Adapter = lambda plain: plain) -> Encoder:
     """Lays the observation out as `gymnasium.spaces.flatten` does. Bytes from 0 to 255 become 0 to 1."""
+    if isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiBinary):
+        return adapt(_one_vector)(space, report)
+    parts, split = parts_of(space)
+    encoders = [vector_encoder(part, report, adapt) for part in parts]
+    ends = np.cumsum([encoder.space.shape[0] for encoder in encoders])
+
+    def encode(observation: Any) -> np.ndarray:
+        pairs = zip(encoders, split(observation), strict=True)
+        return np.concatenate([encoder.encode(part) for encoder, part in pairs])
+
+    def flatten(state: np.ndarray) -> np.ndarray:
+        pairs = zip(encoders, np.split(state, ends[:-1]), strict=True)
+        return np.concatenate([encoder.flatten(part) for encoder, part in pairs])
+
+    check_length(int(ends[-1]))
+    low, high = (np.concatenate([getattr(each.space, side) for each in encoders]) for side in ("low", "high"))
+    scale = np.concatenate([np.broadcast_to(each.scale, each.space.shape) for each in encoders])
+    return Encoder(spaces.Box(low, high), encode, scale, flatten)
+
+
+def _one_vector(space: Any, report: Report) -> Encoder:
     if isinstance(space, spaces.MultiBinary):
         space = spaces.Box(0, 1, space.shape, np.int8)
     if isinstance(space, spaces.Box):
-        read = _box(space, report)
+        read = box_reader(space, report)
         low, high = (
             np.clip(side.astype(float), -_LARGEST, _LARGEST).ravel() for side in (space.low, space.high)
         )
         if space.dtype == np.uint8 and (high == 255).all():
             return _vector(low, high, np.full(low.size, 255.0), lambda observation: read(observation) / 255)
         return _vector(low, high, np.ones(low.size), read)
-    if isinstance(space, spaces.Discrete):
-        size, number = int(space.n), _discrete(space)
-        check_length(size)
+    size, number = int(space.n), _discrete(space)
+    check_length(size)
 
-        def one_hot(observation: Any) -> np.ndarray:
-            vector = np.zeros(size, np.float32)
-            vector[number(observation)] = 1.0
-            return vector
+    def one_hot(observation: Any) -> np.ndarray:
+        vector = np.zeros(size, np.float32)
+        vector[number(observation)] = 1.0
+        return vector
 
-        return _vector(np.zeros(size), np.ones(size), np.ones(size), one_hot)
-
-    parts, split = parts_of(space)
-    encoders = [vector_encoder(part, report) for part in parts]
-
-    def encode(observation: Any) -> np.ndarray:
-        pairs = zip(encoders, split(observation), strict=True)
-        return np.concatenate([encoder.encode(part) for encoder, part in pairs])
-
-    low = np.concatenate([encoder.space.low * encoder.scale for encoder in encoders])
-    high = np.concatenate([encoder.space.high * encoder.scale for encoder in encoders])
-    return _vector(low, high, np.concatenate([encoder.scale for encoder in encoders]), encode)
+    return _vector(np.zeros(size), np.ones(size), np.ones(size), one_hot)
 
 
 def dict_encoder(space: spaces.Space, report: Report, part_encoder: Callable[..., Encoder]) -> Encoder:
@@ -148,7 +161,7 @@ def _discrete(space: spaces.Discrete) -> Callable[[Any], int]:
     return number
 
 
-def _box(space: spaces.Box, report: Report) -> Callable[[Any], np.ndarray]:
+def box_reader(space: spaces.Box, report: Report) -> Callable[[Any], np.ndarray]:
     shape = space.shape
     low, high = (
         np.clip(side.astype(float), -_LARGEST, _LARGEST).astype(np.float32).ravel()
@@ -197,7 +210,7 @@ def _box_digits(space: spaces.Box, bins: int | None, report: Report) -> tuple[li
         sizes = np.minimum(counts, bins or np.inf)
         width = counts / sizes
     merged = ". Values beyond the bounds share the outermost bin, so the table takes them for one state"
-    read = _box(space, lambda problem: report(problem + merged))
+    read = box_reader(space, lambda problem: report(problem + merged))
 
     def digits(observation: Any) -> list[int]:
         return ((read(observation) - low) / width).clip(0, sizes - 1).astype(int).tolist()

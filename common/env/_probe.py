@@ -5,7 +5,8 @@ import warnings
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from .._loading.environment import EnvFactory
+from .._loading.description import Description
+from .._loading.packages import package_limit
 from .._seeding import Stream, seeded_globals
 from ..config import RunConfig
 from ._masks import sample_legal
@@ -18,26 +19,33 @@ _MOST_SECONDS = 10
 _MARGIN = 10  # Where episodes differ in length, the limit is this many times the longest.
 
 
-def open_env(config: RunConfig, factory: EnvFactory | None = None) -> tuple[Env, bool]:
+def open_env(config: RunConfig, description: Description | None = None) -> tuple[Env, bool]:
     """A new environment, and whether its time limit is one that the zoo chose."""
-    first = Env(config, factory)
-    if config.max_episode_steps or first.own_limit or first.is_text:
+    first = Env(config, description)
+    if first.description.max_episode_steps or first.own_limit or first.is_text:
         return first, False
     with closing(first):  # The run gets another, so that these episodes leave no trace in it.
         env = first.another()
-        endings = _play(first)
+        known = package_limit(first.raw)
+        env.time_limit, is_ours = (known, False) if known else _limit_for(_play(first))
+    env.description = replace(env.description, max_episode_steps=env.time_limit)
+    return env, is_ours
+
+
+def _limit_for(endings: list[tuple[int, bool]]) -> tuple[int, bool]:
+    """A limit that lets such episodes end by themselves, and whether it may still cut one short."""
     lengths = {length for length, _ in endings}
     truncated_at = {length for length, truncated in endings if truncated}
-    longest, regular = max(lengths, default=0), len(lengths) == 1
-    if longest > DEFAULT_TIME_LIMIT and (truncated_at or regular):
-        env.time_limit = longest if regular else longest * _MARGIN
-        env.config = replace(config, max_episode_steps=env.time_limit)
-        return env, not regular
-    return env, truncated_at != {longest}
+    longest = max(lengths, default=0)
+    if longest <= DEFAULT_TIME_LIMIT and truncated_at == {longest}:
+        return DEFAULT_TIME_LIMIT, False
+    if longest > DEFAULT_TIME_LIMIT and len(lengths) == 1 and len(endings) == _EPISODES:
+        return longest, False
+    return max(DEFAULT_TIME_LIMIT, longest * _MARGIN), True
 
 
 def _play(env: Env) -> list[tuple[int, bool]]:
-    """Each episode's length, and whether it was truncated. Empty if one never ends, or fails."""
+    """The length of each episode that was seen to end, and whether it was truncated."""
     endings: list[tuple[int, bool]] = []
     deadline = time.monotonic() + _MOST_SECONDS
     env.time_limit, env.tracker.reported = _MOST_STEPS + 1, set()
@@ -52,8 +60,7 @@ def _play(env: Env) -> list[tuple[int, bool]]:
                     endings.append((step, truncated))
                     break
                 if time.monotonic() > deadline:
-                    return [(length, truncated) for length, truncated in endings if truncated]
+                    return endings
             else:
-                return []
-        return endings
-    return []
+                break
+    return endings

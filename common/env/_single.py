@@ -11,8 +11,9 @@ import numpy as np
 from envs._errors import SimError
 from envs.games import Game
 
-from .._loading.environment import PORTING, EnvFactory, build
-from .._loading.time_limit import lift_time_limits, wrap_with_limit
+from .._loading.description import Description
+from .._loading.environment import PORTING
+from .._loading.time_limit import lift_time_limits
 from .._loading.wrappers import layers
 from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
@@ -36,12 +37,13 @@ class Env(gym.Env):
     observation_space: Any
     action_space: Any
 
-    def __init__(self, config: RunConfig, factory: EnvFactory | None = None) -> None:
-        self.config, self.factory = config, factory
+    def __init__(self, config: RunConfig, description: Description | None = None) -> None:
+        """By default it is the environment that the config's own settings describe."""
+        self.config, self.description = config, description or Description.of(vars(config))
         with seeded_globals(config.seed, Stream.CONSTRUCTION):
-            self.raw = self.inner = build(config.env, config.env_args, factory)  # `inner` lacks --wrapper.
+            world_seed = derive(config.seed, Stream.CONSTRUCTION)
+            self.inner, self.raw, self.own_limit = self.description.make(world_seed)
             try:
-                self.raw, self.own_limit = wrap_with_limit(self.raw, config.wrapper, config.max_episode_steps)
                 self.added = list(layers(self.raw, self.inner))  # By --wrapper, the outermost first.
                 self.tracker = Tracker(config, self.raw)
                 self._check_reset_takes_a_seed()
@@ -49,7 +51,7 @@ class Env(gym.Env):
                 self.raw.close()
                 raise
         self.spares: list[Env] = []  # More of its kind, for evaluating several episodes side by side.
-        self.time_limit = config.max_episode_steps or self.own_limit or DEFAULT_TIME_LIMIT
+        self.time_limit = self.description.max_episode_steps or self.own_limit or DEFAULT_TIME_LIMIT
         self.observation_space = self.tracker.observations.space
         self.action_space = self.tracker.actions.space
         self.action_space.seed(derive(config.seed, Stream.TRAINING))
@@ -120,7 +122,7 @@ class Env(gym.Env):
 
     def another(self, *others: "Env") -> "Env":
         """A new environment of the same kind. It must share nothing with this one or the others."""
-        new = Env(self.config, self.factory)
+        new = Env(self.config, self.description)
         if any(new.raw.unwrapped is other.raw.unwrapped for other in (self, *others)):
             raise UsageError(
                 f"{self.config.env} gave the same object twice. It must make a new environment each time it "

@@ -12,7 +12,7 @@ from typing import Any
 import gymnasium as gym
 import numpy as np
 
-from envs._world import World
+from envs._world import State, world_of
 from envs.adapters import SignOfReward
 
 from .._loading.wrappers import layers
@@ -21,7 +21,7 @@ from ..errors import UsageError
 
 Values = dict[str, dict[str, Any]]  # The mean, var and count of each running statistic.
 _MOMENTS = ("mean", "var", "count")
-_WORLD = "world"  # Its key among the values.
+WORLD = "world"  # Its key among the values.
 
 
 class RewardMeter(gym.Wrapper):
@@ -48,16 +48,14 @@ class Statistics:
     Parallel environments each learn their own, so that an episode can be played again from its start alone.
     """
 
-    def __init__(self, raw: gym.Env, world_seed: int) -> None:
+    def __init__(self, raw: gym.Env) -> None:
         self.parallel: list[Statistics] = []  # Of the other environments that train the same agent.
         self.at_reset: dict[str, Any] = {}  # For a checkpoint: the state in which the episode began.
         self.meter: RewardMeter | None = None
         self._places: dict[str, tuple[gym.Wrapper, str]] = {}
         self._unknown: set[str] = set()  # Those that the loaded model lacks.
-        world = getattr(raw.unwrapped, "_world", None)
-        self._world = world if isinstance(world, World) else None
-        if self._world:
-            self._world.keep(world_seed)
+        self._world = world_of(raw)
+        self.unstorable: list[str] = []  # Wrappers that learn statistics in a form of their own.
         for layer in reversed(list(layers(raw))):
             names = _statistics_in(layer)
             for name in names:
@@ -65,10 +63,7 @@ class Statistics:
             if ("return_rms" in names or isinstance(layer, SignOfReward)) and self.meter is None:
                 self.meter = layer.env = RewardMeter(layer.env)
             if not names and hasattr(layer, "update_running_mean"):
-                warn(
-                    f"The statistics of {type(layer).__name__} cannot be stored, so evaluation starts from "
-                    "new ones. Keep them in a gymnasium.wrappers.utils.RunningMeanStd."
-                )
+                self.unstorable.append(type(layer).__name__)
 
     def __bool__(self) -> bool:
         return bool(self._places or self._world)
@@ -78,15 +73,19 @@ class Statistics:
         """Whether a wrapper keeps running statistics."""
         return bool(self._places)
 
+    @property
+    def world(self) -> State | None:
+        return self._world.state if self._world else None
+
     def pooled(self) -> Values:
         """Over all that the parallel environments have seen."""
         every = [each._values() for each in (self, *self.parallel)]
         pooled = {key: _pool([each[key] for each in every]) for key in every[0] if key not in self._unknown}
-        return pooled | ({_WORLD: self._world.state} if self._world else {})
+        return pooled | ({WORLD: self._world.state} if self._world else {})
 
     def load(self, values: Values) -> None:
         own, values = self._values(), dict(values)
-        if (state := values.pop(_WORLD, None)) and self._world:
+        if (state := values.pop(WORLD, None)) and self._world:
             self._world.state = state
         for key in sorted(own.keys() - values.keys() - self._unknown):
             warn(f"The model holds no statistics for {type(self._places[key][0]).__name__}. It starts anew.")
@@ -110,7 +109,7 @@ class Statistics:
             vars(still).update(values[key], update=_ignore, update_from_moments=_ignore)
             setattr(*self._places[key], still)
         try:
-            with self._world.frozen(values.get(_WORLD)) if self._world else nullcontext():
+            with self._world.frozen(values.get(WORLD)) if self._world else nullcontext():
                 yield
         finally:
             for key, statistic in learning.items():
@@ -123,11 +122,11 @@ class Statistics:
         }
         self.at_reset = {"values": self._values(), "arrays": arrays}
         if self._world:
-            self.at_reset[_WORLD] = self._world.state
+            self.at_reset[WORLD] = self._world.state
 
     def rewind(self, at_reset: dict[str, Any]) -> None:
-        if self._world and _WORLD in at_reset:
-            self._world.state = at_reset[_WORLD]
+        if self._world and WORLD in at_reset:
+            self._world.state = at_reset[WORLD]
         for key in self._places.keys() & at_reset.get("values", {}).keys():
             vars(getattr(*self._places[key])).update(at_reset["values"][key])
             vars(self._places[key][0]).update(at_reset["arrays"][key])

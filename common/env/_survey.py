@@ -5,8 +5,8 @@ from contextlib import closing
 
 import numpy as np
 
-from .._messages import warn
 from .._seeding import Stream, seeded_globals
+from ..errors import UsageError
 from ..masks import masked
 from ._single import Env
 
@@ -14,11 +14,11 @@ _MOST_STEPS = 200_000
 _QUIET_RESETS = 100  # The start states count as known after this many resets without a new one.
 
 
-def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]]) -> np.ndarray:
+def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]], listed: bool) -> np.ndarray:
     """A row for each state, from playing another environment until it has met all that legal play can reach.
 
-    `successors` gives the non-terminal states that can follow a state and action. A state that was not met
-    allows every action.
+    `successors` gives the non-terminal states that can follow a state and action. `listed` says that the
+    model leaves out illegal actions itself. A state that was not met allows every action.
     """
     masks = np.ones((env.observation_space.n, env.action_space.n), bool)
     tries = np.zeros(masks.shape)
@@ -45,9 +45,9 @@ def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]]) -> n
                 following = {each for a in np.flatnonzero(masks[state]) for each in successors(state, int(a))}
                 expected |= following - met
                 expected.discard(state)
-    if expected:
-        warn(
-            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach all of its states. "
-            "The plan allows every action in the others. To prevent that, leave illegal actions out of P."
+    if expected and not listed:
+        raise UsageError(
+            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach all of its states, so the plan cannot "
+            "know their legal actions. Leave illegal actions out of P, or add --no-action-masks."
         )
     return masks

@@ -39,6 +39,12 @@ def joined(state: Any) -> Any:
     return np.concatenate(list(state.values()), axis=None) if isinstance(state, dict) else state
 
 
+def with_success(info: dict) -> dict:
+    """Gymnasium-Robotics' mazes say `success` where its arms and Stable-Baselines3 say `is_success`."""
+    success = info.get("success")
+    return {"is_success": success} | info if np.ndim(success) == 0 and success in (0, 1) else info
+
+
 class Tracker:
     """What the runner, the checks and the robot's batch use of an environment. Algorithms need none of it.
 
@@ -50,7 +56,7 @@ class Tracker:
         self.observations, self.actions = adapt(config, raw, self._report_stray)
         self.masks = MaskReader(config, raw, lambda message: self._warn_once("unused mask", message))
         self.time_limit = DEFAULT_TIME_LIMIT
-        self.statistics = Statistics(raw, derive(config.seed, Stream.CONSTRUCTION))
+        self.statistics = Statistics(raw)
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.

@@ -15,12 +15,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zoo
-from common._storage.files import load_tree, save_tree
+from common._storage.files import FORMAT, load_tree, save_tree
 from common._storage.history import RENAMED
 from common._storage.snapshot import restore, snapshot
 from common.errors import ZooWarning
 from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit, edit_json, quick
-from tests.user_envs import Spot
+from tests.user_envs import Lamp, Spot
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -29,7 +29,8 @@ FIXTURES = ROOT / "tests" / "fixtures"
 @pytest.mark.parametrize(
     "stored", sorted(FIXTURES.glob("format*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
 )
-def test_a_run_of_every_released_format_opens_whole(cli, stored):
+def test_a_run_of_every_released_format_opens_whole(cli, stored, monkeypatch):
+    monkeypatch.setitem(gym.registry, "Lamp-v0", EnvSpec("Lamp-v0", Lamp, max_episode_steps=1))
     shutil.copytree(stored, "run")
     run = zoo.load("run")
     assert bool(run.summary) == ("unfinished" not in stored.name)
@@ -92,7 +93,7 @@ MODEL, CONFIG = Path("run/models/model.safetensors"), Path("run/config.json")
         (lambda: CONFIG.write_text('{"format": 1, "al'), "not valid JSON"),
         (lambda: CONFIG.write_text("[1]"), "damaged"),
         (lambda: CONFIG.write_text('{"model_type": "bert"}'), "not written by Study Zoo"),
-        (lambda: edit_json(CONFIG, format=2), "Upgrade Study Zoo"),
+        (lambda: edit_json(CONFIG, format=FORMAT + 1), "Upgrade Study Zoo"),
         (lambda: edit_json(CONFIG, env=3), "damaged"),
         (lambda: edit_json(CONFIG, gamma="high"), "damaged"),
         (lambda: edit_json(CONFIG, env="FrozenLake-v1"), "does not fit"),
@@ -149,14 +150,16 @@ def test_a_run_from_a_gpu_works_on_the_cpu(cli):
         )
 
 
-def test_a_track_is_found_again_from_another_folder(cli, monkeypatch):
+def test_a_run_holds_its_own_track(cli, monkeypatch):
     Path("my.txt").write_text("..F\nS..\n")
     run = quick("value_iteration", "zoo/Racetrack-v0", env_args={"track": "my.txt"}, out="run")
-    monkeypatch.chdir("run")
-    assert f"Score: {run.summary['eval_mean']:.4g} " in cli("eval", ".").out
-    Path("../my.txt").write_text(".FF\nS..\n")
+    Path("elsewhere").mkdir()
+    monkeypatch.chdir("elsewhere")
+    Path("../run").rename("moved")
+    Path("my.txt").write_text(".FF\nS..\n")  # Another file of the same name.
+    assert f"Score: {run.summary['eval_mean']:.4g} " in cli("eval", "moved").out
     with pytest.warns(ZooWarning, match="a file of the environment has changed"):
-        cli("eval", ".")
+        cli("eval", "moved", "--env-args", "track=my.txt")
 
 
 def test_eval_takes_other_seeds_and_lengths(cli):

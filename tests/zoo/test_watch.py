@@ -1,9 +1,12 @@
+import os
+
 import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
 import zoo
 from tests.helpers import ENVS, files_of
+from tests.user_envs import Forever
 
 
 @pytest.fixture(autouse=True)
@@ -52,3 +55,19 @@ def test_the_window(cli, monkeypatch):
 )
 def test_a_wrong_request_is_refused(refused, words, message):
     assert message in refused("watch", *words)
+
+
+class Highway(Forever):
+    """As highway-env, it draws nothing under SDL's dummy driver."""
+
+    def render(self):
+        return np.full((8, 8, 3), 0 if os.environ["SDL_VIDEODRIVER"] == "dummy" else 255, np.uint8)
+
+
+@pytest.mark.parametrize("driver", [None, "dummy"])
+def test_a_gif_is_drawn_off_screen(cli, monkeypatch, driver):
+    if driver:
+        monkeypatch.setenv("SDL_VIDEODRIVER", driver)
+    cli("watch", "--env", f"{__file__}:Highway", "--max-episode-steps", 2, "--out", "road.gif")
+    with Image.open("road.gif") as gif:
+        assert np.array(gif.convert("L")).min() > 200

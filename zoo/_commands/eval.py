@@ -19,11 +19,10 @@ def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any
     from common._runs.stored import open_run
     from common._seeding import Stream
     from common._training.evaluation import evaluate_agent
-    from common.env._probe import open_env
 
     stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
     config = stored.config
-    with closing(open_env(config)[0]) as env:
+    with closing(stored.open_env()) as env:
         result = evaluate_agent(env, stored.agent(env), config.eval_episodes, config.seed, Stream.FINAL)
     print(f"{stored.record['algo']} on {config.env}, evaluation seed {config.seed}")
     print(score_text(result.mean, result.std, config.eval_episodes, result.measures))

@@ -21,7 +21,6 @@ def run(run: str, algo: str | None, **overrides: Any) -> None:
     from common._plots.painter import Painter
     from common._runs.results import Results
     from common._runs.stored import open_run
-    from common.env._probe import open_env
 
     stored = open_run(run, "plot", algo, **overrides)
     folder = stored.folder
@@ -34,6 +33,6 @@ def run(run: str, algo: str | None, **overrides: Any) -> None:
     results.draw_evaluations(read_rows(folder.evaluations))
     results.draw_rewards("eval", read_rewards(folder.results, "eval"))
     results.draw_metrics(read_rows(folder.metrics))
-    with closing(open_env(stored.config, stored.factory)[0]) as env:
+    with closing(stored.open_env()) as env:
         results.finish(env, stored.agent(env))
     print(f"Pictures: {folder.results}")

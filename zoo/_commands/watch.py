@@ -55,7 +55,7 @@ def run(
         with closing(rendering_env(config)) as env:
             return print_completions(env, stored.agent(env), count or 8)
     name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
-    with closing(rendering_env(config)) as env:
+    with closing(rendering_env(config, window=window)) as env:
         agent = stored.agent(env) if stored else make_agent(config, env)
         pictures = frames(env, agent, config.seed, count or 1)
         fps = env.raw.metadata.get("render_fps") or 10

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
+from common._folder.record import in_effect
 from common._loading.environment import split_name
 from common._messages import without_absolute_paths
 from common._settings.layers import RECORD_KEYS, stored_wrappers
@@ -164,9 +165,7 @@ def _settings(trace: Trace, versions: dict[str, str]) -> dict[str, Any]:
     if not record:
         return {}
     settings = {key: value for key, value in record.items() if key not in _NOT_SETTINGS | _NO_EFFECT}
-    settings["action_masks"] = bool(record.get("masks_used"))  # The setting does nothing without a mask.
-    if "convolutions" in settings:
-        settings["convolutions"] = bool(record.get("images_used"))
+    settings |= in_effect(record)
     for name in settings.keys() & {"dataset", "expert"}:
         taught = record.get("learned_from")
         if isinstance(taught, dict) and taught.get("files") and settings[name] not in ("", "scripted"):

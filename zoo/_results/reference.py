@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from common._folder.episodes import read_episodes
-from common._folder.run_folder import RunFolder, env_folder_name, to_json
+from common._folder.run_folder import RunFolder, env_folder_name
 from common._settings.layers import read_json
 from common.errors import UsageError
 
@@ -42,7 +42,7 @@ def algorithm_behind(record: dict[str, Any]) -> Any:
 
 def pack(run: RunFolder, target: RunFolder, commit: str) -> None:
     target.results.mkdir(parents=True, exist_ok=True)
-    target.config.write_text(to_json(run.read_record() | {"reference": commit}))
+    target.write_record(run.read_record() | {"reference": commit})
     shutil.copyfile(run.summary, target.summary)
     shutil.copyfile(run.evaluations, target.evaluations)
     _, step, reward, _, seconds = read_episodes(run.episodes).T

@@ -7,8 +7,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 from common._folder.run_folder import RunFolder, exclusive
-from common._messages import warn, without_absolute_paths
-from common._storage.files import write_text
+from common._messages import warn
 from common._training.interrupts import deferred_interrupts
 from common._training.live import progress_bar
 from common.errors import RunError, UsageError
@@ -108,6 +107,7 @@ def receive(path: Path, outcome: worker.Outcome) -> None:
             for name, content in outcome.files.items():
                 (arriving / name).parent.mkdir(parents=True, exist_ok=True)
                 (arriving / name).write_bytes(content)
+            RunFolder(arriving).write_record(outcome.record)
             worker.discard_unfinished(path)
             arriving.rename(path)
         except OSError as error:
@@ -116,5 +116,4 @@ def receive(path: Path, outcome: worker.Outcome) -> None:
             ) from None
     if outcome.error and not folder.failure.exists():  # Without this file, a comparison would miss the run.
         with suppress(OSError):
-            folder.results.mkdir(parents=True, exist_ok=True)
-            write_text(folder.failure, without_absolute_paths(outcome.error) + "\n")
+            folder.write_failure(outcome.error)

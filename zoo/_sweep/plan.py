@@ -1,7 +1,6 @@
 """Which runs a sweep consists of, and the folder of each."""
 
 import dataclasses
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -19,7 +18,6 @@ from common._messages import without_absolute_paths
 from common._runs.teaching import source_hash
 from common._settings.flags import read_literal
 from common._settings.layers import resolve
-from common._storage.history import added_fields
 from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
 
@@ -90,11 +88,9 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
     config, _ = resolve(algorithm, given, file)
     settings = dataclasses.asdict(config) | {"seed": 0}
     hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper) + source_hash(config)
-    # An added field counts only where it differs from what older runs had, so their folders keep their names.
-    older = added_fields(algorithm.name if algorithm.bundled else None, settings).items()
-    counted = {
-        key: value for key, value in json.loads(to_json(settings)).items() if (key, value) not in older
-    }
+    # The code's hash covers the defaults, so a field that is added later leaves these names as they are.
+    defaults = {field.name: field.default for field in dataclasses.fields(config)}
+    counted = {key: value for key, value in settings.items() if value != defaults[key]}
     fingerprint = digest({"settings": to_json(counted).encode(), "code": hashes.encode()})[:8]
     words = [f"{key}={without_absolute_paths(value)}" for key, value in chosen.items()]
     shown = safe_name("_".join(words) or "run", 40)

@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from common._folder.run_folder import RunFolder, to_json
+from common._folder.run_folder import RunFolder
 from common._loading.environment import split_name
 from common.config._wrapper_spec import WrapperSpec
 from common.errors import RunError
@@ -54,7 +54,7 @@ def run_on_worker(task: Task, job: Job, stop: str) -> Outcome:
                 "Only `zoo resume` needs it."
             )
         if folder.config.exists():
-            outcome.files = _pack(job, folder)
+            outcome.files, outcome.record = _pack(job, folder), folder.read_record() | job.origin
     return outcome
 
 
@@ -73,11 +73,9 @@ def _memory(pid: int) -> int:
 
 
 def _pack(job: Job, folder: RunFolder) -> dict[str, bytes]:
-    """The run's files, naming the caller's places where they named the worker's."""
     folder.clear_leftovers()
-    folder.config.write_bytes(to_json(folder.read_record() | job.origin).encode())
     if summary := folder.read_summary():
-        folder.summary.write_bytes(to_json(summary | {"env": job.origin["env"]}).encode())
+        folder.write_summary(summary | {"env": job.origin["env"]})
     files = [path for path in folder.path.rglob("*") if path.is_file()]
     return {path.relative_to(folder.path).as_posix(): path.read_bytes() for path in files}
 

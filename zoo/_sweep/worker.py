@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import accumulate, count
 from pathlib import Path
+from typing import Any
 
 from common._folder.run_folder import RunFolder
 from common._loading.algorithm import BUNDLED, Algorithm, load_algorithm
@@ -29,6 +30,7 @@ class Outcome:
     refused: bool = False  # The error is a wrong request.
     notes: list[str] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)  # The run folder, from a worker with its own disk.
+    record: dict[str, Any] = field(default_factory=dict)  # For its config.json, with the caller's places.
 
 
 Report = Callable[[float], None]

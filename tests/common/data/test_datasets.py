@@ -139,7 +139,9 @@ def test_recording_refuses_what_it_cannot_do(record, refused):
     assert "needs --env" in refused("record", "random", "--out", "other")
     assert "no scripted policy" in refused("record", "scripted", "--env", "Acrobot-v1", "--out", "new/other")
     assert "no scripted policy" in refused("train", "dagger", "--env", "Acrobot-v1")
-    assert "does not fit CartPole-v1: its observations" in refused(*CLONE, "--env", "CartPole-v1")
+    assert "does not fit CartPole-v1: its observations" in refused(
+        *CLONE, "--env", "CartPole-v1", "--transfer"
+    )
 
 
 def test_without_the_extra_only_files_are_refused(record, refused, monkeypatch):
@@ -212,7 +214,7 @@ def test_a_data_set_never_chooses_code(record, cli, monkeypatch, tmp_path, own, 
     metadata |= {"env_spec": json.dumps(json.loads(metadata["env_spec"]) | spec)}
     METADATA.write_text(json.dumps(metadata | ({"study_zoo": settings | own} if own else {})))
     result = cli(*CLONE)
-    assert result.status == status and ("--env" in result.err or not status)
+    assert result.status == status and ("--env" in result.err or "--wrapper" in result.err or not status)
     assert not Path("sprung").exists()
 
 

@@ -15,7 +15,7 @@ import zoo
 from common import utils
 from common._settings.flags import read_env_args
 from common.errors import ZooWarning
-from tests.helpers import RELEASES, edit_json, quick
+from tests.helpers import RELEASES, edit, edit_json, quick
 from tests.user_envs import Counting, Forever
 
 HERE = Path(__file__)
@@ -145,6 +145,12 @@ def test_only_pythons_own_spelling_of_none_is_none():
     [
         ("dqn", "--hidden 10000000", "--hidden 10,000,000 is too large. The limit is 100,000."),
         ("ppo", "--hidden 50000 50000", "2,500,000,000 weights"),
+        ("mbpo", "--model-hidden 1000000 1000000", "--model-hidden"),
+        ("mbpo", "--model-hidden 50000 50000", "2,500,000,000 weights"),
+        ("rnd", "--features 1000000000", "The limit is"),
+        ("pets", "--candidates 1000000000", "The limit is"),
+        ("c51", "--n-atoms 100000000", "The limit is 510,000."),
+        ("alphazero", "--games 1000000000", "The limit is"),
         ("ppo", "--n-envs 1000000", "The limit is 16,384."),
         ("a2c", "--n-envs 10000 --rollout-steps 10000", "100,000,000 steps in a rollout"),
         ("sac", "--batch-size 1000000000", "The limit is 1,000,000."),
@@ -154,6 +160,15 @@ def test_only_pythons_own_spelling_of_none_is_none():
 )
 def test_absurd_sizes_are_refused(refused, algo, flags, words):
     assert words in refused("train", algo, *flags.split())
+
+
+def test_a_new_field_has_a_limit_without_more_code(cli, refused):
+    cli("new", "mine", "--from", "sarsa")
+    edit("mine/config.py", "    bins:", "    copies: int = 3\n    bins:")
+    assert "--copies 30,001 is too large. The limit is 30,000." in refused(
+        "train", "mine", "--copies", 30_001
+    )
+    assert utils.make_config("mine", copies=30_000, steps=10**12, seed=2**40).copies == 30_000
 
 
 def test_a_minibatch_larger_than_the_rollout_is_still_the_whole_rollout():

@@ -12,7 +12,7 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, Tuple
 import zoo
 from common import _frames, utils
 from common._storage.snapshot import restore, snapshot
-from common.env._images import Image, Images, image_encoder
+from common.env._images import Image, Images, observation_encoder
 from common.env._observations import BadObservation
 from common.replay import Replay
 from common.vision import Features, convolutions

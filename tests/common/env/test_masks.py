@@ -5,7 +5,6 @@ import shutil
 import warnings
 from pathlib import Path
 
-import gymnasium as gym
 import numpy as np
 import pytest
 import torch
@@ -49,9 +48,10 @@ def test_a_table_leaves_out_the_mask_in_an_observation():
     assert quick("sarsa", lambda: Boxes("observation"), **SHORT).agent.q.shape == (16, 4)
 
 
-def test_a_wrapper_that_removes_the_mask_is_reported():
-    with pytest.warns(ZooWarning, match="A wrapper removes the action_mask"):
-        quick("random_agent", lambda: gym.wrappers.FlattenObservation(Lenient("observation")), **SHORT)
+@pytest.mark.parametrize("wrapper", ["FlattenObservation", "FrameStackObservation(stack_size=2)"])
+def test_a_mask_is_used_although_a_wrapper_changes_the_observation(wrapper):
+    run = quick("random_agent", lambda: Boxes("observation"), wrapper=wrapper, **SHORT)
+    assert set(run.rewards) == {3}
 
 
 def test_a_loop_that_ignores_the_mask_is_told_once():
@@ -98,7 +98,7 @@ def as_released(path):
     """Takes out of config.json what the first release did not write."""
     record = json.loads(Path(path, "config.json").read_text())
     del record["action_masks"], record["masks_used"]
-    Path(path, "config.json").write_text(json.dumps(record))
+    Path(path, "config.json").write_text(json.dumps(record | {"format": 1}))
 
 
 @pytest.mark.parametrize("env", ["Taxi-v4", LENIENT], ids=["Taxi", "own"])

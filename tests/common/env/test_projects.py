@@ -8,10 +8,11 @@ from pathlib import Path
 from types import ModuleType
 
 import gymnasium as gym
+import numpy as np
 import pytest
 from gymnasium import spaces
 
-from tests.helpers import ROOT, ZOO, run_process
+from tests.helpers import ROOT, ZOO, quick, run_process
 from tests.user_envs import Counting, Spaced
 from zoo._sweep import remote, worker
 from zoo._sweep.plan import plan
@@ -176,3 +177,37 @@ def test_an_installed_environment_that_cannot_import_what_it_needs(refused, erro
 def test_an_id_that_needs_an_older_mujoco(refused):
     pytest.importorskip("mujoco")
     assert "Use Pusher-v5." in refused("train", "sac", "--env", "Pusher-v4")
+
+
+class FoldsFirst:
+    """A PettingZoo game in which the other player begins, and folds in every second game."""
+
+    possible_agents = ("me", "other")
+
+    def observation_space(self, agent):
+        return gym.spaces.Dict(observation=gym.spaces.Discrete(1), action_mask=gym.spaces.MultiBinary(2))
+
+    def action_space(self, agent):
+        return gym.spaces.Discrete(2)
+
+    def reset(self, seed):
+        self.agent_selection, self.over, self.reward = "other", False, 0
+
+    def step(self, action):
+        assert not self.over or action is None
+        if self.agent_selection == "me":
+            self.reward = action
+        self.over, self.agent_selection = self.agent_selection == "me" or action == 0, "me"
+
+    def last(self):
+        mask = np.int8([not self.over] * 2)
+        return {"observation": 0, "action_mask": mask}, self.reward, self.over, False, {}
+
+
+@pytest.mark.parametrize("game", ["tictactoe_v3.env()", "FoldsFirst()"])
+def test_the_manuals_recipe_for_pettingzoo(game):
+    recipe = (
+        (ROOT / "docs/environments.md").read_text().partition("# against_random.py")[2].partition("```")[0]
+    )
+    write({"recipe.py": f"from {__name__} import FoldsFirst" + recipe.replace("tictactoe_v3.env()", game)})
+    assert set(quick("random_agent", "recipe.py:AgainstRandom").rewards) >= {0, 1}

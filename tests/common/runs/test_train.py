@@ -211,7 +211,6 @@ TOML = 'label = "é"\nepsilon-start = 0.3\nsteps = 1_0\n'
     [
         codecs.BOM_UTF8 + TOML.encode(),
         TOML.encode("utf-16"),
-        TOML.encode("cp1252"),
         TOML.replace("\n", "\r").encode(),
     ],
 )
