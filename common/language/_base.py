@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,8 +26,11 @@ def with_lora(config: LanguageConfig, device: torch.device) -> tuple[Any, Any]:
     from peft import LoraConfig, get_peft_model
 
     network = deepcopy(base, memo={id(weights): weights for weights in base.parameters()})
-    network.name_or_path = config.model  # An exported adapter names its base by these two.
-    pinned = revision if folder != config.model else None
+    # An exported adapter names its base by these two. The path of a folder would give a user's name away.
+    if config.model != TINY_MODEL and Path(config.model).expanduser().is_dir():
+        network.name_or_path, pinned = f"./{Path(folder).resolve().name}", None
+    else:
+        network.name_or_path, pinned = config.model, None if config.model == TINY_MODEL else revision
     lora = LoraConfig(
         task_type="CAUSAL_LM",
         r=config.lora_rank,
