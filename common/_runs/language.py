@@ -3,6 +3,7 @@
 import sys
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,18 +12,19 @@ import numpy as np
 from .._data.preferences import pairs_hash, read_pairs
 from .._seeding import Stream, advance, derive, seeded_globals
 from .._training.agent import make_agent
-from .._training.evaluation import evaluate_agent
+from .._training.evaluation import Evaluation, evaluate_agent
 from .._training.live import progress_bar
 from .._training.trainer import Teacher, Trainer
-from ..config import LanguageConfig, PreferenceConfig, RunConfig
+from ..config import NO_TASK, LanguageConfig, PreferenceConfig, RunConfig
 from ..data import Pair, Preferences
 from ..env import Env, Problem, Task
 from ..errors import UsageError
+from .preferences import from_file, margins, split_by_prompt
 
 if TYPE_CHECKING:
     from ..language import LanguageModel
 
-_PROMPTS_AT_ONCE, _PAIRS_AT_ONCE = 16, 16
+_PROMPTS_AT_ONCE = 16
 _MOST_PROMPTS_IN_VAIN = 200
 
 
@@ -49,34 +51,49 @@ def open_preferences(config: PreferenceConfig, env: Env, quiet: bool) -> Teacher
     with seeded_globals(config.seed, Stream.DATA):
         untrained = LanguageModel(config)
         if config.dataset:
-            source, pairs = f"the file {Path(config.dataset).name}", _from_file(config, untrained)
+            source, pairs = f"the file {Path(config.dataset).name}", from_file(config, untrained)
         else:
             source, pairs = (
                 "the task's reward, with no human label",
                 _from_reward(config, env, untrained, quiet),
             )
-    prompts = list(dict.fromkeys(pair.prompt for pair in pairs))
-    order = np.random.default_rng(0).permutation(len(prompts))  # A file is split alike on every seed.
-    apart = {prompts[index] for index in order[: min(int(config.held_out * len(prompts)), len(prompts) - 1)]}
-    preferences = Preferences(
-        *([pair for pair in pairs if (pair.prompt in apart) == side] for side in (0, 1))
-    )
-    content = pairs_hash(pairs)
-    hashes = {"files": content if config.dataset else "", "content": content}
-    return Teacher(preferences, {"source": source, "pairs": len(pairs)} | hashes)
+    preferences = split_by_prompt(pairs, config.held_out)
+    files = pairs_hash(read_pairs(config.dataset).values()) if config.dataset else ""
+    record = {"source": source, "pairs": len(pairs), "files": files, "content": pairs_hash(pairs)}
+    if config.env != NO_TASK:
+        return Teacher(preferences, record)
+    return Teacher(preferences, record, partial(_evaluate_on_pairs, _held_out(config, preferences)))
 
 
-def _from_file(config: PreferenceConfig, untrained: "LanguageModel") -> list[Pair]:
-    pairs = read_pairs(config.dataset)
-    first_lines = {pair: number for number, pair in reversed(pairs.items())}
-    for (prompt, *texts), number in sorted(first_lines.items(), key=lambda item: item[1]):
-        try:
-            length = int(untrained.encode([prompt, prompt], texts).lengths.max())
-            if length > config.max_length:
-                raise UsageError(f"It has {length:,} tokens. Shorten it, or raise --max-length.")
-        except UsageError as error:
-            raise UsageError(f"{config.dataset}, line {number:,}: {error}") from None
-    return list(pairs.values())
+def held_out_pairs(config: PreferenceConfig, agent: Any) -> list[Pair]:
+    """Of a run on a file that names no task."""
+    return _held_out(config, split_by_prompt(from_file(config, policy_of(agent)), config.held_out))
+
+
+def final_evaluation(config: RunConfig, env: Env, agent: Any) -> Evaluation:
+    """On the task, or on held-out pairs where a run has only a file."""
+    arguments = env, agent, config.eval_episodes, config.seed, Stream.FINAL
+    if isinstance(config, PreferenceConfig) and config.env == NO_TASK:
+        return _evaluate_on_pairs(held_out_pairs(config, agent), *arguments)
+    return evaluate_agent(*arguments)
+
+
+def _held_out(config: PreferenceConfig, preferences: Preferences) -> list[Pair]:
+    if not preferences.held_out:
+        raise UsageError(
+            f"--held-out {config.held_out:g} leaves no prompt of {config.dataset} to score the run on. Give "
+            "more prompts, raise --held-out, or name a task to score it on with --env."
+        )
+    return preferences.held_out
+
+
+def _evaluate_on_pairs(
+    pairs: list[Pair], _env: Env, agent: Any, most: int, seed: int, stream: Stream
+) -> Evaluation:
+    """A pair counts 1 if its chosen answer has the higher implicit reward, and ½ if neither has."""
+    drawn = np.random.default_rng(derive(seed, stream)).permutation(len(pairs))[:most]
+    own, reference = margins(policy_of(agent), [pairs[place] for place in sorted(drawn)])
+    return Evaluation((np.sign(own - reference).astype(float) + 1) / 2, {})
 
 
 def _from_reward(config: PreferenceConfig, env: Env, untrained: "LanguageModel", quiet: bool) -> list[Pair]:
@@ -112,7 +129,8 @@ def _from_reward(config: PreferenceConfig, env: Env, untrained: "LanguageModel",
 def comparisons(trainer: Trainer, agent: Any) -> dict[str, Any]:
     """For summary.json: the untrained model on the final evaluation's problems, and the held-out pairs."""
     config, env = trainer.config, trainer.eval_env
-    before = evaluate_agent(env, make_agent(config, env), config.eval_episodes, config.seed, Stream.FINAL)
+    evaluate = trainer.teacher.evaluate
+    before = evaluate(env, make_agent(config, env), config.eval_episodes, config.seed, Stream.FINAL)
     scores = {"mean": before.mean, "std": before.std} | before.measures
     summary = {f"untrained_{name}": value for name, value in scores.items()}
     if isinstance(given := trainer.teacher.given, Preferences) and given.held_out:
@@ -121,18 +139,7 @@ def comparisons(trainer: Trainer, agent: Any) -> dict[str, Any]:
 
 
 def _preferred(policy: "LanguageModel", pairs: list[Pair]) -> dict[str, float]:
-    import torch
-
-    margins = []  # Of the chosen text over the rejected one: log π, and log π_ref.
-    for first in range(0, len(pairs), _PAIRS_AT_ONCE):
-        prompts, chosen, rejected = zip(*pairs[first : first + _PAIRS_AT_ONCE], strict=True)
-        _, tokens, starts, ends, _ = policy.encode(prompts * 2, chosen + rejected)
-        places = torch.arange(tokens.shape[1], device=tokens.device)
-        with torch.no_grad():
-            log_probs = torch.stack([policy(tokens), policy.reference(tokens)])
-        sums = (log_probs * ((places >= starts[:, None]) & (places < ends[:, None]))).sum(2)
-        margins.append(torch.sub(*sums.chunk(2, dim=1)))
-    own, reference = torch.cat(margins, dim=1).cpu().numpy()
+    own, reference = margins(policy, pairs)
     return {
         "held_out_pairs": len(pairs),
         "preference_accuracy": float((own > reference).mean()),

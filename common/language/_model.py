@@ -1,7 +1,6 @@
-"""Turns texts into tokens and back, and gives their probabilities."""
+"""Writes completions, and gives the probabilities of their tokens."""
 
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +13,8 @@ from ..errors import UsageError
 from ..networks import choose_device, to_tensor
 from ._base import with_lora
 from ._generation import generate
+from ._tokens import Tokens
+from ._tokens_apart import TokensApart
 
 _AT_ONCE = 64  # Completions that are written side by side.
 
@@ -31,8 +32,8 @@ class Completions(NamedTuple):
 class LanguageModel(nn.Module):
     """The pretrained model that the config names. Its parameters are the LoRA weights alone.
 
-    A completion ends with the model's end-of-text token, after `max_tokens`, or, with `one_line`, with a
-    line break. There is no dropout.
+    A completion ends with the token that ends the model's text or its turn, after `max_tokens`, or, with
+    `one_line`, with a line break. There is no dropout.
     """
 
     _network: Any
@@ -45,11 +46,9 @@ class LanguageModel(nn.Module):
         trained = ((name, weights) for name, weights in network.named_parameters() if weights.requires_grad)
         self.lora = nn.ParameterDict({name.replace(".", "/"): weights for name, weights in trained})
         ends = network.generation_config.eos_token_id
-        self._ends = {self.tokenizer.eos_token_id, *(ends if isinstance(ends, list) else [ends])}
+        kind = Tokens if config.joint_tokens else TokensApart
+        self._tokens = kind(config, self.tokenizer, ends if isinstance(ends, list) else [ends])
         self._room = getattr(network.config, "max_position_embeddings", None) or np.inf
-        self._tokenize = lru_cache(maxsize=4096)(self.tokenizer.encode)
-        if config.chat and not self.tokenizer.chat_template:
-            raise UsageError(f"--chat needs a model with a chat template, and {config.model} has none.")
 
     def forward(self, tokens: Tensor) -> Tensor:
         """log π(tokenₜ | the tokens before it), in the shape of `tokens`. The first column is 0."""
@@ -78,12 +77,13 @@ class LanguageModel(nn.Module):
         return self._write(prompts, lambda log_probs: log_probs.argmax(1)).texts
 
     def encode(self, prompts: Sequence[str], texts: Sequence[str]) -> Completions:
-        """Given completions, ended as sampled ones would be. Their `log_probs` are 0."""
-        endings = [[*self._tokenize(text, add_special_tokens=False, verbose=False)] for text in texts]
-        for tokens in endings:
-            if len(tokens) != self._config.max_tokens and not (tokens and self._is_last(tokens[-1])):
-                tokens.append(self.tokenizer.eos_token_id)
-        starts = [self._start(prompt, len(ending)) for prompt, ending in zip(prompts, endings, strict=True)]
+        """Given completions, ended as sampled ones would be. Their `log_probs` are 0.
+
+        In a run on a file of preferences, each gets the token that ends it, however long it is.
+        """
+        starts, endings = zip(*self._tokens.split(prompts, texts), strict=True)
+        for prompt, start, ending in zip(prompts, starts, endings, strict=True):
+            self._check_room(prompt, start, len(ending))
         return self._joined(list(texts), starts, endings, [[0.0] * len(ending) for ending in endings])
 
     def save_adapter(self, folder: str | Path) -> None:
@@ -93,33 +93,28 @@ class LanguageModel(nn.Module):
         Path(folder, "README.md").unlink(missing_ok=True)  # An empty form.
 
     def _write(self, prompts: Sequence[str], choose: Callable[[np.ndarray], np.ndarray]) -> Completions:
-        most = self._config.max_tokens
-        starts = [self._start(prompt, most) for prompt in prompts]
+        most, is_last = self._config.max_tokens, self._tokens.is_last
+        starts = [self._tokens.start(prompt) for prompt in prompts]
+        for prompt, start in zip(prompts, starts, strict=True):
+            self._check_room(prompt, start, most)
         written = [
             each
             for first in range(0, len(starts), _AT_ONCE)
-            for each in generate(self._network, starts[first : first + _AT_ONCE], choose, self._is_last, most)
+            for each in generate(self._network, starts[first : first + _AT_ONCE], choose, is_last, most)
         ]
-        endings, log_probs = ([each[part] for each in written] for part in (0, 1))
-        shown = [[token for token in ending if token not in self._ends] for ending in endings]
-        return self._joined([str(self.tokenizer.decode(each)) for each in shown], starts, endings, log_probs)
+        endings, log_probs = zip(*written, strict=True)
+        return self._joined(list(map(self._tokens.text, prompts, endings)), starts, endings, log_probs)
 
-    def _start(self, prompt: str, following: int) -> list[int]:
-        if self._config.chat:
-            turn = [{"role": "user", "content": prompt}]
-            prompt = self.tokenizer.apply_chat_template(turn, tokenize=False, add_generation_prompt=True)
-        tokens = self._tokenize(prompt, add_special_tokens=not self._config.chat, verbose=False)
-        if len(tokens) + following > self._room:
+    def _check_room(self, prompt: str, start: list[int], following: int) -> None:
+        if len(start) + following > self._room:
             raise UsageError(
-                f"The prompt {prompt!r:.60} has {len(tokens):,} tokens, and its completion up to "
+                f"The prompt {prompt!r:.60} has {len(start):,} tokens, and its completion up to "
                 f"{following:,}. The model takes {self._room:,} in all."
             )
-        return tokens or [self.tokenizer.eos_token_id]
 
-    def _is_last(self, token: int) -> bool:
-        return token in self._ends or (self._config.one_line and "\n" in self.tokenizer.decode([token]))
-
-    def _joined(self, texts: list[str], starts: list, endings: list, log_probs: list) -> Completions:
+    def _joined(
+        self, texts: list[str], starts: Sequence, endings: Sequence, log_probs: Sequence
+    ) -> Completions:
         firsts = np.array([len(start) for start in starts])
         ends = firsts + [len(ending) for ending in endings]
         tokens = np.full((len(texts), ends.max()), self.tokenizer.eos_token_id)

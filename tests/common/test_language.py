@@ -103,6 +103,8 @@ def test_peft_loads_the_adapter_of_a_folders_model(folder, cli, refused):
     theirs = logits.log_softmax(-1)[0, range(3), tokens[0, 1:]]
     assert run.agent.policy(tokens)[0, 1:].tolist() == approx(theirs.tolist(), abs=1e-5)
     assert not torch.allclose(run.agent.policy.reference(tokens)[0, 1:], theirs, atol=0.01)
+    written = b"".join(path.read_bytes() for path in Path("adapter").iterdir())
+    assert str(Path.cwd()).encode() not in written
     assert "already holds" in refused("adapter", "run", "--out", "adapter")
     quick("sarsa", out="table")
     assert "no language model" in refused("adapter", "table", "--out", "other")
@@ -238,14 +240,23 @@ def test_a_file_gives_the_same_run_however_it_was_saved():
     ("line", "cause"),
     [
         ('{"prompt": "a", ', "not JSON"),
-        ("[1]", 'no "prompt"'),
+        ("[1]", "not an object"),
         ({"prompt": "a", "chosen": "b"}, 'no "rejected"'),
         (GOOD[0] | {"chosen": [{"role": "assistant"}]}, "must be a text"),
-        (GOOD[0] | {"chosen": "b"}, "the same text"),
+        ({"prompt": "a", "completion": "b", "label": True}, "unpaired preference"),
+        ({"chosen": "a", "rejected": "b"}, 'no "prompt"'),
+        ({"chosen": "aab", "rejected": "aaa"}, "line 1 has one"),
+        (GOOD[0] | {"prompt": [{"role": "User", "content": "a"}]}, "the role 'User'"),
+        ({"question": "b?", "chosen": "aab", "rejected": "aaa"}, 'If "question" holds it'),
+        ({"chosen": [{"from": "gpt", "value": "a"}], "rejected": "b"}, '{"role": "assistant"'),
+        (GOOD[0] | {"chosen": [{"role": "user", "content": "a"}], "prompt": None}, "of the assistant"),
+        (GOOD[0] | {"chosen": [{"role": "assistant", "content": "a"}]}, "no chat template"),
+        (GOOD[0] | {"images": ["a.png"]}, "an image"),
         (GOOD[0] | {"prompt": "\ud83d"}, "half of a character"),
         (GOOD[0] | {"prompt": "a" * 40}, "--max-length"),
     ],
 )
 def test_a_malformed_line_is_refused_with_its_number(refused, line, cause):
-    message = refused("train", "dpo", *LETTERS, "--max-length", 30, "--dataset", write([GOOD[0], "", line]))
+    train = ("train", "dpo", *LETTERS, "--no-chat", "--max-length", 30)
+    message = refused(*train, "--dataset", write([GOOD[0], "", line]))
     assert "line 3:" in message and cause in message

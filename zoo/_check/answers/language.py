@@ -128,7 +128,7 @@ def run_language_trial(algorithm: Algorithm, name: str, seed: int, given: dict[s
         if issubclass(algorithm.config_class, PreferenceConfig):
             path = Path(stack.enter_context(TemporaryDirectory()), "preferences.jsonl")
             write_preferences(path, settings["max_tokens"])
-            settings |= {"dataset": str(path), "held_out": 0.0}
+            settings |= {"dataset": str(path), "held_out": 0.0, "end_answers": False}
         trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))
         try:
