@@ -12,10 +12,11 @@ from PIL import Image
 
 from common._loading.description import Description
 from common._loading.environment import EnvFactory
+from common._runs.language import held_out_pairs
 from common._seeding import Stream, advance, derive, seeded_globals
 from common._training.agent import make_agent
 from common._training.evaluation import play
-from common.config import LanguageConfig, RunConfig
+from common.config import NO_TASK, LanguageConfig, PreferenceConfig, RunConfig
 from common.env import Env
 from common.env._probe import open_env
 from common.errors import UsageError
@@ -59,6 +60,13 @@ def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarra
 def print_completions(env: Env, trained: Any, episodes: int) -> None:
     """For the final evaluation's first prompts. Each text is quoted, so that all its characters show."""
     agents, seed = {"before:": make_agent(env.config, env), "after:": trained}, env.config.seed
+    if isinstance(env.config, PreferenceConfig) and env.config.env == NO_TASK:
+        prompts = dict.fromkeys(pair.prompt for pair in held_out_pairs(env.config, trained))
+        for prompt in list(prompts)[:episodes]:
+            print(repr(prompt))
+            for name, agent in agents.items():
+                print(f"  {name:<7} {agent.act(prompt)!r}")
+        return
     with seeded_globals(seed, Stream.FINAL):
         for episode in range(episodes):
             for number, (name, agent) in enumerate(agents.items()):

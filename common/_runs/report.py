@@ -7,6 +7,7 @@ from .._folder.record import clock_of
 from .._messages import command, warn
 from .._training.baseline import baseline_of, no_better_than_random
 from .._training.evaluation import standard_error
+from ..config import NO_TASK
 from .run import Run
 
 
@@ -24,6 +25,8 @@ def print_result(run: Run) -> None:
     )
     score = score_text(summary["eval_mean"], summary["eval_std"], config.eval_episodes, summary, last)
     preset = f"Preset: {run._record['env_preset'] or 'none'}\n" if "env_preset" in run._record else ""
+    if config.env == NO_TASK:
+        score = pairs_text(summary["eval_mean"], min(config.eval_episodes, summary["held_out_pairs"])) + last
     print(f"{preset}{score}")
     _print_comparisons(summary, config.eval_episodes)
     point_to_diagnosis(run, command("zoo", "diagnose", run.path))
@@ -32,7 +35,7 @@ def print_result(run: Run) -> None:
 
 def _print_comparisons(summary: dict[str, Any], episodes: int) -> None:
     before = {name.removeprefix("untrained_"): x for name, x in summary.items() if "untrained_" in name}
-    if before:
+    if before and summary["env"] != NO_TASK:
         text = score_text(before["mean"], before["std"], episodes, before)
         print(f"Before training, on the same problems:\n{textwrap.indent(text, '  ')}")
     if "held_out_pairs" in summary:
@@ -58,6 +61,10 @@ def warn_of_no_update(record: dict[str, Any], steps: int) -> None:
     if isinstance(starts := record.get("learning_starts"), int) and starts >= steps:
         advice = f"Updates begin at --learning-starts {starts}: lower that, or raise --steps."
     warn(f"The agent made no update in its {steps:,} steps, so it has learned nothing. {advice}")
+
+
+def pairs_text(mean: float, pairs: int) -> str:
+    return f"Score: {mean:.4g}, the share of {pairs:,} held-out pairs that it ranks as the file does"
 
 
 def score_text(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:

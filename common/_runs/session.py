@@ -18,7 +18,7 @@ from .._storage.files import load_tree, save_tree
 from .._storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from .._training.agent import model_of
 from .._training.baseline import random_play
-from .._training.evaluation import evaluate_agent, standard_error
+from .._training.evaluation import standard_error
 from .._training.interrupts import deferred_interrupts
 from .._training.live import Bar, Board
 from .._training.trainer import Episode, Trainer
@@ -164,7 +164,7 @@ class Session:
 
         env = trainer.eval_env
         results = [
-            evaluate_agent(
+            trainer.teacher.evaluate(
                 env, trainer.player.holding(model), config.eval_episodes, config.seed, Stream.FINAL
             )
             for model in ([kept] if kept_is_last else [kept, last])
@@ -177,7 +177,7 @@ class Session:
             "episodes": trainer.tally.episodes,
             "eval_mean": results[0].mean,
             "eval_std": results[0].std,
-            "eval_stderr": standard_error(results[0].std, config.eval_episodes),
+            "eval_stderr": standard_error(results[0].std, len(results[0].rewards)),
             "last_eval_mean": results[-1].mean,
             "train_seconds": round(trainer.seconds, 4),
         }

@@ -10,12 +10,12 @@ from .._plots.smoothing import moving_average
 from .._seeding import Stream, seeded_globals
 from .._settings.layers import resolve
 from .._training.agent import Agent, set_model
-from .._training.evaluation import evaluate_agent
 from .._training.trainer import Trainer
 from ..config import RunConfig
 from ..env import Env
 from ..env._probe import open_env
 from ..errors import UsageError
+from .language import final_evaluation
 from .teaching import describe, open_teacher
 
 
@@ -54,5 +54,5 @@ def train(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[
 
 def evaluate(config: RunConfig, env: Env, agent: Agent) -> tuple[list[float], list[float]]:
     """Plays `eval_episodes` without exploration, on seeds that training never sees."""
-    rewards = evaluate_agent(env, agent, config.eval_episodes, config.seed, Stream.FINAL).rewards
+    rewards = final_evaluation(config, env, agent).rewards
     return rewards.tolist(), moving_average(rewards).tolist()

@@ -10,13 +10,22 @@ from envs._errors import BadInput
 from envs._text import read_text
 
 from .._data.metadata import find_dataset
+from .._data.preferences import holds_conversations
 from .._loading.algorithm import Algorithm
 from .._loading.description import Description, with_stored_files
 from .._loading.environment import EnvFactory, env_name
 from .._loading.packages import package_settings
 from .._messages import did_you_mean
 from .._storage.records import MAX_CONFIG_BYTES, open_record, read_json
-from ..config import TINY_MODEL, DataConfig, ExpertConfig, LanguageConfig, PreferenceConfig, RunConfig
+from ..config import (
+    NO_TASK,
+    TINY_MODEL,
+    DataConfig,
+    ExpertConfig,
+    LanguageConfig,
+    PreferenceConfig,
+    RunConfig,
+)
 from ..config._values import bare_type, convert, field_types
 from ..errors import UsageError
 from .missions import refuse_varying_mission
@@ -55,6 +64,10 @@ def resolve(
     chosen = with_places(algorithm, _merge([from_file, given]))
     if issubclass(algorithm.config_class, ExpertConfig):
         chosen |= source_environment(chosen, factory)
+    if issubclass(algorithm.config_class, PreferenceConfig) and chosen.get("dataset"):
+        chosen = {"env": NO_TASK, "chat": holds_conversations(chosen["dataset"])} | chosen
+    elif chosen.get("env") == NO_TASK:
+        raise UsageError(f"{NO_TASK} is only for a run on a file of preferences: dpo with --dataset.")
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
     preprocessing = package_settings(chosen)

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._seeding import Stream, advance, derive, seeded_globals
+from ..config import NO_TASK
 from ..env import Env
 from ..env._masks import sample_legal
 from ..masks import Mask
@@ -71,8 +72,11 @@ def no_better_than_random(summary: Mapping[str, Any], record: Mapping[str, Any])
     kind = "untrained" if "untrained_mean" in summary else "random"
     if f"{kind}_mean" not in summary or is_solved(summary["eval_mean"], record):
         return False
+    episodes = record["eval_episodes"]
+    if record.get("env") == NO_TASK:
+        episodes = min(episodes, summary["held_out_pairs"])
     error = math.hypot(
         summary[f"{kind}_std"] / math.sqrt(summary.get("random_episodes", record["eval_episodes"])),
-        summary["eval_std"] / math.sqrt(record["eval_episodes"]),
+        summary["eval_std"] / math.sqrt(episodes),
     )
     return summary["eval_mean"] <= summary[f"{kind}_mean"] + error

@@ -20,7 +20,7 @@ from ..env._tracker import Tally
 from ..errors import RunError
 from ..progress import Progress
 from .agent import check_model, model_of
-from .evaluation import evaluate_agent
+from .evaluation import Evaluation, evaluate_agent
 from .monitor import Monitor
 from .player import Player
 
@@ -36,6 +36,7 @@ class Teacher(NamedTuple):
 
     given: Any = None  # The data, the expert or the game that the algorithm's loop gets.
     record: dict[str, Any] | None = None  # What config.json says of it.
+    evaluate: Callable[..., Evaluation] = evaluate_agent  # How the run is scored.
 
 
 NO_TEACHER = Teacher()
@@ -172,7 +173,9 @@ class Trainer:
         check_model(self.agent, self.tally.steps)
         model = model_of(self.agent)
         agent = self.player.holding(model, Stream.INTERIM)
-        result = evaluate_agent(self.eval_env, agent, config.interim_episodes, config.seed, Stream.INTERIM)
+        result = self.teacher.evaluate(
+            self.eval_env, agent, config.interim_episodes, config.seed, Stream.INTERIM
+        )
         if config.keep == "best":
             if all(result.mean >= earlier["mean"] for earlier in self.evaluations):
                 self.best = model

@@ -104,6 +104,7 @@ class DataConfig(ExpertConfig):
 
 
 TINY_MODEL = "tiny"
+NO_TASK = "zoo/Preferences-v0"  # The environment of a run that has only a file of preferences.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +117,7 @@ class LanguageConfig(RunConfig):
     max_tokens: Count = 16  # the most tokens of a completion
     one_line: bool = False  # a line break ends a completion
     chat: bool = False  # put each prompt into the model's chat template, as the user's turn
+    joint_tokens: bool = True  # tokenise and decode a completion together with its prompt, as TRL does
     eval_episodes: _Episodes = 200  # length of the final evaluation
     interim_episodes: _Episodes = 32  # length of each evaluation during training
 
@@ -127,6 +129,7 @@ class PreferenceConfig(LanguageConfig, UpdateConfig):
     eval_every: _AnyWhole | None = None  # updates between evaluations; 0: none; unset: ten a run
     dataset: str = ""  # a JSON Lines file with prompt, chosen and rejected; unset: pairs from the reward
     max_length: Count = 256  # the most tokens of a prompt and its answer in that file
+    end_answers: bool = True  # end each answer of that file; off: not those at which sampling would stop
     pairs: Count = 320  # without --dataset: pairs to make
     candidates: Count = 8  # without --dataset: completions of a prompt, whose best and worst are a pair
     held_out: Fraction = 0.25  # share of the prompts whose pairs are kept out of training

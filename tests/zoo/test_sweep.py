@@ -268,7 +268,7 @@ def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster)
         assert outcome(path) == alone(path, "mine", env="maze.py:Maze")
         assert (path / "code/from-step-0/agent.py.txt").read_bytes() == Path("mine/agent.py").read_bytes()
     run = zoo.load(finished()[0], algo="mine", env="maze.py:Maze")
-    assert (run.summary["env"], run.config.env_args["bonus"]) == ("maze.py:Maze", "bonus.txt")
+    assert (run.summary["env"], run._record["env_args"]["bonus"]) == ("maze.py:Maze", "bonus.txt")
     assert [row.runs for row in zoo.compare(["out", "outputs"]).rows] == [4]
 
     # Ctrl-C frees the worker that is left: a later sweep would otherwise wait behind this one's endless run.

@@ -15,14 +15,16 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
-    from common._runs.report import score_text
+    from common._runs.language import final_evaluation
+    from common._runs.report import pairs_text, score_text
     from common._runs.stored import open_run
-    from common._seeding import Stream
-    from common._training.evaluation import evaluate_agent
+    from common.config import NO_TASK
 
     stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
     config = stored.config
     with closing(stored.open_env()) as env:
-        result = evaluate_agent(env, stored.agent(env), config.eval_episodes, config.seed, Stream.FINAL)
+        result = final_evaluation(config, env, stored.agent(env))
     print(f"{stored.record['algo']} on {config.env}, evaluation seed {config.seed}")
+    if config.env == NO_TASK:
+        return print(pairs_text(result.mean, len(result.rewards)))
     print(score_text(result.mean, result.std, config.eval_episodes, result.measures))

@@ -30,7 +30,7 @@ def pixels(*shape):
 
 def encoder_of(space):
     space.seed(0)
-    return image_encoder(space, pytest.fail)
+    return observation_encoder(space, pytest.fail, images=True, floats=False)
 
 
 @pytest.mark.parametrize(

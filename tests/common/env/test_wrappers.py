@@ -118,7 +118,7 @@ def test_a_worker_on_another_computer_gets_the_wrappers_files(scale):
     worker.train(remote._unpack(job, Path("far").resolve()), Path("run"), lambda _: None)
     files = remote._pack(job, RunFolder("run"))
     assert json.loads(files["results/summary.json"])["eval_mean"] == 3 * 5 * 10
-    assert json.loads(files["config.json"])["wrapper"] == settings["wrapper"]
+    assert list(job.origin["wrapper"]) == settings["wrapper"]
 
 
 def test_vary_does_not_split_a_wrapper_at_its_commas(refused):

@@ -9,7 +9,8 @@ import pytest
 
 import zoo
 from benchmarks.reference import LONG_RESULTS, RESULTS
-from common._folder.record import processor
+from common._folder.computer import processor
+from common._folder.record import in_effect
 from common._folder.run_folder import RunFolder
 from common._folder.tables import read_rows
 from common._loading.algorithm import find_algorithm
@@ -66,7 +67,8 @@ def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     folder = RunFolder(runs.folder / "seed1")
     record = folder.read_record()
     today = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
-    today.pop("revision", None)  # A run fills it in.
+    for name_ in ("revision", *in_effect(record)):  # A run fills the first in.
+        today.pop(name_, None)
     assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
     algorithm = find_algorithm(runs.algo)
     assert record["code_hash"] == algorithm.code_hash, (
