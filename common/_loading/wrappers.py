@@ -33,7 +33,7 @@ def wrap(env: gym.Env, wrappers: Sequence[str]) -> gym.Env:
         except TypeError as error:
             takes = ", ".join(list(signature.parameters)[1:]) or "none"
             raise UsageError(f"Wrong arguments for --wrapper {spec}: {error}. It takes: {takes}.") from None
-        call.arguments = as_declared(wrapper, call.arguments)  # type: ignore[assignment]
+        call.arguments = as_declared(wrapper, call.arguments)
         try:
             env = wrapper(*call.args, **call.kwargs)
         except Exception as error:

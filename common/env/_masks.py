@@ -97,7 +97,7 @@ class _MaskSpy(gym.Wrapper):
 def _spy_in(raw: gym.Env) -> _MaskSpy | None:
     for layer in reversed(list(layers(raw))):
         inside, outside = layer.env.observation_space, layer.observation_space
-        if has_mask_part(inside) and not (has_mask_part(outside) and outside[MASK_KEY] == inside[MASK_KEY]):  # type: ignore[index]
+        if has_mask_part(inside) and not (has_mask_part(outside) and outside[MASK_KEY] == inside[MASK_KEY]):
             layer.env = _MaskSpy(layer.env)
             return layer.env
     return None

@@ -41,7 +41,7 @@ def joined(state: Any) -> Any:
 
 def with_success(info: dict) -> dict:
     """Gymnasium-Robotics' mazes say `success` where its arms and Stable-Baselines3 say `is_success`."""
-    success = info.get("success")
+    success: Any = info.get("success")
     return {"is_success": success} | info if np.ndim(success) == 0 and success in (0, 1) else info
 
 
