@@ -14,14 +14,14 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import numpy as np
 
-from common._loading.algorithm import Algorithm, bundled_names, find_algorithm, load_algorithm
-from common._loading.source import digest
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import resolve
 from common.config import RunConfig
 from common.config._values import field_types
 from common.env._masks import call_with_mask
+from common.runner.loading.algorithm import Algorithm, bundled_names, find_algorithm, load_algorithm
+from common.runner.loading.source import digest
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import resolve
 from zoo._check.examination import Examination
 from zoo._check.tracing import numbers
 

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 from statistics import median
 
-from common._folder.run_folder import RunFolder
+from common.runner.folder.run_folder import RunFolder
 
 from .measuring import CHECKOUT, ZOO, command, ratios, spread
 

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import zoo
-from common._folder.run_folder import RunFolder
 from common.errors import ZooWarning
+from common.runner.folder.run_folder import RunFolder
 from zoo._diagnose.curves import Point
 from zoo._diagnose.report import Finding
 
@@ -68,7 +68,7 @@ def main() -> None:
     options = parser.parse_args()
     out = options.out / options.which
     cases = HELD_OUT if options.which == "held_out" else DEVELOPMENT
-    with mock.patch("common._plots.painter.Painter.draw"):  # Nobody looks at the pictures.
+    with mock.patch("common.runner.plots.painter.Painter.draw"):  # Nobody looks at the pictures.
         outcomes = [examine(case, out / str(n), options.no_advice) for n, case in enumerate(cases)]
     helped = [each.helped for each in outcomes if each.helped is not None]
     print(f"The right finding comes first for {sum(each.right for each in outcomes)} of {len(outcomes)}.")

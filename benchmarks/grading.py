@@ -8,7 +8,7 @@ from argparse import Namespace
 from collections import Counter
 from pathlib import Path
 
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from zoo._new import copy_algorithm
 
 from .measuring import ZOO, command

@@ -10,9 +10,9 @@ from typing import Any
 from unittest import mock
 
 import zoo
-from common._loading.algorithm import find_algorithm
-from common._runs import session
-from common._training.monitor import Monitor
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.runs import session
+from common.runner.training.monitor import Monitor
 
 from .measuring import spread
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from common._folder.run_folder import RunFolder
-from common._runs.stored import open_run
 from common._seeding import Stream
-from common._training.evaluation import evaluate_agent
 from common.env import Env
+from common.runner.folder.run_folder import RunFolder
+from common.runner.runs.stored import open_run
+from common.runner.training.evaluation import evaluate_agent
 from zoo._results.statistics import interval, iqm
 
 EPISODES = 500

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from common._loading.algorithm import Algorithm, bundled_by_family, find_algorithm
+from common.runner.loading.algorithm import Algorithm, bundled_by_family, find_algorithm
 
 ROOT = Path(__file__).parents[1]
 _CLASSICS = ("q_learning", "monte_carlo", "dqn", "hierarchical_dqn", "policy_gradient", "ppo", "td3")

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 import zoo
-from common._folder.run_folder import RunFolder, env_folder_name
-from common._loading.algorithm import bundled_names, find_algorithm
-from common._plots.figures import COLOURS, Picture, new_figure, style
+from common.runner.folder.run_folder import RunFolder, env_folder_name
+from common.runner.loading.algorithm import bundled_names, find_algorithm
+from common.runner.plots.figures import COLOURS, Picture, new_figure, style
 from zoo._reproduce import FIGURES
 from zoo._results.reference import ROOT, pack, unpack_episodes
 

@@ -7,7 +7,7 @@ import tracemalloc
 from argparse import Namespace
 from pathlib import Path
 
-from common._loading.algorithm import bundled_names
+from common.runner.loading.algorithm import bundled_names
 
 from .measuring import ZOO, command, ratios, spread
 

@@ -5,8 +5,8 @@ import time
 from argparse import Namespace
 from pathlib import Path
 
-from common._folder.run_folder import RunFolder
-from common._runs.steps import make_config
+from common.runner.folder.run_folder import RunFolder
+from common.runner.runs.steps import make_config
 
 from .measuring import ZOO, command, on_one_core, ratios, run_peer, spread
 from .peer_settings import TUNED

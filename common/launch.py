@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from ._messages import exit_status
-from ._process import claim_process
-from ._runs.command_line import train_from_words
+from .runner.process import claim_process
+from .runner.runs.command_line import train_from_words
 
 
 def launch(main_file: str) -> NoReturn:

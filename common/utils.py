@@ -1,10 +1,10 @@
 """A run as a short script: the plain steps, and saving and drawing their results."""
 
-from ._folder.rewards import make_dir, save_results
-from ._plots.curves import plot_losses, plot_rewards
-from ._plots.smoothing import moving_average
-from ._runs.steps import evaluate, make_config, make_env, train
-from ._training.agent import load_agent, make_agent, save_agent
+from .runner.folder.rewards import make_dir, save_results
+from .runner.plots.curves import plot_losses, plot_rewards
+from .runner.plots.smoothing import moving_average
+from .runner.runs.steps import evaluate, make_config, make_env, train
+from .runner.training.agent import load_agent, make_agent, save_agent
 
 __all__ = [
     "evaluate",

@@ -27,8 +27,8 @@ def in_empty_folder(tmp_path, monkeypatch, request):
     if not any(map(request.node.get_closest_marker, ("model", "notebooks", "verify"))):
         monkeypatch.setattr("envs._pretrained._download", _no_download)
     if "pictures" not in request.fixturenames:
-        monkeypatch.setattr("common._plots.painter.Painter.draw", lambda *arguments: None)
-        monkeypatch.setattr("common._plots.painter._start", lambda: None)
+        monkeypatch.setattr("common.runner.plots.painter.Painter.draw", lambda *arguments: None)
+        monkeypatch.setattr("common.runner.plots.painter._start", lambda: None)
 
 
 @pytest.fixture

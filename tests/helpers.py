@@ -10,10 +10,10 @@ import psutil
 import pytest
 
 import zoo
-from common._folder.run_folder import RunFolder
-from common._loading.algorithm import bundled_names, find_algorithm
-from common._storage.files import load_tree
 from common.config._values import field_types
+from common.runner.folder.run_folder import RunFolder
+from common.runner.loading.algorithm import bundled_names, find_algorithm
+from common.runner.storage.files import load_tree
 
 ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"

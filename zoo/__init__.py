@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from common._runs.run import Run
-    from common._runs.stored import load
     from common.errors import RunError, UsageError
+    from common.runner.runs.run import Run
+    from common.runner.runs.stored import load
 
     from ._check import check
     from ._compare import Comparison, compare
@@ -34,13 +34,13 @@ __all__ = [
 _HOMES = {
     "Comparison": "zoo._compare",
     "Diagnosis": "zoo._diagnose",
-    "Run": "common._runs.run",
+    "Run": "common.runner.runs.run",
     "RunError": "common.errors",
     "UsageError": "common.errors",
     "check": "zoo._check",
     "compare": "zoo._compare",
     "diagnose": "zoo._diagnose",
-    "load": "common._runs.stored",
+    "load": "common.runner.runs.stored",
     "save_dataset": "zoo._record",
     "train": "zoo._train",
 }

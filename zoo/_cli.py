@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from types import ModuleType
 
 from common._messages import did_you_mean, exit_status
-from common._process import claim_process
-from common._settings.flags import Parser
 from common.errors import UsageError
+from common.runner.process import claim_process
+from common.runner.settings.flags import Parser
 
 from . import _commands
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from common._runs.run import Run
 from common.errors import UsageError
+from common.runner.runs.run import Run
 from envs.games import Game, GameEnv, Position, move_limit
 from envs.games.env import show
 

@@ -8,22 +8,22 @@ from typing import Any
 
 import numpy as np
 
-from common._data.episodes import Episode, as_data, from_rows
-from common._data.experts import BY_NAME
-from common._data.minari_files import require_minari, write_dataset
-from common._data.recording import Recorder
-from common._folder.run_folder import check_unused
-from common._loading.algorithm import BUNDLED, find_algorithm
-from common._loading.description import Description
-from common._runs.experts import policy_of
-from common._runs.stored import as_run, open_run
-from common._runs.teaching import counted, refuse_statistics
-from common._settings.layers import resolve
-from common._settings.sources import in_own_units
-from common._training.interrupts import deferred_interrupts
 from common.env import Env
-from common.env._probe import open_env
 from common.errors import UsageError
+from common.runner.data.episodes import Episode, as_data, from_rows
+from common.runner.data.experts import BY_NAME
+from common.runner.data.minari_files import require_minari, write_dataset
+from common.runner.data.recording import Recorder
+from common.runner.folder.run_folder import check_unused
+from common.runner.loading.algorithm import BUNDLED, find_algorithm
+from common.runner.loading.description import Description
+from common.runner.opening import open_env
+from common.runner.runs.experts import policy_of
+from common.runner.runs.stored import as_run, open_run
+from common.runner.runs.teaching import counted, refuse_statistics
+from common.runner.settings.layers import resolve
+from common.runner.settings.sources import in_own_units
+from common.runner.training.interrupts import deferred_interrupts
 
 
 def record(

@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import find_algorithm
-from common._runs.report import point_to_diagnosis
-from common._runs.run import Run
-from common._runs.runner import start
-from common._runs.session import Display
-from common._settings.layers import resolve
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.runs.report import point_to_diagnosis
+from common.runner.runs.run import Run
+from common.runner.runs.runner import start
+from common.runner.runs.session import Display
+from common.runner.settings.layers import resolve
 
 
 def train(

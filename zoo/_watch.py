@@ -10,16 +10,16 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from common._loading.description import Description
-from common._loading.environment import EnvFactory
-from common._runs.language import held_out_pairs
 from common._seeding import Stream, advance, derive, seeded_globals
-from common._training.agent import make_agent
-from common._training.evaluation import play
 from common.config import NO_TASK, LanguageConfig, PreferenceConfig, RunConfig
 from common.env import Env
-from common.env._probe import open_env
 from common.errors import UsageError
+from common.runner.loading.description import Description
+from common.runner.loading.environment import EnvFactory
+from common.runner.opening import open_env
+from common.runner.runs.language import held_out_pairs
+from common.runner.training.agent import make_agent
+from common.runner.training.evaluation import play
 
 _MOST_FRAMES = 500  # A longer show keeps every second frame, then every fourth, and so on.
 _LONGEST_SIDE = 640

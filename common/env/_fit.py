@@ -10,10 +10,10 @@ from gymnasium import Env, spaces
 from envs._errors import NotMarkov
 from envs.games import GameEnv
 
-from .._loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from .._messages import command
 from ..config import RunConfig, Spaces
 from ..errors import UsageError
+from ..runner.loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from ._actions import Decoder, action_decoder
 from ._goals import require_goals
 from ._images import observation_encoder

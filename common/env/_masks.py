@@ -10,10 +10,10 @@ import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from .._loading.algorithm import algorithm_of
-from .._loading.wrappers import layers
 from ..config import RunConfig
 from ..masks import Mask
+from ..runner.loading.algorithm import algorithm_of
+from ..runner.loading.wrappers import layers
 
 MASK_KEY = "action_mask"
 

@@ -11,14 +11,14 @@ import numpy as np
 from envs._errors import SimError
 from envs.games import Game
 
-from .._loading.description import Description
-from .._loading.environment import PORTING
-from .._loading.time_limit import lift_time_limits
-from .._loading.wrappers import layers
 from .._seeding import Stream, derive, seeded_globals
 from ..config import RunConfig
 from ..errors import RunError, UsageError
 from ..masks import Mask
+from ..runner.loading.description import Description
+from ..runner.loading.environment import PORTING
+from ..runner.loading.time_limit import lift_time_limits
+from ..runner.loading.wrappers import layers
 from ._goals import Goals
 from ._tracker import DEFAULT_TIME_LIMIT, Tracker
 

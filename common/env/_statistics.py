@@ -15,9 +15,9 @@ import numpy as np
 from envs._world import State, world_of
 from envs.adapters import SignOfReward
 
-from .._loading.wrappers import layers
 from .._messages import warn
 from ..errors import UsageError
+from ..runner.loading.wrappers import layers
 
 Values = dict[str, dict[str, Any]]  # The mean, var and count of each running statistic.
 _MOMENTS = ("mean", "var", "count")

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import zoo
-from common._training.trainer import Trainer
+from common.runner.training.trainer import Trainer
 from tests.helpers import DEEP_CONTINUOUS, DEEP_DISCRETE, PARALLEL, WITH_TORCH, having, outcome, quick
 
 pytestmark = pytest.mark.gpu

@@ -17,9 +17,9 @@ from algos.grpo.agent import (
     padding_mask,
     prompt_mask,
 )
-from common._loading.algorithm import find_algorithm
 from common.data import Pair
 from common.language._base import tiny_model
+from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_agent, make_config, make_env
 from zoo._check.answers.language import group_fixed_point, optimum, run_language_trial
 

@@ -7,8 +7,8 @@ import pytest
 
 import zoo
 from benchmarks.reference import RESULTS
-from common._folder.run_folder import RunFolder, env_folder_name
-from common._loading.algorithm import find_algorithm
+from common.runner.folder.run_folder import RunFolder, env_folder_name
+from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_config
 from tests.helpers import ALGOS, LANGUAGE, ROOT, having, quick
 from zoo._results.reference import ROOT as REFERENCE

@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import zoo
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import (
     DEEP_DISCRETE,
     DISCOUNTING,

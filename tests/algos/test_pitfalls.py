@@ -11,7 +11,7 @@ from pytest import approx
 import zoo
 from algos.dqn.agent import DuelingNetwork
 from algos.monte_carlo.agent import epsilon_greedy_value
-from common._folder.run_folder import RunFolder
+from common.runner.folder.run_folder import RunFolder
 from common.utils import make_agent, make_config, make_env, train
 from tests.helpers import ROOT, quick
 

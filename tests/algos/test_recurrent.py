@@ -12,10 +12,10 @@ from torch.testing import assert_close
 from algos.a2c.agent import n_step_returns, policy_loss
 from algos.savn.agent import Episodes, Player, discounted_returns, inner_step
 from common import utils
-from common._training.agent import model_of
 from common.env import Copies, stack
 from common.policies import sample_categorical
 from common.recurrent import ActorCritic, model_forward
+from common.runner.training.agent import model_of
 from tests.helpers import plain, small
 
 STEPS, BATCH = 7, 3

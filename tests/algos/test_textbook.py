@@ -18,7 +18,7 @@ from algos.n_step_sarsa.agent import n_step_return
 from algos.off_policy_monte_carlo import agent as off_policy
 from algos.policy_iteration.agent import improve_policy
 from algos.sarsa_lambda import agent as traces
-from common._training.trainer import Trainer
+from common.runner.training.trainer import Trainer
 from common.tiles import MOST_TILES
 from common.utils import make_agent, make_config, make_env, train
 from tests.blackjack import expected_return

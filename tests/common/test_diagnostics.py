@@ -13,14 +13,14 @@ from gymnasium import spaces
 
 import zoo
 from common import utils
-from common._loading.algorithm import find_algorithm
-from common._plots import diagnostics as picture
-from common._training.agent import model_of
-from common._training.baseline import no_better_than_random
-from common._training.monitor import Monitor
-from common._training.values import seen_returns, value_measures
 from common.diagnostics import explained_variance, policy_change
 from common.optim import Adam
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.plots import diagnostics as picture
+from common.runner.training.agent import model_of
+from common.runner.training.baseline import no_better_than_random
+from common.runner.training.monitor import Monitor
+from common.runner.training.values import seen_returns, value_measures
 from tests.helpers import DEEP, DISCOUNTING, ENVS, has_field, plain, quick
 from tests.user_envs import Counting, Spaced, Walk
 

@@ -14,11 +14,11 @@ import torch
 from pytest import approx
 
 import zoo
-from common._data.preferences import read_pairs
-from common._storage.files import load_tree
 from common.errors import ZooWarning
 from common.language import LanguageModel
 from common.language._base import tiny_model
+from common.runner.data.preferences import read_pairs
+from common.runner.storage.files import load_tree
 from common.utils import make_config
 from tests.helpers import ROOT, ZOO, outcome, quick, run_process
 from zoo._check.answers.language import completions, probabilities

@@ -12,9 +12,9 @@ import torch
 from pytest import approx
 
 import zoo
-from common._runs.preferences import from_file
 from common.errors import UsageError, ZooWarning
 from common.language import LanguageModel
+from common.runner.runs.preferences import from_file
 from common.utils import make_config
 from tests.helpers import ROOT
 

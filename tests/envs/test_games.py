@@ -10,7 +10,7 @@ from PIL import Image
 
 import zoo
 from common import utils
-from common._loading.packages import register_package
+from common.runner.loading.packages import register_package
 from tests.helpers import outcome, quick
 
 pytestmark = pytest.mark.filterwarnings("error::common.errors.ZooWarning")

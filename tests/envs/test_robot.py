@@ -19,8 +19,8 @@ from gymnasium.utils.env_checker import check_env
 from pytest import approx
 
 import zoo
-from common._folder.run_folder import RunFolder
-from common._storage.files import load_tree
+from common.runner.folder.run_folder import RunFolder
+from common.runner.storage.files import load_tree
 from envs._errors import BadInput, SimError
 from envs.robot import ScriptedStacker, make_batched_stack_threecube_env, single_action_space
 from envs.robot.batched import OneSimulator

@@ -314,7 +314,7 @@ def test_a_wrong_setting_is_refused(refused, argument, message):
 
 
 def test_the_docs_own_simulator_trains(cli, monkeypatch):
-    monkeypatch.setattr("common._training.baseline._MOST_EPISODES", 1)  # Each starts a new process.
+    monkeypatch.setattr("common.runner.training.baseline._MOST_EPISODES", 1)  # Each starts a new process.
     page = (ROOT / "docs" / "simulator.md").read_text()
     for name, code in re.findall(r"```python\n# (\S+)\n(.*?)```", page, re.DOTALL):
         Path(name).write_text(code)

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 import zoo
-from common._folder.run_folder import RunFolder
-from common._loading.algorithm import find_algorithm
 from common.config._values import field_types
+from common.runner.folder.run_folder import RunFolder
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import RELEASES, ROOT
 
 STORED_RUNS = sorted(ROOT.glob("tests/fixtures/format*/*"))

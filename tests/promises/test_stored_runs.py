@@ -15,10 +15,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zoo
-from common._storage.files import FORMAT, load_tree, save_tree
-from common._storage.history import RENAMED
-from common._storage.snapshot import restore, snapshot
 from common.errors import ZooWarning
+from common.runner.storage.files import FORMAT, load_tree, save_tree
+from common.runner.storage.history import RENAMED
+from common.runner.storage.snapshot import restore, snapshot
 from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit, edit_json, quick
 from tests.user_envs import Lamp, Spot
 

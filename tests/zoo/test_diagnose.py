@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 import zoo
-from common._folder.episodes import EPISODE_COLUMNS
-from common._folder.run_folder import RunFolder
-from common._folder.tables import EVALUATION_COLUMNS, write_table
 from common.errors import ZooWarning
+from common.runner.folder.episodes import EPISODE_COLUMNS
+from common.runner.folder.run_folder import RunFolder
+from common.runner.folder.tables import EVALUATION_COLUMNS, write_table
 from tests.helpers import ENVS, RELEASES, ROOT, as_flags, edit, files_of, quick, small
 from tests.user_envs import Walk
 from zoo._diagnose.report import TITLES

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from common._loading.algorithm import find_algorithm
 from common.errors import UsageError
+from common.runner.loading.algorithm import find_algorithm
 from zoo._grade.hand_ins import find_homework, hand_ins
 
 ORIGINALS = find_algorithm("q_learning").sources

@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import zoo
-from common._loading.algorithm import find_algorithm
-from common._loading.functions import functions_of
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.loading.functions import functions_of
 from tests.helpers import ALGOS, ROOT, ZOO, alive, edit, files_of, quick, started, wait_for
 from zoo._check.homework import blanked, chosen_functions
 from zoo._check.marks import Marker
@@ -73,7 +73,7 @@ def test_a_blank_keeps_each_signature_and_docstring_and_nothing_of_the_body(algo
 @pytest.mark.verify
 @pytest.mark.parametrize("algo", ALGOS)
 def test_each_equation_of_each_algorithm_is_run_and_marked(algo):
-    from common._loading.algorithm import load_algorithm
+    from common.runner.loading.algorithm import load_algorithm
 
     parent = find_algorithm(algo)
     names = chosen_functions(parent, ["equations", "loop"])

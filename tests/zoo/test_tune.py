@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import zoo
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from zoo._tune import verdict
 from zoo._tune.best import save_best
 from zoo._tune.ranges import read_ranges

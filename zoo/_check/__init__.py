@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import find_algorithm
 from common.config import Whole
 from common.config._values import convert
+from common.runner.loading.algorithm import find_algorithm
 
 from .examination import Examination
 from .report import CheckReport

@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import BUNDLED, Algorithm, find_algorithm
 from common._messages import command, did_you_mean
-from common._settings.layers import checked, resolve
 from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
+from common.runner.loading.algorithm import BUNDLED, Algorithm, find_algorithm
+from common.runner.settings.layers import checked, resolve
 
 from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose

@@ -4,10 +4,10 @@ import ast
 from collections.abc import Sequence
 from importlib.util import decode_source
 
-from common._loading.algorithm import Algorithm, load_algorithm
-from common._loading.functions import BLANK, Function, functions_of
 from common._messages import did_you_mean
 from common.errors import UsageError
+from common.runner.loading.algorithm import Algorithm, load_algorithm
+from common.runner.loading.functions import BLANK, Function, functions_of
 
 _LOOPS = ("train_episode", "train_rollout", "train_update")
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from common._loading.algorithm import Algorithm
-from common._loading.functions import functions_of
 from common._messages import command
+from common.runner.loading.algorithm import Algorithm
+from common.runner.loading.functions import functions_of
 
 from .marks import Mark, Marker
 from .report import CheckReport, Outcome, Page

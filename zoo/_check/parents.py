@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm, load_algorithm
 from common._messages import did_you_mean
-from common._settings.layers import read_json
 from common.config import RunConfig
 from common.config._values import field_types
 from common.errors import UsageError
+from common.runner.loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm, load_algorithm
+from common.runner.settings.layers import read_json
 
 RECORD = "parent.json"
 _RELEASES = Path(__file__).parent / "releases"  # For each release: algorithm, file name, text.

@@ -13,14 +13,14 @@ from typing import Any
 
 import numpy as np
 
-from common._loading.algorithm import Algorithm
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import resolve
-from common._storage.snapshot import restore_attributes, snapshot_attributes
 from common.config._values import field_types
 from common.env._masks import call_with_mask
 from common.errors import UsageError
+from common.runner.loading.algorithm import Algorithm
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import resolve
+from common.runner.storage.snapshot import restore_attributes, snapshot_attributes
 
 from .gradients import GradientWatch
 from .probe import TIME_LIMIT, Probe, Step, legal_in

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from common._folder.run_folder import RunFolder, env_folder_name
-from common._loading.algorithm import Algorithm
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import resolve
 from common.errors import RunError, UsageError
+from common.runner.folder.run_folder import RunFolder, env_folder_name
+from common.runner.loading.algorithm import Algorithm
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import resolve
 
 from .._results.reference import ROOT, unpack_episodes
 

@@ -4,11 +4,11 @@ import re
 import time
 from typing import Any
 
-from common._process import usable_cores
-from common._settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
 from common.config import Count
 from common.config._values import convert
 from common.errors import UsageError
+from common.runner.process import usable_cores
+from common.runner.settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
 
 
 def add_run_flags(parser: Parser, optional: bool = False) -> None:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from common._settings.flags import Parser
+from common.runner.settings.flags import Parser
 
 from ._shared import timestamp
 

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from common._settings.flags import Parser, read_env_args
+from common.runner.settings.flags import Parser, read_env_args
 
 from ._shared import add_play_flags, add_run_flags
 
@@ -15,10 +15,10 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
-    from common._runs.language import final_evaluation
-    from common._runs.report import pairs_text, score_text
-    from common._runs.stored import open_run
     from common.config import NO_TASK
+    from common.runner.runs.language import final_evaluation
+    from common.runner.runs.report import pairs_text, score_text
+    from common.runner.runs.stored import open_run
 
     stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
     config = stored.config

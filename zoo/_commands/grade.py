@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from common._process import usable_cores
-from common._settings.flags import Parser
 from common.config import Count, Positive, Whole
 from common.config._values import convert
+from common.runner.process import usable_cores
+from common.runner.settings.flags import Parser
 
 
 def add_flags(parser: Parser) -> None:

@@ -1,8 +1,8 @@
 """Shows the algorithms and the bundled environments."""
 
-from common._loading.algorithm import Algorithm, bundled_by_family
 from common._messages import table_lines
-from common._settings.flags import Parser
+from common.runner.loading.algorithm import Algorithm, bundled_by_family
+from common.runner.settings.flags import Parser
 
 _OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any"}
 _ACTIONS = {"continuous": "bounded Box", "unbounded": "any Box"}

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from common._loading.algorithm import find_algorithm
-from common._settings.flags import Parser
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.settings.flags import Parser
 
 
 def add_flags(parser: Parser) -> None:

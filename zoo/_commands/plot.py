@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from common._settings.flags import Parser
 from common.errors import UsageError
+from common.runner.settings.flags import Parser
 
 from ._shared import add_run_flags
 
@@ -15,12 +15,12 @@ def add_flags(parser: Parser) -> None:
 def run(run: str, algo: str | None, **overrides: Any) -> None:
     from contextlib import closing
 
-    from common._folder.episodes import read_episodes
-    from common._folder.rewards import read_rewards
-    from common._folder.tables import read_rows
-    from common._plots.painter import Painter
-    from common._runs.results import Results
-    from common._runs.stored import open_run
+    from common.runner.folder.episodes import read_episodes
+    from common.runner.folder.rewards import read_rewards
+    from common.runner.folder.tables import read_rows
+    from common.runner.plots.painter import Painter
+    from common.runner.runs.results import Results
+    from common.runner.runs.stored import open_run
 
     stored = open_run(run, "plot", algo, **overrides)
     folder = stored.folder

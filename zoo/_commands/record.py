@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from common._settings.flags import Parser, add_wrapper_flag, read_env_args
 from common.config import Count, NonNegative
 from common.config._values import convert
+from common.runner.settings.flags import Parser, add_wrapper_flag, read_env_args
 
 from ._shared import add_play_flags
 

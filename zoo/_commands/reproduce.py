@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common._settings.flags import Parser
+from common.runner.settings.flags import Parser
 
 
 def add_flags(parser: Parser) -> None:

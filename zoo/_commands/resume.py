@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from common._settings.flags import Parser, add_display_flags
 from common.config import Count
 from common.config._values import convert
 from common.errors import UsageError
+from common.runner.settings.flags import Parser, add_display_flags
 
 from ._shared import add_run_flags
 
@@ -22,11 +22,11 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, quiet: bool, tensorboard: bool, **overrides: Any) -> None:
-    from common._loading.algorithm import algorithm_of
-    from common._runs.report import print_result
-    from common._runs.runner import resume
-    from common._runs.session import Display
-    from common._runs.stored import open_run
+    from common.runner.loading.algorithm import algorithm_of
+    from common.runner.runs.report import print_result
+    from common.runner.runs.runner import resume
+    from common.runner.runs.session import Display
+    from common.runner.runs.stored import open_run
 
     budgets = {name: convert(name, Count | None, overrides.pop(name)) for name in ("steps", "updates")}
     stored = open_run(run, "resume", algo, **overrides)

@@ -5,11 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from common._loading.source import digest
-from common._settings.flags import Parser
 from common.config import Count, Whole
 from common.config._values import convert
 from common.errors import UsageError
+from common.runner.loading.source import digest
+from common.runner.settings.flags import Parser
 
 from . import compare
 from ._shared import add_many_runs_flags, read_many_runs_flags
@@ -42,7 +42,7 @@ def run(
     quiet: bool,
     **options: Any,
 ) -> int:
-    from common._folder.run_folder import safe_name
+    from common.runner.folder.run_folder import safe_name
 
     from .._compare import check_options
     from .._sweep import sweep

@@ -1,8 +1,8 @@
 """Trains an algorithm. `zoo train NAME --help` lists its flags."""
 
-from common._runs.command_line import train_from_words
-from common._settings.flags import Parser
 from common.errors import UsageError
+from common.runner.runs.command_line import train_from_words
+from common.runner.settings.flags import Parser
 
 
 def main(words: list[str], parser: Parser) -> None:

@@ -4,10 +4,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from common._settings.flags import Parser
 from common.config import Count
 from common.config._values import convert
 from common.errors import UsageError
+from common.runner.settings.flags import Parser
 
 from ._shared import add_many_runs_flags, read_many_runs_flags
 

@@ -4,11 +4,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import BUNDLED, find_algorithm
-from common._settings.flags import Parser, read_env_args
 from common.config import Count, LanguageConfig
 from common.config._values import convert
 from common.errors import UsageError
+from common.runner.loading.algorithm import BUNDLED, find_algorithm
+from common.runner.settings.flags import Parser, read_env_args
 
 from ._shared import add_play_flags, add_run_flags, timestamp
 
@@ -30,10 +30,10 @@ def run(
     episodes: str | None,
     **overrides: Any,
 ) -> None:
-    from common._folder.run_folder import env_folder_name, safe_name
-    from common._runs.stored import open_run
-    from common._settings.layers import resolve
-    from common._training.agent import make_agent
+    from common.runner.folder.run_folder import env_folder_name, safe_name
+    from common.runner.runs.stored import open_run
+    from common.runner.settings.layers import resolve
+    from common.runner.training.agent import make_agent
 
     from .._watch import frames, print_completions, rendering_env, save_gif, show_window
 

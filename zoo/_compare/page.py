@@ -13,9 +13,9 @@ from typing import Any
 import jinja2
 
 from common._messages import without_absolute_paths
-from common._plots.figures import Picture
-from common._runs.stored import open_run
 from common.errors import UsageError
+from common.runner.plots.figures import Picture
+from common.runner.runs.stored import open_run
 
 from .._diagnose import diagnose
 from .._results.grouping import Group, Panel, differing_settings

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from common._runs.run import Run
 from common.errors import UsageError
+from common.runner.runs.run import Run
 
 from . import curves, learning, task
 from .evidence import Evidence, Missing

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import closing
 from pathlib import Path, PurePosixPath
 
-from common._loading.functions import functions_of
-from common._training.interrupts import deferred_interrupts
-from common._training.live import progress_bar
 from common.errors import UsageError
+from common.runner.loading.functions import functions_of
+from common.runner.training.interrupts import deferred_interrupts
+from common.runner.training.live import progress_bar
 
 from .._check.homework import blanked
 from .._check.parents import bundled_parent

@@ -8,8 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from common._loading.algorithm import find_algorithm
-from common._process import claim_process
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.process import claim_process
 
 from .._check.marks import Mark, Marker
 from .._check.parents import bundled_parent

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def make(name: str, effort: float = 1.0) -> "Result":
     """An effort below 1 means fewer seeds and steps."""
-    from common._plots.figures import style
+    from common.runner.plots.figures import style
 
     module, function = FIGURES[name].maker.split(".")
     with style():

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from algos.monte_carlo.agent import discounted_returns
-from common._plots.figures import COLOURS, new_figure
-from common._runs.steps import make_config, make_env
-from common._training.agent import make_agent
+from common.runner.plots.figures import COLOURS, new_figure
+from common.runner.runs.steps import make_config, make_env
+from common.runner.training.agent import make_agent
 
 from .result import Result, counted
 

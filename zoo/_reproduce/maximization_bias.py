@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from common._plots.figures import COLOURS, new_figure
-from common._runs.steps import make_config, make_env
-from common._training.agent import make_agent
+from common.runner.plots.figures import COLOURS, new_figure
+from common.runner.runs.steps import make_config, make_env
+from common.runner.training.agent import make_agent
 from envs.maximization_bias import LEFT, A
 
 from .result import Result, counted

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from common._plots.figures import COLOURS, new_figure
-from common._runs.steps import make_config, make_env
 from common._seeding import Stream, advance, derive, seeded_globals
-from common._training.agent import make_agent
-from common._training.evaluation import play
-from common._training.trainer import Trainer
 from common.env import Env
+from common.runner.plots.figures import COLOURS, new_figure
+from common.runner.runs.steps import make_config, make_env
+from common.runner.training.agent import make_agent
+from common.runner.training.evaluation import play
+from common.runner.training.trainer import Trainer
 
 from .result import Result, counted
 

@@ -12,11 +12,11 @@ from tqdm import tqdm
 
 from algos.policy_iteration.agent import evaluate_policy
 from common._messages import table_lines
-from common._plots.figures import COLOURS, Picture, new_figure
-from common._runs.steps import make_config, make_env, train
-from common._training.agent import make_agent
-from common._training.trainer import Episode, Trainer
 from common.dynamics import Dynamics, read_dynamics
+from common.runner.plots.figures import COLOURS, Picture, new_figure
+from common.runner.runs.steps import make_config, make_env, train
+from common.runner.training.agent import make_agent
+from common.runner.training.trainer import Episode, Trainer
 
 ZHANG = "Rough values are read off Shangtong Zhang's redrawing."
 

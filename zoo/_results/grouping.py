@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from common._folder.record import in_effect
-from common._loading.environment import split_name
 from common._messages import without_absolute_paths
-from common._settings.layers import RECORD_KEYS, stored_wrappers
+from common.runner.folder.record import in_effect
+from common.runner.loading.environment import split_name
+from common.runner.settings.layers import RECORD_KEYS, stored_wrappers
 
 from .trace import Trace
 

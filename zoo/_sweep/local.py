@@ -5,8 +5,8 @@ from concurrent import futures
 from pathlib import Path
 from queue import SimpleQueue
 
-from common._process import usable_cores
 from common.errors import UsageError
+from common.runner.process import usable_cores
 
 from .plan import Job
 from .process import RunProcess

@@ -7,19 +7,19 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from common._folder.record import places
-from common._folder.run_folder import env_folder_name, safe_name, to_json
-from common._loading.algorithm import Algorithm, find_algorithm
-from common._loading.environment import code_files, data_files, env_hash, split_name
-from common._loading.functions import refuse_blanks
-from common._loading.project import project_of
-from common._loading.source import digest
 from common._messages import without_absolute_paths
-from common._runs.teaching import source_hash
-from common._settings.flags import read_literal
-from common._settings.layers import resolve
 from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
+from common.runner.folder.record import places
+from common.runner.folder.run_folder import env_folder_name, safe_name, to_json
+from common.runner.loading.algorithm import Algorithm, find_algorithm
+from common.runner.loading.environment import code_files, data_files, env_hash, split_name
+from common.runner.loading.functions import refuse_blanks
+from common.runner.loading.project import project_of
+from common.runner.loading.source import digest
+from common.runner.runs.teaching import source_hash
+from common.runner.settings.flags import read_literal
+from common.runner.settings.layers import resolve
 
 MAX_RUNS = 10_000
 _ENV_ARGUMENT = ("env_args.", "env-args.")

@@ -9,8 +9,8 @@ from contextlib import suppress
 from multiprocessing import resource_tracker
 from typing import Any
 
-from common._process import claim_process
 from common.errors import RunError
+from common.runner.process import claim_process
 
 _WATCH_SECONDS = 0.2
 _SPAWN = multiprocessing.get_context("spawn")

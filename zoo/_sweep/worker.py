@@ -11,15 +11,15 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
-from common._folder.run_folder import RunFolder
-from common._loading.algorithm import BUNDLED, Algorithm, load_algorithm
 from common._messages import warn
-from common._plots.painter import Painter
-from common._runs.runner import prepare, resume, start
-from common._runs.session import Display
-from common._runs.stored import open_run
-from common._settings.layers import resolve
 from common.errors import RunError, UsageError
+from common.runner.folder.run_folder import RunFolder
+from common.runner.loading.algorithm import BUNDLED, Algorithm, load_algorithm
+from common.runner.plots.painter import Painter
+from common.runner.runs.runner import prepare, resume, start
+from common.runner.runs.session import Display
+from common.runner.runs.stored import open_run
+from common.runner.settings.layers import resolve
 
 from .plan import Job
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import tomli_w
 
-from common._loading.algorithm import Algorithm
-from common._loading.source import digest
-from common._settings.layers import resolve
-from common._storage.files import write_text
+from common.runner.loading.algorithm import Algorithm
+from common.runner.loading.source import digest
+from common.runner.settings.layers import resolve
+from common.runner.storage.files import write_text
 
 from .search import Search, Trial
 

@@ -4,10 +4,10 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from common._loading.algorithm import Algorithm
-from common._settings.layers import checked
 from common.config._values import bare_type, field_types
 from common.errors import UsageError
+from common.runner.loading.algorithm import Algorithm
+from common.runner.settings.layers import checked
 
 # With another value of one of these, a score would mean something else.
 _FIXED = ("env", "env_args", "max_episode_steps", "seed", "label", "eval_episodes", "eval_every")

@@ -9,10 +9,10 @@ from typing import Any
 import optuna
 from optuna.trial import TrialState
 
-from common._folder.tables import write_table
-from common._settings.layers import read_json
-from common._storage.files import write_text
 from common.errors import UsageError
+from common.runner.folder.tables import write_table
+from common.runner.settings.layers import read_json
+from common.runner.storage.files import write_text
 
 from .ranges import rounded
 

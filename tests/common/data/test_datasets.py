@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 import zoo
-from common._folder.run_folder import RunFolder
-from common._runs.teaching import open_teacher
 from common.errors import ZooWarning
+from common.runner.folder.run_folder import RunFolder
+from common.runner.runs.teaching import open_teacher
 from common.utils import make_config, make_env
 from envs.scripted import balance_pole, swing_up
 from tests.helpers import ENVS, edit_json, outcome, quick

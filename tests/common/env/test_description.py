@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zoo
-from common._folder.run_folder import RunFolder
-from common._loading.algorithm import find_algorithm
-from common._loading.description import SETTINGS
-from common._loading.packages import register_package
-from common._storage.paths import expanded, shortened
-from common._storage.records import from_stored, to_json, to_stored
 from common.errors import ZooWarning
+from common.runner.folder.run_folder import RunFolder
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.loading.description import SETTINGS
+from common.runner.loading.packages import register_package
+from common.runner.storage.paths import expanded, shortened
+from common.runner.storage.records import from_stored, to_json, to_stored
 from common.utils import make_config, make_env
 from tests.helpers import ALGOS, edit_json, files_of, quick
 from tests.user_envs import Counting

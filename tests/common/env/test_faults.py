@@ -13,8 +13,8 @@ import pytest
 
 import zoo
 from common import utils
-from common._settings.flags import read_env_args
 from common.errors import ZooWarning
+from common.runner.settings.flags import read_env_args
 from tests.helpers import RELEASES, edit, edit_json, quick
 from tests.user_envs import Counting, Forever
 

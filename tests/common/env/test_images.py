@@ -11,10 +11,10 @@ from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, Tuple
 
 import zoo
 from common import _frames, utils
-from common._storage.snapshot import restore, snapshot
 from common.env._images import Image, Images, observation_encoder
 from common.env._observations import BadObservation
 from common.replay import Replay
+from common.runner.storage.snapshot import restore, snapshot
 from common.vision import Features, convolutions
 from tests.helpers import DEEP, ENVS, having, outcome, quick
 from tests.user_envs import Spot

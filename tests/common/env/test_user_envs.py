@@ -11,9 +11,9 @@ from gymnasium import spaces
 from pytest import approx
 
 import zoo
-from common._loading.algorithm import find_algorithm
-from common._storage.files import load_tree
 from common.errors import ZooWarning
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.storage.files import load_tree
 from tests.helpers import (
     CONTINUOUS,
     DEEP,

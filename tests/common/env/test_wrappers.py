@@ -11,10 +11,10 @@ from pytest import approx
 
 import zoo
 from common import utils
-from common._folder.run_folder import RunFolder
-from common._loading.algorithm import find_algorithm
-from common._storage.files import load_tree, save_tree
 from common.errors import ZooWarning
+from common.runner.folder.run_folder import RunFolder
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.storage.files import load_tree, save_tree
 from tests.helpers import ENVS, as_flags, edit_json, outcome, quick, small, thorough
 from tests.user_envs import Counting, Large
 from zoo._sweep import remote, worker
@@ -252,7 +252,7 @@ def test_a_resume_with_statistics_is_exact(cli, algo, monkeypatch):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr("common._runs.session.save_tree", stop_halfway)
+        patch.setattr("common.runner.runs.session.save_tree", stop_halfway)
         quick(algo, **settings, out="parts")
     assert cli("resume", "parts").status == 0
     assert outcome("parts") == outcome("whole")

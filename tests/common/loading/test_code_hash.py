@@ -2,7 +2,7 @@
 
 import pytest
 
-from common._loading.source import without_comments
+from common.runner.loading.source import without_comments
 
 
 # As Python 3.11's `ast.unparse` writes them, which is what stored hashes were made from.

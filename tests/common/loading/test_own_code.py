@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import zoo
-from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, ROOT, edit, outcome, quick, run_process
 from tests.user_envs import Counting
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from common._plots import painter
 from common.errors import ZooWarning
+from common.runner.plots import painter
 from tests.helpers import quick
 
 REWARDS = "curves.plot_rewards", [1.0, 3.0, 2.0], None, "train", "$x$", "mine", True

@@ -13,10 +13,10 @@ import pandas as pd
 import pytest
 
 import zoo
-from common._folder.record import on_another_processor, processor
-from common._storage.files import load_tree
 from common.errors import ZooWarning
 from common.replay import Replay
+from common.runner.folder.record import on_another_processor, processor
+from common.runner.storage.files import load_tree
 from tests.helpers import (
     ALGOS,
     ENVS,
@@ -170,7 +170,7 @@ def test_a_replay_buffer_is_read_in_blocks_straight_into_its_place(cli, monkeypa
         load_state_dict(replay, state)
 
     monkeypatch.setattr(Replay, "load_state_dict", noting)
-    monkeypatch.setattr("common._storage.arrays.BLOCK_BYTES", 200)
+    monkeypatch.setattr("common.runner.storage.arrays.BLOCK_BYTES", 200)
     checkpoint = Path("run/models/checkpoint.safetensors")
     good = checkpoint.read_bytes()
     checkpoint.write_bytes(good[:-900] + bytes([good[-900] ^ 1]) + good[-899:])
@@ -274,7 +274,7 @@ def test_another_processor_resumes_and_says_so(cli):
 def test_two_generations_of_one_name_are_different_processors(monkeypatch):
     text = "processor\t: 0\ncpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC\npower management:\n"
     monkeypatch.setattr(Path, "read_text", lambda _: text)
-    monkeypatch.setattr("common._folder.record.processor", processor.__wrapped__)  # Without its cache.
+    monkeypatch.setattr("common.runner.folder.record.processor", processor.__wrapped__)  # Without its cache.
     assert not on_another_processor({"processor": "AMD EPYC (family 26, model 2)"})
     assert not on_another_processor({"processor": "AMD EPYC"})  # As older runs have it.
     assert on_another_processor({"processor": "AMD EPYC (family 25, model 1)"})

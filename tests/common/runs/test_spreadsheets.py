@@ -10,9 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import zoo
-from common._folder.episodes import EpisodeLog, read_episodes
-from common._folder.tables import read_rows, write_table
 from common.errors import ZooWarning
+from common.runner.folder.episodes import EpisodeLog, read_episodes
+from common.runner.folder.tables import read_rows, write_table
 from tests.helpers import files_of, outcome, quick, run_process
 
 EPISODES = Path("run/results/episodes.csv")

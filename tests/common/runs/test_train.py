@@ -15,9 +15,9 @@ import torch
 from pytest import approx
 
 import zoo
-from common._folder.run_folder import env_folder_name
-from common._loading.algorithm import find_algorithm
 from common.errors import ZooWarning
+from common.runner.folder.run_folder import env_folder_name
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import (
     ALGOS,
     CONTINUOUS,
@@ -77,7 +77,7 @@ def test_the_run_folder(cli, pictures):
 )
 def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common._plots.figures.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common.runner.plots.figures.save_figure", lambda figure, *_: figures.append(figure))
     # With no step size, every value stays where it started.
     quick("q_learning", env, out="run", lr=0, initial_value=7)
     (figure,) = figures
@@ -89,7 +89,7 @@ def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
 
 def test_the_policy_picture_shows_the_exact_values_and_arrows(pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common._plots.figures.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common.runner.plots.figures.save_figure", lambda figure, *_: figures.append(figure))
     quick("value_iteration", out="run")
     axes = figures[0].axes[0]
     # Along the cliff's edge, the goal is 12, 11, … 1 steps away.
@@ -340,7 +340,7 @@ def test_main_py_gives_the_install_line_before_anything_is_installed():
 
 
 def test_a_failure_to_plot_never_costs_the_model(pictures, monkeypatch):
-    monkeypatch.setattr("common._plots.curves.new_figure", lambda *_: 1 / 0)
+    monkeypatch.setattr("common.runner.plots.curves.new_figure", lambda *_: 1 / 0)
     with pytest.warns(ZooWarning, match="could not be drawn"):
         quick("random_agent", out="run")
     assert zoo.load("run").summary["steps"] >= 300

@@ -8,8 +8,8 @@ import pytest
 
 from common import utils
 from common._seeding import Stream
-from common._training.evaluation import evaluate_agent
-from common._training.together import scores_together
+from common.runner.training.evaluation import evaluate_agent
+from common.runner.training.together import scores_together
 from tests.helpers import having
 
 BATCHED = having(lambda each: b"ACTS_ON_BATCHES" in each.sources["agent.py"])

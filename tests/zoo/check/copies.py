@@ -1,4 +1,4 @@
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import edit
 from zoo._new import copy_algorithm
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, RELEASES, edit
 from zoo._check.answers import run_trials
 from zoo._check.answers.causes import CAUSES, diagnose

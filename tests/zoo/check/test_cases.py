@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import zoo
-from common._loading.algorithm import find_algorithm, load_algorithm
-from common._loading.functions import functions_of
+from common.runner.loading.algorithm import find_algorithm, load_algorithm
+from common.runner.loading.functions import functions_of
 from tests.helpers import ALGOS
 from zoo._check.cases import CASES, cases_of, observations
 from zoo._check.marks import Marker

@@ -5,7 +5,7 @@ import pytest
 import zoo
 from benchmarks.checking import HALVES, mutants
 from benchmarks.mutants import applied, bugs
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, LEARNERS, SLOW_LEARNERS, edit, verify_if_slow
 
 from .copies import edited_copy

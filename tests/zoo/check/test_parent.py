@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import zoo
-from common._loading.algorithm import find_algorithm
+from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import RELEASES, edit
 from zoo._check.parents import find_parent
 

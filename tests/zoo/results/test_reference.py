@@ -9,14 +9,14 @@ import pytest
 
 import zoo
 from benchmarks.reference import LONG_RESULTS, RESULTS
-from common._folder.computer import processor
-from common._folder.record import in_effect
-from common._folder.run_folder import RunFolder
-from common._folder.tables import read_rows
-from common._loading.algorithm import find_algorithm
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import resolve
+from common.runner.folder.computer import processor
+from common.runner.folder.record import in_effect
+from common.runner.folder.run_folder import RunFolder
+from common.runner.folder.tables import read_rows
+from common.runner.loading.algorithm import find_algorithm
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, WITH_TORCH, quick
 from zoo._results.reference import ROOT as REFERENCE
 from zoo._results.reference import unpack_episodes

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
+from common.runner.loading.algorithm import Algorithm
 
 from .games import GAMES
 from .goals import HINDSIGHT

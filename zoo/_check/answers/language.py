@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from common._loading.algorithm import Algorithm
-from common._runs.language import policy_of
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import checked, resolve
 from common.config import TINY_MODEL, PreferenceConfig
 from common.config._values import field_types
 from common.errors import RunError
+from common.runner.loading.algorithm import Algorithm
+from common.runner.runs.language import policy_of
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import checked, resolve
 from envs.language.letters import ANSWERS
 
 from .problems import Problem

@@ -9,15 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from common._loading.algorithm import Algorithm
-from common._runs.runner import prepare
 from common._seeding import Stream, seeded_globals
-from common._settings.layers import checked, resolve
-from common._training.agent import model_of
-from common._training.trainer import Trainer
 from common.config import Check
 from common.config._values import field_types
 from common.errors import RunError
+from common.runner.loading.algorithm import Algorithm
+from common.runner.runs.runner import prepare
+from common.runner.settings.layers import checked, resolve
+from common.runner.training.agent import model_of
+from common.runner.training.trainer import Trainer
 from common.shapes import _ShapeError
 
 from ..gradients import GradientWatch

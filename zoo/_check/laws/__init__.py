@@ -8,9 +8,9 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from common._loading.algorithm import Algorithm
 from common._messages import did_you_mean
 from common.errors import UsageError
+from common.runner.loading.algorithm import Algorithm
 
 from ..recording import Recording, Scenario
 

@@ -1,0 +1,1 @@
+"""All of a run that is not the algorithm. No student needs to open it."""

@@ -1,0 +1,179 @@
+"""Finds an algorithm by its folder, and the parts that the runner needs in it."""
+
+import importlib
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from common._messages import did_you_mean
+from common.config import Check, RunConfig, Spaces, UpdateConfig
+from common.errors import UsageError
+
+from ..process import importing
+from ..storage.history import standing_for
+from .imports import imported_sources
+from .source import digest, mount, without_comments
+
+BUNDLED = Path(__file__).resolve().parents[3] / "algos"
+_FILES = ("config.py", "agent.py", "main.py")
+_FAMILY_ORDER = (
+    "baseline",
+    "bandits",
+    "tables",
+    "linear values",
+    "deep values",
+    "policy gradients",
+    "continuous control",
+    "goals and curiosity",
+    "imitation",
+    "offline",
+    "learned models",
+    "games",
+    "language models",
+)
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An algorithm's folder, importable as `package`. Only `agent_class` and `loop` may bring in torch."""
+
+    folder: Path
+    package: str
+    sources: dict[str, bytes]  # Its three files, and those that they import. No other file counts.
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def bundled(self) -> bool:
+        return self.folder.parent == BUNDLED
+
+    @property
+    def code_hash(self) -> str:
+        """Equal for all versions of the code that are known to give the same results."""
+        return standing_for(self.exact_hash)
+
+    @property
+    def exact_hash(self) -> str:
+        code = {name: without_comments(source) for name, source in self.sources.items()}
+        return digest({name: text for name, text in code.items() if text.strip()})
+
+    @property
+    def config_class(self) -> type[RunConfig]:
+        return self._part("config", "Config")
+
+    @property
+    def spaces(self) -> Spaces:
+        return self._part("config", "SPACES")
+
+    @property
+    def family(self) -> str:
+        return getattr(self._module("config"), "FAMILY", "other")
+
+    @property
+    def idea(self) -> str:
+        """The first line of config.py's docstring."""
+        return (self._module("config").__doc__ or "").partition("\n")[0]
+
+    @property
+    def presets(self) -> dict[str, dict[str, Any]]:
+        return getattr(self._module("config"), "PRESETS", {})
+
+    @property
+    def check(self) -> Check:
+        return getattr(self._module("config"), "CHECK", Check())
+
+    @property
+    def agent_class(self) -> Any:
+        return self._part("agent", "Agent")
+
+    @property
+    def loop(self) -> Callable[..., None]:
+        if self.counts_updates:
+            return self._part("main", "train_update")
+        return self._part("main", "train_rollout" if self.plays_rollouts else "train_episode")
+
+    @property
+    def counts_updates(self) -> bool:
+        """Whether its clock counts updates, and not environment steps."""
+        return issubclass(self.config_class, UpdateConfig)
+
+    @property
+    def writes_text(self) -> bool:
+        return self.spaces.observations == "text"
+
+    @property
+    def budget(self) -> str:
+        """The setting that says how far its clock runs."""
+        return "updates" if self.counts_updates else "steps"
+
+    @property
+    def plays_rollouts(self) -> bool:
+        return not self.counts_updates and hasattr(self._module("main"), "train_rollout")
+
+    def _module(self, name: str) -> Any:
+        with importing():
+            return importlib.import_module(f"{self.package}.{name}")
+
+    def _part(self, module: str, name: str) -> Any:
+        if not hasattr(self._module(module), name):
+            raise UsageError(f"{self.folder / module}.py must define {name}, as the bundled algorithms do.")
+        return getattr(self._module(module), name)
+
+
+_MOUNTED: dict[str, Algorithm] = {}
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in BUNDLED.glob("*/main.py"))
+
+
+def bundled_by_family() -> dict[str, list[Algorithm]]:
+    """The families are in the order of the course. Any other comes after those."""
+    families: dict[str, list[Algorithm]] = {family: [] for family in _FAMILY_ORDER}
+    for name in bundled_names():
+        algorithm = find_algorithm(BUNDLED / name)
+        families.setdefault(algorithm.family, []).append(algorithm)
+    return families
+
+
+def find_algorithm(name: str | Path) -> Algorithm:
+    """A bundled algorithm by its name, or a user's by the path of its folder."""
+    folder = Path(name).expanduser()
+    if isinstance(name, str) and name in bundled_names():
+        if (folder / "agent.py").is_file() and folder.resolve() != BUNDLED / name:
+            raise UsageError(
+                f"{name} is both a bundled algorithm and a folder here. "
+                f"Write ./{name} for this folder, or {BUNDLED / name} for the bundled one."
+            )
+        folder = BUNDLED / name
+    elif folder.name == "main.py":
+        folder = folder.parent
+    if not folder.is_dir():
+        raise UsageError(
+            f"There is no algorithm or folder {name}. {did_you_mean(str(name), bundled_names())}"
+        )
+    if missing := [file for file in _FILES if not (folder / file).is_file()]:
+        raise UsageError(f"{folder} is not an algorithm: it lacks {', '.join(missing)}. `zoo new` makes one.")
+    return load_algorithm(folder.resolve(), imported_sources(folder, _FILES))
+
+
+def load_algorithm(folder: Path, sources: dict[str, bytes]) -> Algorithm:
+    package = mount(folder, sources)
+    return _MOUNTED.setdefault(package, Algorithm(folder, package, sources))
+
+
+def algorithm_of(config: RunConfig) -> Algorithm:
+    """The algorithm whose folder defines this config, however that folder was imported."""
+    for config_class in type(config).__mro__:
+        module = sys.modules.get(config_class.__module__)
+        package = getattr(module, "__package__", None)
+        if package in _MOUNTED:
+            return _MOUNTED[package]
+        if module and package and hasattr(module, "SPACES"):
+            folder = Path(str(module.__file__)).resolve().parent
+            return Algorithm(folder, package, imported_sources(folder, _FILES))
+    raise UsageError("That is not an algorithm's config. Make one with make_config(NAME_OR_FOLDER).")

@@ -1,0 +1,130 @@
+"""A trained agent with its settings and results."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from common._messages import warn
+from common.env import Env
+from common.env._masks import BadMask, as_mask, call_with_mask, takes_mask
+from common.env._observations import BadObservation
+from common.errors import UsageError
+from common.masks import Mask, masked
+
+from ..folder.run_folder import check_unused
+from ..loading.wrappers import layers
+from .language import policy_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """What `zoo.train` and `zoo.load` give."""
+
+    path: Path | None  # The run folder; None with save=False.
+    config: Any
+    summary: dict[str, Any]  # What summary.json holds; empty for a run that did not finish.
+    agent: Any = field(repr=False)  # Holds the kept model.
+    _env: Env = field(repr=False)
+    _record: dict[str, Any] = field(repr=False)
+    _episodes: np.ndarray = field(repr=False)
+    _evaluations: list[dict[str, float]] = field(repr=False)
+    _metrics: list[dict[str, float]] = field(repr=False)
+
+    @property
+    def rewards(self) -> np.ndarray:
+        """The raw, undiscounted return of each training episode."""
+        return self._episodes[:, 2]
+
+    @property
+    def metrics(self) -> "pd.DataFrame":
+        """What was logged, as in metrics.csv: `step`, and a column for each name. A gap is NaN."""
+        import pandas as pd
+
+        return pd.DataFrame(self._metrics or {"step": []}).astype({"step": int})
+
+    def act(self, observation: Any, mask: Any = None) -> Any:
+        """An action of the environment's own space for one of its observations, without exploration.
+
+        `mask` is the environment's action mask. One that is a part of the observation need not be given.
+        """
+        return self._env.tracker.decode(call_with_mask(self.agent.act, *self._inputs(observation, mask)))
+
+    def value(self, observation: Any, mask: Any = None) -> float | None:
+        """The agent's estimate of the discounted return from there, or None where it has none."""
+        if not hasattr(self.agent, "value"):
+            return None
+        value = call_with_mask(self.agent.value, *self._inputs(observation, mask))
+        return None if value is None else float(value)
+
+    def action_values(self, observation: Any, mask: Any = None) -> np.ndarray | None:
+        """Q(s, a) for each action, with −∞ for an illegal one. None where the agent has no such values."""
+        if not hasattr(self.agent, "action_values"):
+            return None
+        state, legal = self._inputs(observation, mask)
+        values = call_with_mask(self.agent.action_values, state, legal)
+        return None if values is None else masked(np.array(values, float), legal)
+
+    def action_probabilities(self, observation: Any, mask: Any = None) -> np.ndarray | None:
+        """π(a|s) for each action, with 0 for an illegal one. None where the agent has no such policy."""
+        if not hasattr(self.agent, "action_probabilities"):
+            return None
+        probabilities = call_with_mask(self.agent.action_probabilities, *self._inputs(observation, mask))
+        return None if probabilities is None else np.array(probabilities, float)
+
+    def normalize(self, observation: Any) -> Any:
+        """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
+        return self._env.tracker.statistics.normalize(observation, list(layers(self._env.inner)))
+
+    def save_adapter(self, folder: str | Path) -> None:
+        """Writes a language model's LoRA weights into a new folder, from which peft loads them."""
+        policy, folder = policy_of(self.agent), Path(folder).expanduser()
+        try:
+            check_unused(folder)
+        except UsageError:
+            raise UsageError(f"{folder} already holds something. Choose a new folder.") from None
+        try:
+            policy.save_adapter(folder)
+        except OSError as error:
+            raise UsageError(f"Cannot write into {folder}: {error.strerror}.") from None
+
+    def reset(self) -> None:
+        """Starts a new episode, for an agent with memory or goals."""
+        if hasattr(self.agent, "reset"):
+            self.agent.reset()
+
+    def __repr__(self) -> str:
+        score = f"score {self.summary['eval_mean']:.4g}" if self.summary else "unfinished"
+        return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
+
+    def _inputs(self, observation: Any, mask: Any) -> tuple[Any, Mask]:
+        """The state and the mask, as the agent sees them."""
+        state, tracker = self._encode(observation), self._env.tracker
+        if mask is None and (mask := tracker.masks.part_of(observation)) is None:
+            if self._record.get("masks_used") and "no mask given" not in tracker.reported:
+                tracker.reported.add("no mask given")
+                warn("This run was trained with action masks. Without `mask=`, every action counts as legal.")
+            return state, None
+        if tracker.actions.kind != "discrete":
+            raise UsageError(f"A mask needs discrete actions, and those of {self.config.env} are continuous.")
+        if not takes_mask(self.agent.act):
+            raise UsageError(f"The Agent.act of {self._record['algo']} has no `mask` argument.")
+        try:
+            legal = as_mask(mask, self._env.raw.action_space)
+        except BadMask as problem:
+            raise UsageError(f"That is {problem}.") from None
+        if not legal.any():
+            raise UsageError("That mask leaves no legal action.")
+        return state, legal
+
+    def _encode(self, observation: Any) -> Any:
+        if statistics := self._env.tracker.statistics:
+            observation = statistics.normalize(observation, self._env.added)
+        try:
+            return self._env.tracker.observations.encode(observation)
+        except BadObservation as problem:
+            raise UsageError(f"That is {problem}.") from None

@@ -1,0 +1,176 @@
+"""Builds a config from the defaults, the preset, a file and the flags. Later layers replace earlier ones."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from common._messages import did_you_mean
+from common.config import (
+    NO_TASK,
+    TINY_MODEL,
+    DataConfig,
+    ExpertConfig,
+    LanguageConfig,
+    PreferenceConfig,
+    RunConfig,
+)
+from common.config._values import bare_type, convert, field_types
+from common.errors import UsageError
+from envs._errors import BadInput
+from envs._text import read_text
+
+from ..data.metadata import find_dataset
+from ..data.preferences import holds_conversations
+from ..loading.algorithm import Algorithm
+from ..loading.description import Description, with_stored_files
+from ..loading.environment import EnvFactory, env_name
+from ..loading.packages import package_settings
+from ..storage.records import MAX_CONFIG_BYTES, open_record, read_json
+from .missions import refuse_varying_mission
+from .presets import preset_for
+from .sizes import check_sizes
+from .sources import BY_NAME, source_environment
+
+# What a run's config.json holds beside the settings.
+RECORD_KEYS = (
+    "format", "algo", "code_hash", "env_hash", "algo_folder", "env_file", "env_files", "env_factory",
+    "threshold", "optimum", "first_budget", "versions", "processor", "started", "reference",
+    "env_preset", "wrapper_places", "masks_used", "images_used", "float_images_used", "run_clock",
+    "learned_from",
+)  # fmt: skip
+# In a run's config.json these hold for its own environment alone.
+_FOR_ONE_ENVIRONMENT = ("env_args", "max_episode_steps", "action_masks", "convolutions", "float_images")
+_RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
+
+
+def resolve(
+    algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None
+) -> tuple[RunConfig, EnvFactory | None]:
+    """The config, and the environment's factory where `env` was given as one."""
+    kinds = field_types(algorithm.config_class)
+    redefined = ["wrapper"] * (bare_type(kinds["wrapper"]) is not tuple)
+    if taken := kinds.keys() & {*RECORD_KEYS, *_RUN_OPTIONS, *redefined}:
+        raise UsageError(
+            f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
+        )
+    given, factory = split_factory(given)
+    if issubclass(algorithm.config_class, ExpertConfig | LanguageConfig):
+        places = given.keys() & {"dataset", "expert", "model"}
+        given |= {name: str(given[name]) for name in places if isinstance(given[name], Path)}
+    given = checked(algorithm, given)
+    from_file = {} if file is None else checked(algorithm, _read_settings(Path(file), given), f"{file}: ")
+    chosen = with_places(algorithm, _merge([from_file, given]))
+    if issubclass(algorithm.config_class, ExpertConfig):
+        chosen |= source_environment(chosen, factory)
+    if issubclass(algorithm.config_class, PreferenceConfig) and chosen.get("dataset"):
+        chosen = {"env": NO_TASK, "chat": holds_conversations(chosen["dataset"])} | chosen
+    elif chosen.get("env") == NO_TASK:
+        raise UsageError(f"{NO_TASK} is only for a run on a file of preferences: dpo with --dataset.")
+    chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
+
+    preprocessing = package_settings(chosen)
+    if "wrapper" not in chosen:
+        refuse_varying_mission(_merge([preprocessing, chosen]))
+    preset = preset_for(algorithm, _merge([preprocessing, chosen]), factory)
+    settings = _merge([preprocessing, preset, chosen])
+    if settings.get("eval_every") == 0 and "keep" not in chosen:
+        settings["keep"] = "last"
+    try:
+        config = algorithm.config_class(**settings)
+    except ValueError as error:  # An algorithm's own rule about its settings.
+        raise UsageError(str(error)) from None
+    check_sizes(config, algorithm.presets.values())
+    return config, factory
+
+
+def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any]:
+    """Names a data set, an expert or a model's folder in full, so that a resume finds it from anywhere."""
+    settings = dict(settings)
+    if issubclass(algorithm.config_class, DataConfig) and settings.get("dataset"):
+        place = find_dataset(settings["dataset"])
+        settings["dataset"] = str(place.parent if place.name == "data" else place)
+    expert = settings.get("expert") if issubclass(algorithm.config_class, ExpertConfig) else None
+    if expert and expert not in BY_NAME:
+        settings["expert"] = str(Path(expert).expanduser().resolve())
+    if issubclass(algorithm.config_class, PreferenceConfig) and settings.get("dataset"):
+        settings["dataset"] = str(Path(settings["dataset"]).expanduser().resolve())
+    model = settings.get("model") if issubclass(algorithm.config_class, LanguageConfig) else None
+    if model and model != TINY_MODEL and (folder := Path(model).expanduser()).is_dir():
+        settings["model"] = str(folder.resolve())
+    return settings
+
+
+def split_factory(given: Mapping[str, Any]) -> tuple[dict[str, Any], EnvFactory | None]:
+    settings = dict(given)
+    env = settings.pop("env", None)
+    if env is not None:
+        settings["env"] = env_name(env)
+    return settings, None if isinstance(env, str) else env
+
+
+def checked(algorithm: Algorithm, settings: Mapping[str, Any], where: str = "") -> dict[str, Any]:
+    """The settings under their fields' names and in their fields' types."""
+    kinds = field_types(algorithm.config_class)
+    result = {}
+    for key, value in settings.items():
+        name = key if key in kinds else key.strip().lower().replace("-", "_")
+        if name not in kinds:
+            hint = did_you_mean(name, kinds, f"`zoo train {algorithm.name} --help` lists them.")
+            raise UsageError(f"{where}{algorithm.name} has no setting {key!r:.80}. {hint}")
+        if name in result:
+            raise UsageError(f"{where}{name} is given twice.")
+        try:
+            result[name] = convert(name, kinds[name], value)
+        except UsageError as error:
+            raise UsageError(f"{where}{error}") from None
+    return result
+
+
+def stored_wrappers(record: Mapping[str, Any], path: object) -> tuple[str, ...]:
+    try:
+        return convert("wrapper", field_types(RunConfig)["wrapper"], record.get("wrapper", ()))
+    except UsageError as error:
+        raise UsageError(f"{path} is damaged: {error}") from None
+
+
+def _merge(layers: list[dict[str, Any]]) -> dict[str, Any]:
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        if "steps" in layer or "episodes" in layer:  # A budget of either kind replaces the one below.
+            merged |= {"steps": None, "episodes": None}
+        env_args = merged.get("env_args", {}) | layer.get("env_args", {})
+        merged |= layer | {"env_args": env_args}
+    return merged
+
+
+def _read_settings(path: Path, given: Mapping[str, Any]) -> dict[str, Any]:
+    if path.suffix.lower() != ".json":
+        return _read_toml(path)
+    content = read_json(path)
+    if "format" in content:
+        content = open_record(content, path)
+    try:
+        stored = Description.of({"env": ""} | content)
+    except UsageError as error:
+        raise UsageError(f"{path}: {error}") from None
+    stored.refuse_unnamed_code(given, path, "run folder")
+    left_out = set(RECORD_KEYS)
+    if "format" in content and "env" in given and not stored.is_named(given["env"]):
+        left_out |= set(_FOR_ONE_ENVIRONMENT)
+    elif "format" in content:
+        content["env_args"] = with_stored_files(content)
+    return {key: value for key, value in content.items() if key not in left_out}
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        text = read_text(path, MAX_CONFIG_BYTES)
+        return tomllib.loads(text)
+    except BadInput as error:
+        raise UsageError(str(error)) from None
+    except (ValueError, RecursionError) as error:
+        number = re.search(r"line (\d+)", str(error))
+        line = f" The line reads: {text.split(chr(10))[int(number[1]) - 1]!r:.100}" if number else ""
+        raise UsageError(f"{path} is not valid TOML: {error}.{line}") from None

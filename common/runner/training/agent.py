@@ -1,0 +1,141 @@
+"""What the runner needs of an agent, and the making, saving and loading of one."""
+
+import sys
+import weakref
+from pathlib import Path
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from common._messages import warn
+from common._seeding import Stream, derive, seeded_globals
+from common.config import RunConfig
+from common.env import Env
+from common.env._statistics import WORLD, Statistics, Values
+from common.errors import RunError, UsageError
+from envs._world import State
+
+from ..loading.algorithm import algorithm_of
+from ..storage.files import load_tree, save_tree
+from ..storage.snapshot import (
+    WHAT_CAN_BE_STORED,
+    Mismatch,
+    current_names,
+    restore,
+    restore_attributes,
+    snapshot,
+    snapshot_attributes,
+)
+
+MODEL_FILE = "model.safetensors"
+_LARGEST_WEIGHT = 1e5  # A sound optimizer moves a weight by about `lr` a step, and never gets here.
+# An agent is of no use without the running statistics of the environment that it was made for, so they are
+# saved and loaded as a part of its model. These are the statistics by the agent's id, and that part's name.
+_STATISTICS: dict[int, Statistics] = {}
+_STATISTICS_PART = "env.statistics"
+
+
+class Agent(Protocol):
+    """Made as `Agent(config, env, rng)`.
+
+    It may also have `value`, `action_values` and `action_probabilities`. Each of these, and `act`, gets the
+    legal actions if it has an argument `mask`. An optional `reset()` is called before each episode that the
+    zoo plays with `act`. The zoo never calls it on the agent that trains: those episodes are the loop's own.
+    """
+
+    MODEL: ClassVar[tuple[str, ...]]  # The attributes that `act` and `value` depend on.
+
+    def act(self, state: Any) -> Any:
+        """The action that it thinks best, without exploration."""
+
+
+def make_agent(config: RunConfig, env: Env) -> Any:
+    """An untrained agent of the algorithm that the config belongs to."""
+    return new_agent(config, env, Stream.AGENT)
+
+
+def new_agent(config: RunConfig, env: Env, stream: Stream, rng: np.random.Generator | None = None) -> Any:
+    algorithm = algorithm_of(config)
+    agent_class = algorithm.agent_class  # Imported first, so that torch is there to be seeded.
+    if torch := sys.modules.get("torch"):
+        torch.set_num_threads(config.threads)
+    if config.device not in ("auto", "cpu"):
+        from common.networks import choose_device
+
+        choose_device(config)
+    with seeded_globals(config.seed, stream):
+        agent = agent_class(config, env, rng or np.random.default_rng(derive(config.seed, stream)))
+    names = getattr(agent, "MODEL", None)
+    if not isinstance(names, tuple | list) or not hasattr(agent, "act"):
+        raise UsageError(f"The Agent in {algorithm.folder} needs act(state), and MODEL, a tuple of names.")
+    if missing := [name for name in names if not hasattr(agent, name)]:
+        raise UsageError(
+            f"MODEL in {algorithm.folder} names {missing[0]!r}, which the constructor does not set."
+        )
+    if env.tracker.statistics:
+        _STATISTICS[id(agent)] = env.tracker.statistics
+        weakref.finalize(agent, _STATISTICS.pop, id(agent))
+    return agent
+
+
+def statistics_of(agent: Agent) -> Values | None:
+    return _STATISTICS[id(agent)].pooled() if id(agent) in _STATISTICS else None
+
+
+def model_of(agent: Agent) -> dict[str, Any]:
+    model, unsupported = snapshot_attributes(agent, agent.MODEL)
+    if unsupported:
+        raise UsageError(f"The model cannot be saved: {', '.join(unsupported)}. {WHAT_CAN_BE_STORED}")
+    return model | ({_STATISTICS_PART: snapshot(values)} if (values := statistics_of(agent)) else {})
+
+
+def world_in(model: dict[str, Any]) -> State | None:
+    """What outlived an episode when the model was saved, such as a bandit's arms."""
+    return (restore(model.get(_STATISTICS_PART)) or {}).get(WORLD)
+
+
+def set_model(agent: Agent, model: dict[str, Any], source: object) -> None:
+    """`source` says in a message where the model came from."""
+    model = current_names(model, Path(str(sys.modules[type(agent).__module__].__file__)).parent.name)
+    values = restore(model.pop(_STATISTICS_PART, None)) or {}
+    if id(agent) in _STATISTICS:
+        _STATISTICS[id(agent)].load(values)
+    elif values:
+        warn(f"{source} was trained with running statistics, and this environment has no wrapper for them.")
+    try:
+        if set(model) != set(agent.MODEL):
+            raise Mismatch(f"it holds {sorted(model)}, and the agent needs {sorted(agent.MODEL)}")
+        for name, tree in model.items():
+            table = getattr(agent, name)
+            if isinstance(tree, np.ndarray) and isinstance(table, np.ndarray) and tree.shape != table.shape:
+                raise Mismatch(f"{name} has shape {tree.shape}, and the agent needs {table.shape}")
+        restore_attributes(agent, model)
+    except Mismatch as mismatch:
+        raise UsageError(f"{source} does not fit this agent and environment ({mismatch}).") from None
+
+
+def save_agent(agent: Agent, path: str | Path) -> None:
+    """Writes the agent's model into the folder."""
+    Path(path).mkdir(parents=True, exist_ok=True)
+    save_tree(Path(path) / MODEL_FILE, model_of(agent))
+
+
+def load_agent(agent: Agent, path: str | Path) -> None:
+    """Reads the model in the folder into the agent."""
+    set_model(agent, load_tree(Path(path) / MODEL_FILE), Path(path) / MODEL_FILE)
+
+
+def check_model(agent: Agent, step: int) -> None:
+    """Stops a run whose model has diverged, before that model is evaluated or stored."""
+    for name in agent.MODEL:
+        value = getattr(agent, name)
+        if isinstance(value, np.ndarray):
+            broken = bool(np.isnan(value).any())
+        elif hasattr(value, "parameters"):
+            broken = not all(weights.detach().abs().max() < _LARGEST_WEIGHT for weights in value.parameters())
+        else:
+            continue
+        if broken:
+            raise RunError(
+                f"The agent's {name} diverged by step {step}: it is huge or NaN. Try a lower --lr."
+            )
