@@ -15,15 +15,15 @@ from common.runner.data.experts import BY_NAME
 from common.runner.data.minari_files import require_minari, write_dataset
 from common.runner.data.recording import Recorder
 from common.runner.folder.run_folder import check_unused
+from common.runner.kinds._sources import in_own_units
+from common.runner.kinds.recorded import counted, refuse_statistics
 from common.runner.loading.algorithm import BUNDLED, find_algorithm
 from common.runner.loading.description import Description
-from common.runner.opening import open_env
 from common.runner.runs.experts import policy_of
 from common.runner.runs.stored import as_run, open_run
-from common.runner.runs.teaching import counted, refuse_statistics
 from common.runner.settings.layers import resolve
-from common.runner.settings.sources import in_own_units
 from common.runner.training.interrupts import deferred_interrupts
+from common.runner.training.opening import open_env
 
 
 def record(

@@ -14,12 +14,12 @@ from common._seeding import Stream, advance, derive, seeded_globals
 from common.config import NO_TASK, LanguageConfig, PreferenceConfig, RunConfig
 from common.env import Env
 from common.errors import UsageError
+from common.runner.kinds.preferences import held_out_pairs
 from common.runner.loading.description import Description
 from common.runner.loading.environment import EnvFactory
-from common.runner.opening import open_env
-from common.runner.runs.language import held_out_pairs
 from common.runner.training.agent import make_agent
 from common.runner.training.evaluation import play
+from common.runner.training.opening import open_env
 
 _MOST_FRAMES = 500  # A longer show keeps every second frame, then every fourth, and so on.
 _LONGEST_SIDE = 640

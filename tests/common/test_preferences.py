@@ -14,7 +14,7 @@ from pytest import approx
 import zoo
 from common.errors import UsageError, ZooWarning
 from common.language import LanguageModel
-from common.runner.runs.preferences import from_file
+from common.runner.kinds._pairs import from_file
 from common.utils import make_config
 from tests.helpers import ROOT
 

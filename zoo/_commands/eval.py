@@ -16,7 +16,7 @@ def add_flags(parser: Parser) -> None:
 
 def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
     from common.config import NO_TASK
-    from common.runner.runs.language import final_evaluation
+    from common.runner.kinds.preferences import final_evaluation
     from common.runner.runs.report import pairs_text, score_text
     from common.runner.runs.stored import open_run
 

@@ -12,12 +12,12 @@ from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
 from common.runner.folder.record import places
 from common.runner.folder.run_folder import env_folder_name, safe_name, to_json
+from common.runner.kinds.recorded import source_hash
 from common.runner.loading.algorithm import Algorithm, find_algorithm
 from common.runner.loading.environment import code_files, data_files, env_hash, split_name
 from common.runner.loading.functions import refuse_blanks
 from common.runner.loading.project import project_of
 from common.runner.loading.source import digest
-from common.runner.runs.teaching import source_hash
 from common.runner.settings.flags import read_literal
 from common.runner.settings.layers import resolve
 

@@ -14,8 +14,8 @@ from common.errors import UsageError
 from common.masks import Mask, masked
 
 from ..folder.run_folder import check_unused
+from ..kinds.preferences import policy_of
 from ..loading.wrappers import layers
-from .language import policy_of
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,21 +13,21 @@ from common.errors import RunError, UsageError
 from ..folder.computer import changes_since
 from ..folder.record import make_record
 from ..folder.run_folder import check_unused, create
+from ..kinds.preferences import pinned
+from ..kinds.recorded import describe, has_changed, open_teacher
 from ..loading.algorithm import Algorithm, algorithm_of
 from ..loading.environment import EnvFactory
 from ..loading.functions import refuse_blanks
 from ..loading.time_limit import time_limits
 from ..loading.wrappers import changes_nothing, layers
-from ..opening import open_env
 from ..storage.records import to_json
 from ..training.agent import make_agent, model_of
 from ..training.live import check_tensorboard
+from ..training.opening import open_env
 from ..training.trainer import Trainer
-from .language import pinned
 from .run import Run
 from .session import Display, Session, why_not_resumable
 from .stored import StoredRun
-from .teaching import describe, has_changed, open_teacher
 
 
 def prepare(

@@ -15,6 +15,7 @@ from ..folder.code import keep_code
 from ..folder.episodes import EpisodeLog
 from ..folder.run_folder import RunFolder
 from ..folder.tables import EVALUATION_COLUMNS, write_table
+from ..kinds.preferences import comparisons
 from ..plots.painter import Painter
 from ..storage.files import load_tree, save_tree
 from ..storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
@@ -24,7 +25,6 @@ from ..training.evaluation import standard_error
 from ..training.interrupts import deferred_interrupts
 from ..training.live import Bar, Board
 from ..training.trainer import Episode, Trainer
-from .language import comparisons
 from .report import warn_of_no_update
 from .results import Results
 from .run import Run

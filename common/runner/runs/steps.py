@@ -9,15 +9,15 @@ from common.config import RunConfig
 from common.env import Env
 from common.errors import UsageError
 
+from ..kinds.preferences import final_evaluation
+from ..kinds.recorded import describe, open_teacher
 from ..loading.algorithm import find_algorithm
 from ..loading.environment import EnvFactory
-from ..opening import open_env
 from ..plots.smoothing import moving_average
 from ..settings.layers import resolve
 from ..training.agent import Agent, set_model
+from ..training.opening import open_env
 from ..training.trainer import Trainer
-from .language import final_evaluation
-from .teaching import describe, open_teacher
 
 
 def make_config(algo: str | Path, **settings: Any) -> Any:

@@ -16,14 +16,14 @@ from common.errors import UsageError
 from ..folder.episodes import read_episodes
 from ..folder.run_folder import RunFolder
 from ..folder.tables import read_rows
+from ..kinds.preferences import pinned
 from ..loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
 from ..loading.description import Description, with_stored_files
 from ..loading.environment import EnvFactory, chooses_code, env_hash, split_name
 from ..loading.packages import package_settings
-from ..opening import open_env
 from ..settings.layers import checked, split_factory, with_places
 from ..training.agent import new_agent, set_model
-from .language import pinned
+from ..training.opening import open_env
 from .run import Run
 
 

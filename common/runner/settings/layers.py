@@ -23,6 +23,7 @@ from envs._text import read_text
 
 from ..data.metadata import find_dataset
 from ..data.preferences import holds_conversations
+from ..kinds._sources import BY_NAME, source_environment
 from ..loading.algorithm import Algorithm
 from ..loading.description import Description, with_stored_files
 from ..loading.environment import EnvFactory, env_name
@@ -31,7 +32,6 @@ from ..storage.records import MAX_CONFIG_BYTES, open_record, read_json
 from .missions import refuse_varying_mission
 from .presets import preset_for
 from .sizes import check_sizes
-from .sources import BY_NAME, source_environment
 
 # What a run's config.json holds beside the settings.
 RECORD_KEYS = (

@@ -13,7 +13,7 @@ from common._seeding import Stream, derive, global_state, seeded_globals, set_gl
 from common.config import RunConfig
 from common.data import Data
 from common.env import Env, Task
-from common.env._robot import make_copies
+from common.env._batched import make_copies
 from common.env._tracker import Tally
 from common.errors import RunError
 from common.progress import Progress

@@ -14,7 +14,7 @@ import pytest
 import zoo
 from common.errors import ZooWarning
 from common.runner.folder.run_folder import RunFolder
-from common.runner.runs.teaching import open_teacher
+from common.runner.kinds.recorded import open_teacher
 from common.utils import make_config, make_env
 from envs.scripted import balance_pole, swing_up
 from tests.helpers import ENVS, edit_json, outcome, quick

@@ -15,8 +15,8 @@ from common._seeding import Stream, seeded_globals
 from common.config import TINY_MODEL, PreferenceConfig
 from common.config._values import field_types
 from common.errors import RunError
+from common.runner.kinds.preferences import policy_of
 from common.runner.loading.algorithm import Algorithm
-from common.runner.runs.language import policy_of
 from common.runner.runs.runner import prepare
 from common.runner.settings.layers import checked, resolve
 from envs.language.letters import ANSWERS

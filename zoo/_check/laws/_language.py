@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.runner.runs.language import policy_of
+from common.runner.kinds.preferences import policy_of
 
 from ..recording import Call, Recording
 from . import Broken, law

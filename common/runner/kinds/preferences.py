@@ -20,7 +20,7 @@ from ..training.agent import make_agent
 from ..training.evaluation import Evaluation, evaluate_agent
 from ..training.live import progress_bar
 from ..training.trainer import Teacher, Trainer
-from .preferences import from_file, margins, split_by_prompt
+from ._pairs import from_file, margins, split_by_prompt
 
 if TYPE_CHECKING:
     from common.language import LanguageModel

@@ -24,13 +24,13 @@ from ..folder.run_folder import RunFolder
 from ..loading.algorithm import algorithm_of
 from ..loading.description import Description
 from ..loading.environment import EnvFactory
-from ..settings.sources import expert_environment
+from ..runs.experts import open_expert
 from ..storage.records import to_json
 from ..training.agent import world_in
 from ..training.live import progress_bar
 from ..training.trainer import NO_TEACHER, Teacher
-from .experts import open_expert
-from .language import open_preferences
+from ._sources import expert_environment
+from .preferences import open_preferences
 
 
 def describe(config: RunConfig, factory: EnvFactory | None) -> Description:

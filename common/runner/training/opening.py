@@ -11,8 +11,8 @@ from common.env._masks import sample_legal
 from common.env._single import Env
 from common.env._tracker import DEFAULT_TIME_LIMIT
 
-from .loading.description import Description
-from .loading.packages import package_limit
+from ..loading.description import Description
+from ..loading.packages import package_limit
 
 _EPISODES = 3
 _MOST_STEPS = 100_000  # An episode that lasts this long counts as one that never ends.
