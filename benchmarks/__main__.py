@@ -40,7 +40,7 @@ def main() -> None:
         os.environ[name] = "1"
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # Users' commands start from cached bytecode.
 
-    from common.runner.folder.record import processor, versions
+    from common.runner.folder.computer import processor, versions
 
     print(
         f"{processor()}, {os.cpu_count()} cores;",

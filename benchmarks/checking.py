@@ -103,7 +103,7 @@ def results(algorithm: Algorithm, settings: dict[str, Any]) -> np.ndarray:
     """The episodes, the trained model and what the agent then says. It uses nothing of the checker."""
     found: list[Any] = []
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING):
-        trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
+        trainer = prepare(resolve(algorithm, settings), stack)
         trainer.measures = False
         trainer.train(lambda episodes: found.extend(episode[:3] for episode in episodes))
         agent, env = trainer.agent, trainer.env

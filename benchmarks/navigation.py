@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from common._seeding import Stream
-from common.env import Env
 from common.runner.folder.run_folder import RunFolder
 from common.runner.runs.stored import open_run
 from common.runner.training.evaluation import evaluate_agent
+from common.runner.training.opening import open_env
 from zoo._results.statistics import interval, iqm
 
 EPISODES = 500
@@ -19,8 +19,8 @@ _FILE = "test_rooms.json"
 def evaluate_in_test_rooms(run: RunFolder, target: RunFolder) -> None:
     """What `zoo eval RUN --env-args split=test` prints."""
     stored = open_run(run.path, "eval", None, env_args={"split": "test"})
-    with Env(stored.config) as env:
-        result = evaluate_agent(env, stored.agent(env), EPISODES, stored.config.seed, Stream.FINAL)
+    with open_env(stored.request) as env:
+        result = evaluate_agent(env, stored.agent(env), EPISODES, stored.request.config.seed, Stream.FINAL)
     (target.results / _FILE).write_text(json.dumps(result.measures) + "\n")
 
 

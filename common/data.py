@@ -69,7 +69,7 @@ class Data:
         rows = self._transitions[rng.integers(len(self._transitions), size=batch_size)]
         columns = (self.state, self.action, self.reward, self.next_state, self.terminated)
         span = to_tensor(np.ones(batch_size), device)
-        return Batch._make([*(to_tensor(column[rows], device) for column in columns), span])
+        return Batch(*[*(to_tensor(column[rows], device) for column in columns), span])
 
     def split(self, share: float) -> tuple[Self, Self]:
         """The episodes to train on, and that share of them, rounded down, to hold out.

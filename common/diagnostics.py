@@ -1,5 +1,7 @@
 """Numbers that say whether learning goes well. They are only logged, and are finite for finite inputs."""
 
+from typing import Any
+
 import numpy as np
 
 
@@ -18,3 +20,14 @@ def policy_change(log_ratio: np.ndarray, clip: float) -> dict[str, float]:
     log_ratio = log_ratio.astype(float).clip(-50, 50)
     change = np.expm1(log_ratio)
     return {"approx_kl": (change - log_ratio).mean(), "clip_fraction": (abs(change) > clip).mean()}
+
+
+def after_epochs(agent: Any, batch: Any) -> dict[str, float]:
+    """How far PPO's epochs have moved the policy on a minibatch, and how good the critic was before them."""
+    import torch
+
+    with torch.no_grad():
+        log_ratio = agent.policy(batch.state, batch.action)[0] - batch.old_log_prob
+    returns = agent.return_normalizer.undo(batch.value_target.cpu().numpy())
+    fit = explained_variance(batch.advantage.var(correction=0).item(), returns)
+    return policy_change(log_ratio.cpu().numpy(), agent.config.clip) | {"explained_variance": fit}

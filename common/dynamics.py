@@ -1,7 +1,7 @@
 """An environment's exact model as arrays, for planning."""
 
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -50,7 +50,20 @@ def read_dynamics(env: Env) -> Dynamics:
             f"P[state][action] must list (probability, next state, reward, terminated) for every state and "
             f"action, with probabilities that sum to 1 ({error!r:.120})."
         ) from None
-    return replace(dynamics, mask=_legal_actions(env, dynamics)) if has_masks else dynamics
+    return _within(dynamics, _legal_actions(env, dynamics)) if has_masks else dynamics
+
+
+def _within(dynamics: Dynamics, mask: np.ndarray) -> Dynamics:
+    """Each illegal action gets the outcomes of its state's first legal one, so that no max can prefer it."""
+    first_legal = np.arange(len(mask)) * mask.shape[1] + mask.argmax(axis=1)
+    source = np.where(mask, np.arange(mask.size).reshape(mask.shape), first_legal[:, None]).ravel()
+    order = np.argsort(dynamics.pair, kind="stable")
+    outcomes = np.split(order, np.bincount(dynamics.pair, minlength=mask.size).cumsum()[:-1])
+    rows = np.concatenate([outcomes[pair] for pair in source])
+    pair = np.repeat(np.arange(mask.size), [len(outcomes[pair]) for pair in source])
+    columns = (dynamics.probability, dynamics.next_state, dynamics.reward, dynamics.terminated)
+    probability, next_state, reward, terminated = (column[rows] for column in columns)
+    return Dynamics(dynamics.shape, pair, probability, next_state, reward, terminated, mask)
 
 
 def _legal_actions(env: Env, dynamics: Dynamics) -> np.ndarray:

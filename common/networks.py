@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from ._shortcuts import numpy_forward
 from .config import TINY_MODEL, LanguageConfig, RunConfig
 from .errors import UsageError
+from .masks import MaskedArray, masked, plain_space, split_mask
 from .vision import Features
 
 _Module = TypeVar("_Module", bound=nn.Module)
@@ -36,11 +37,18 @@ def to_tensor(array: Any, device: torch.device) -> Tensor:
     return tensor.to(device, torch.float32 if tensor.is_floating_point() else None, copy=True)
 
 
+def extended(states: spaces.Box, size: int) -> spaces.Box:
+    """The space of a state with `size` more numbers appended to it, such as a goal."""
+    plain = spaces.Box(-np.inf, np.inf, (plain_space(states).shape[0] + size,))
+    return MaskedArray(plain, states.n_actions) if isinstance(states, MaskedArray) else plain
+
+
 class MLP(nn.Module):
     """Linear layers with `activation`, "relu" or "tanh", between them.
 
     `inputs` is the length of a vector, or an observation space. Images go through convolutions first,
     and their layers always have ReLU, since so many inputs would saturate tanh.
+    `outputs` is a number, or a discrete action space. An illegal action then has the value −∞.
     With `output_gain`, the weights start orthogonal and the last layer's are scaled by it, as is usual for
     policy gradients: a small gain makes the first policy close to uniform.
     """
@@ -49,16 +57,19 @@ class MLP(nn.Module):
         self,
         inputs: int | spaces.Box,
         hidden: Sequence[int],
-        outputs: int,
+        outputs: int | spaces.Discrete,
         activation: str = "relu",
         output_gain: float | None = None,
     ) -> None:
         super().__init__()
         if activation not in ("relu", "tanh"):
             raise UsageError(f"An MLP's activation is 'relu' or 'tanh', not {activation!r}.")
-        features = Features(inputs)
+        self.masked_states = inputs if isinstance(inputs, MaskedArray) else None
+        self.values_actions = isinstance(outputs, spaces.Discrete)
+        features = Features(plain_space(inputs))
         self.image_features = features if features.space else None
-        sizes = [int(size) for size in (features.size, *hidden, outputs)]
+        width = outputs.n if isinstance(outputs, spaces.Discrete) else outputs
+        sizes = [int(size) for size in (features.size, *hidden, width)]
         layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
         if output_gain is not None:
             for layer in layers:
@@ -68,12 +79,28 @@ class MLP(nn.Module):
         self.activation = "relu" if self.image_features else activation
 
     def forward(self, x: Tensor) -> Tensor:
+        x, mask = (x, None) if self.masked_states is None else split_mask(self.masked_states, x)
         if self.image_features:
             x = self.image_features(x)
         *hidden_layers, last = self.layers
         for layer in hidden_layers:
             x = layer(x).relu_() if self.activation == "relu" else layer(x).tanh()
-        return last(x)
+        x = last(x)
+        return x.masked_fill(~mask, -torch.inf) if mask is not None and self.values_actions else x
+
+
+class Trunk(nn.Module):
+    """The layers that several heads share, each followed by ReLU. It gives vectors of `size` numbers."""
+
+    def __init__(self, inputs: int | spaces.Box, hidden: Sequence[int]) -> None:
+        super().__init__()
+        self.features = Features(inputs)
+        sizes = (self.features.size, *hidden)
+        self.layers = nn.Sequential(*(nn.Sequential(nn.Linear(*pair), nn.ReLU()) for pair in pairwise(sizes)))
+        self.size = sizes[-1]
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.layers(self.features(x))
 
 
 class Ensemble(nn.Module):
@@ -104,8 +131,10 @@ class Ensemble(nn.Module):
 
 def predict(network: nn.Module, x: np.ndarray) -> np.ndarray:
     """`network(x)` in evaluation mode and without gradients, from numpy to numpy."""
-    if type(network) is MLP and (output := numpy_forward(network, x)) is not None:
-        return output  # Several times faster. Linear layers do the same in both modes.
+    if type(network) is MLP:  # Numpy is several times faster, and linear layers do the same in both modes.
+        plain, mask = (x, None) if network.masked_states is None else split_mask(network.masked_states, x)
+        if (output := numpy_forward(network, plain)) is not None:
+            return output if mask is None or not network.values_actions else masked(output, mask)
     modules = list(network.modules())
     modes = [module.training for module in modules]
     _set_modes(modules, [False] * len(modules))

@@ -10,7 +10,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 from torch.distributions import Categorical, Distribution, Independent, Normal
 
-from .masks import Mask, masked
+from .masks import Mask, masked, split_mask
 from .networks import MLP, predict, to_tensor
 
 _LOG_SQRT_2PI = 0.5 * math.log(2 * math.pi)
@@ -36,22 +36,26 @@ class _Categorical(nn.Module):
         self.network = MLP(inputs, hidden, n_actions, "tanh", output_gain=0.01)
 
     def forward(self, states: Tensor, actions: Tensor, mask: Tensor | Mask = None) -> tuple[Tensor, Tensor]:
-        log_probs = masked(self.network(states), mask).log_softmax(-1)
+        log_probs = self._legal(self.network(states), states, mask).log_softmax(-1)
         return log_probs.gather(-1, actions[:, None])[:, 0], -(log_probs.exp() * log_probs).sum(-1)
 
     def distribution(self, states: Tensor, mask: Tensor | Mask = None) -> Distribution:
-        return Categorical(logits=masked(self.network(states), mask), validate_args=False)
+        return Categorical(logits=self._legal(self.network(states), states, mask), validate_args=False)
 
     def sample(self, states: np.ndarray, rng: np.random.Generator, mask: Mask = None) -> Any:
-        logits = masked(predict(self.network, states), mask)
+        logits = self._legal(predict(self.network, states), states, mask)
         # The Gumbel-max way to draw from a softmax.
         return (logits + rng.gumbel(size=logits.shape)).argmax(-1)
 
     def most_likely(self, states: np.ndarray, mask: Mask = None) -> Any:
-        return masked(predict(self.network, states), mask).argmax(-1)
+        return self._legal(predict(self.network, states), states, mask).argmax(-1)
 
     def probabilities(self, states: np.ndarray, mask: Mask = None) -> np.ndarray | None:
-        return torch.from_numpy(masked(predict(self.network, states), mask)).softmax(-1).numpy()
+        return torch.from_numpy(self._legal(predict(self.network, states), states, mask)).softmax(-1).numpy()
+
+    def _legal(self, logits: Any, states: Any, mask: Any) -> Any:
+        space = self.network.masked_states
+        return masked(logits, mask if mask is not None or space is None else split_mask(space, states)[1])
 
 
 class _Gaussian(nn.Module):
@@ -98,7 +102,7 @@ def make_policy(
     `policy.sample(states, rng)` and `policy.most_likely(states)` choose actions, from numpy to numpy.
     `policy.probabilities(states)` gives π(·|s), or None for continuous actions.
     `policy.distribution(states)` gives π(·|s) as one of `torch.distributions`, with gradients.
-    Each takes the legal actions as a last argument, `mask`.
+    An illegal action has the probability 0. Where the states do not carry their masks, add those as `mask`.
     """
     if isinstance(action_space, spaces.Discrete):
         return _Categorical(inputs, hidden, int(action_space.n))

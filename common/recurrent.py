@@ -9,7 +9,7 @@ import torch
 from gymnasium import spaces
 from torch import Tensor, nn
 
-from .masks import Mask, masked
+from .masks import LEGAL, Mask, masked, split_mask
 from .networks import to_tensor
 from .vision import Features
 
@@ -43,7 +43,7 @@ class ActorCritic(nn.Module):
 
     def __init__(self, space: spaces.Dict, hidden: Sequence[int], n_actions: int, lstm: bool) -> None:
         super().__init__()
-        self._parts = sorted(space)
+        self._parts = sorted(space.keys() - {LEGAL})
         features = [Features(space[part]) for part in self._parts]  # type: ignore[arg-type]
         self.part_features = nn.ModuleList(features)
         sizes = [sum(each.size for each in features), *hidden]
@@ -107,7 +107,7 @@ class ActorCritic(nn.Module):
         else:
             hidden = x[..., :0]
 
-        policy = masked(linear("policy", x), mask)
+        policy = masked(linear("policy", x), split_mask(None, observation)[1] if mask is None else mask)
         log_prob = policy.log_softmax(-1)
         prob = log_prob.exp()
         return Output(policy, linear("value", x)[..., 0], hidden, prob, log_prob, -(prob * log_prob).sum(-1))

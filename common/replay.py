@@ -11,23 +11,32 @@ from torch import Tensor
 from ._frames import Frames, least_bytes
 from .env import Images
 from .errors import UsageError
-from .masks import Mask
+from .masks import Mask, MaskedArray, join_mask, plain_space, split_mask
+
+_BEFORE, _AFTER = "illegal_before", "illegal"
 
 
-class _Columns(NamedTuple):
+class Batch(NamedTuple):
+    """Transitions, one a row. `reward`, `terminated`, `span` and a discrete `action` have shape (B,)."""
+
     state: Tensor
     action: Tensor
     reward: Tensor
     next_state: Tensor
     terminated: Tensor
     span: Tensor  # How many environment steps lie between `state` and `next_state`.
+    next_mask: Tensor | None = None  # The legal actions in `next_state`, for a network of your own.
 
+    def in_groups(self, count: int) -> "Batch":
+        """Each column with its rows in that many equal groups, along a new first axis."""
+        return Batch._make(None if column is None else column.unflatten(0, (count, -1)) for column in self)
 
-class Batch(_Columns):
-    """Transitions, one a row. `reward`, `terminated`, `span` and a discrete `action` have shape (B,)."""
-
-    # The legal actions in `next_state`. It is outside the tuple, so a batch always unpacks into six.
-    next_mask: Tensor | None = None
+    def joined(self, other: "Batch") -> "Batch":
+        """The rows of both."""
+        pairs = zip(self, other, strict=True)
+        return Batch._make(
+            None if own is None or more is None else torch.cat([own, more]) for own, more in pairs
+        )
 
 
 class Replay:
@@ -41,6 +50,7 @@ class Replay:
     ) -> None:
         self._discrete = isinstance(action_space, spaces.Discrete)
         action_size = 1 if self._discrete else spaces.flatdim(action_space)
+        self._states, state_size = state_size, plain_space(state_size)
         self._images, shapes = None, []
         if isinstance(state_size, Images):
             self._images, shapes = state_size, [image.shape for image in state_size.images]
@@ -51,7 +61,8 @@ class Replay:
         # A row: state, next state, action, then reward, terminated and span.
         self._rows = _allocate(capacity, 2 * size + action_size + 3, sum(map(least_bytes, shapes)))
         self._frames = [Frames(capacity, shape) for shape in shapes]
-        self._illegal: np.ndarray | None = None  # In each next state. Made when the first mask comes.
+        # The illegal actions in each state and each next state. An array is made when its first mask comes.
+        self._illegal: dict[str, np.ndarray] = {}
         self._device = device
         self._added = 0
 
@@ -70,6 +81,10 @@ class Replay:
     ) -> int:
         """Gives the transition's place, for `take`. Once the buffer is full, that is the oldest one's."""
         place = self._added % len(self._rows)
+        mask = None
+        if isinstance(self._states, MaskedArray):
+            state, mask = split_mask(self._states, state)
+            next_state, next_mask = split_mask(self._states, next_state)
         if self._images:
             (images, state), (next_images, next_state) = map(self._images.split, (state, next_state))
             for frames, *pair in zip(self._frames, images, next_images, strict=True):
@@ -79,10 +94,8 @@ class Replay:
         row[size : 2 * size] = next_state
         row[2 * size : -3] = action
         row[-3], row[-2], row[-1] = reward, terminated, span
-        if self._illegal is None and next_mask is not None:
-            self._illegal = np.zeros((len(self._rows), len(next_mask)), bool)
-        if self._illegal is not None:
-            self._illegal[place] = False if next_mask is None else np.logical_not(next_mask)
+        if self._illegal or next_mask is not None:
+            self._note_masks(place, {_BEFORE: mask, _AFTER: next_mask})
         self._added += 1
         return place
 
@@ -101,29 +114,40 @@ class Replay:
         if self._images:
             images, next_images = zip(*(frames.take(places) for frames in self._frames), strict=True)
             state, next_state = self._images.join(images, state), self._images.join(next_images, next_state)
+        masks = {name: ~illegal[places] for name, illegal in self._illegal.items()}
+        if isinstance(self._states, MaskedArray):
+            state = join_mask(self._states, state, masks.get(_BEFORE))
+            next_state = join_mask(self._states, next_state, masks.get(_AFTER))
         action = rows[:, 2 * size].astype(np.int64) if self._discrete else rows[:, 2 * size : -3]
-        columns = state, action, rows[:, -3], next_state, rows[:, -2] > 0, rows[:, -1]
+        columns = [state, action, rows[:, -3], next_state, rows[:, -2] > 0, rows[:, -1]]
+        if _AFTER in masks:
+            columns.append(masks[_AFTER])
         tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
-        batch = Batch(
-            *(tensors if self._device.type == "cpu" else (tensor.to(self._device) for tensor in tensors))
+        return Batch(
+            *(tensors if self._device.type == "cpu" else (each.to(self._device) for each in tensors))
         )
-        if self._illegal is not None:
-            batch.next_mask = torch.from_numpy(~self._illegal[places]).to(self._device)
-        return batch
 
     def state_dict(self) -> dict[str, Any]:
-        masks = {} if self._illegal is None else {"illegal": self._illegal[: len(self)]}
+        masks = {name: illegal[: len(self)] for name, illegal in self._illegal.items()}
         frames = {"frames": [each.state_dict(len(self)) for each in self._frames]} if self._frames else {}
         return {"rows": self._rows[: len(self)], "added": self._added} | masks | frames
 
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self._rows[: len(state["rows"])] = state["rows"]
-        self._added, self._illegal = state["added"], None
+        self._added, self._illegal = state["added"], {}
         for frames, stored in zip(self._frames, state.get("frames", ()), strict=True):
             frames.load_state_dict(stored)
-        if "illegal" in state:
-            self._illegal = np.zeros((len(self._rows), state["illegal"].shape[1]), bool)
-            self._illegal[: len(self)] = state["illegal"]
+        for name in filter(state.__contains__, (_AFTER, _BEFORE)):
+            self._illegal[name] = np.zeros((len(self._rows), state[name].shape[1]), bool)
+            self._illegal[name][: len(self)] = state[name]
+
+    def _note_masks(self, place: int, masks: dict[str, Mask]) -> None:
+        for name in (_AFTER, _BEFORE):
+            mask = masks[name]
+            if mask is not None and name not in self._illegal:
+                self._illegal[name] = np.zeros((len(self._rows), len(mask)), bool)
+            if name in self._illegal:
+                self._illegal[name][place] = False if mask is None else np.logical_not(mask)
 
     def _preallocated(self) -> dict[str, np.ndarray]:
         """A resume reads the stored rows straight into these, and needs no memory for a second copy."""

@@ -8,6 +8,7 @@ from gymnasium import spaces
 from torch import Tensor, nn
 
 from .env import Images
+from .masks import plain_space, split_mask
 
 
 def convolutions(shape: tuple[int, int, int], layer_norm: bool = False) -> tuple[nn.Sequential, int]:
@@ -36,6 +37,7 @@ class Features(nn.Module):
 
     def __init__(self, inputs: int | spaces.Box, layer_norm: bool = False) -> None:
         super().__init__()
+        self._inputs, inputs = inputs, plain_space(inputs)
         self.space = inputs if isinstance(inputs, Images) else None
         if self.space is None:
             self.size = spaces.flatdim(inputs) if isinstance(inputs, spaces.Space) else int(inputs)
@@ -47,6 +49,7 @@ class Features(nn.Module):
         self._brightest = [image.brightest for image in self.space.images]
 
     def forward(self, states: Tensor) -> Tensor:
+        states, _ = split_mask(self._inputs, states)
         if self.space is None:
             return states
         if len(self.space.shape) == 3:  # One image alone.

@@ -14,6 +14,7 @@ from common.config._values import field_types
 from common.runner.folder.run_folder import RunFolder
 from common.runner.loading.algorithm import bundled_names, find_algorithm
 from common.runner.storage.files import load_tree
+from zoo._check.parents import check_of
 
 ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"
@@ -35,8 +36,8 @@ def has_field(algorithm, name):
 
 LANGUAGE = having(lambda each: each.writes_text)
 GENERAL = having(lambda each: not (each.spaces.needs_goals or each.spaces.needs_game or each.writes_text))
-LEARNERS = having(lambda each: each.check.learns != "nothing" and not each.spaces.needs_model, GENERAL)
-IMITATORS = having(lambda each: each.check.learns == "expert")  # They never see a reward.
+LEARNERS = having(lambda each: check_of(each).learns != "nothing" and not each.spaces.needs_model, GENERAL)
+IMITATORS = having(lambda each: check_of(each).learns == "expert")  # They never see a reward.
 OFFLINE = having(lambda each: each.counts_updates)  # They play no training episodes.
 DISCOUNTING = [  # Those with values: not the bandits, and not a planner that only compares plans.
     name
@@ -95,7 +96,7 @@ def quick(algo, env=None, **settings):
 
 def thorough(algo, env, **settings):
     """Trains with the settings with which the algorithm masters a tiny problem."""
-    chosen = {"eval_every": 0, "eval_episodes": 1} | find_algorithm(algo).check.settings | settings
+    chosen = {"eval_every": 0, "eval_episodes": 1} | check_of(find_algorithm(algo)).settings | settings
     return zoo.train(algo, env, save="out" in settings, quiet=True, **chosen)
 
 

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from common.errors import RunError, UsageError
-    from common.runner.runs.run import Run
-    from common.runner.runs.stored import load
+    from common.runner import Run, load
 
     from ._check import check
     from ._compare import Comparison, compare
@@ -34,13 +33,13 @@ __all__ = [
 _HOMES = {
     "Comparison": "zoo._compare",
     "Diagnosis": "zoo._diagnose",
-    "Run": "common.runner.runs.run",
+    "Run": "common.runner",
     "RunError": "common.errors",
     "UsageError": "common.errors",
     "check": "zoo._check",
     "compare": "zoo._compare",
     "diagnose": "zoo._diagnose",
-    "load": "common.runner.runs.stored",
+    "load": "common.runner",
     "save_dataset": "zoo._record",
     "train": "zoo._train",
 }

@@ -6,10 +6,8 @@ import sys
 from collections.abc import Sequence
 from types import ModuleType
 
-from common._messages import did_you_mean, exit_status
 from common.errors import UsageError
-from common.runner.process import claim_process
-from common.runner.settings.flags import Parser
+from common.runner import Parser, claim_process, did_you_mean, exit_status
 
 from . import _commands
 

@@ -4,11 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from common._messages import command
 from common.errors import UsageError
-from common.runner.folder.run_folder import check_unused
-from common.runner.loading.algorithm import Algorithm, bundled_names
-from common.runner.loading.source import read_package
+from common.runner import Algorithm, bundled_names, check_unused, command, read_package
 
 from ._check.homework import blanked
 from ._check.parents import RECORD, record_for_copy

@@ -3,7 +3,7 @@
 import numpy as np
 
 from common.errors import UsageError
-from common.runner.runs.run import Run
+from common.runner import Run
 from envs.games import Game, GameEnv, Position, move_limit
 from envs.games.env import show
 

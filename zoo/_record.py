@@ -10,20 +10,28 @@ import numpy as np
 
 from common.env import Env
 from common.errors import UsageError
-from common.runner.data.episodes import Episode, as_data, from_rows
-from common.runner.data.experts import BY_NAME
-from common.runner.data.minari_files import require_minari, write_dataset
-from common.runner.data.recording import Recorder
-from common.runner.folder.run_folder import check_unused
-from common.runner.kinds._sources import in_own_units
-from common.runner.kinds.recorded import counted, refuse_statistics
-from common.runner.loading.algorithm import BUNDLED, find_algorithm
-from common.runner.loading.description import Description
-from common.runner.runs.experts import policy_of
-from common.runner.runs.stored import as_run, open_run
-from common.runner.settings.layers import resolve
-from common.runner.training.interrupts import deferred_interrupts
-from common.runner.training.opening import open_env
+from common.runner import (
+    BUNDLED,
+    BY_NAME,
+    Description,
+    Episode,
+    Recorder,
+    as_data,
+    as_run,
+    check_unused,
+    counted,
+    deferred_interrupts,
+    find_algorithm,
+    from_rows,
+    in_own_units,
+    open_env,
+    open_run,
+    policy_of,
+    refuse_statistics,
+    require_minari,
+    resolve,
+    write_dataset,
+)
 
 
 def record(
@@ -44,16 +52,17 @@ def record(
         stored = open_run(policy, "record", algo, **given)
         run = as_run(stored)
         world = run._env.tracker.statistics.world
-        given = {key: getattr(stored.config, key) for key in ("action_masks", "seed")}
-        given |= in_own_units(stored.description).settings
+        given = {key: getattr(run.config, key) for key in ("action_masks", "seed")}
+        given |= in_own_units(stored.request.environment).settings
     elif "env" not in given or algo:
         raise UsageError(f"`zoo record {policy}` needs --env, and takes no --algo.")
     returns, steps = [], []
 
-    with closing(_open(given, world)) as env, deferred_interrupts(silent=True) as interrupted:
+    env, description = _open(given, world)
+    with closing(env), deferred_interrupts(silent=True) as interrupted:
         player, recorder = (
             policy_of(run, env) if run else BY_NAME[policy](env),
-            Recorder(env, env.config.seed),
+            Recorder(env, env.run_seed),
         )
 
         def choose(*arguments: Any) -> Any:
@@ -67,8 +76,10 @@ def record(
                 steps.append(len(episode.rewards))
                 yield episode
 
-        what = f"{player.name} on {env.config.env}" + (f", with noise {noise:g}" if noise else "")
-        write_dataset(folder, counted(noted(), episodes, quiet), env, f"Episodes of {what}.")
+        what = f"{player.name} on {env.name}" + (f", with noise {noise:g}" if noise else "")
+        write_dataset(
+            folder, counted("recording", noted(), episodes, quiet), env, description, f"Episodes of {what}."
+        )
     kept = f" They are the successes among {recorder.played:,}." if only_successes else ""
     return (
         f"{episodes:,} episodes of {what}: {sum(steps):,} steps, mean return {np.mean(returns):.4g}.{kept}\n"
@@ -96,9 +107,12 @@ def save_dataset(
     episodes = list(
         from_rows([observations, actions, rewards, terminated, truncated, next_observations], source)
     )
-    with closing(_open(settings | {"env": env})) as opened:
+    opened, description = _open(settings | {"env": env})
+    with closing(opened):
         as_data(episodes, opened, source)  # It refuses what does not fit the environment.
-        write_dataset(out, episodes, opened, f"Episodes on {opened.config.env}.", next_observations is None)
+        write_dataset(
+            out, episodes, opened, description, f"Episodes on {opened.name}.", next_observations is None
+        )
     return out
 
 
@@ -112,8 +126,9 @@ def _new_folder(name: str | Path, command: str) -> Path:
     return folder
 
 
-def _open(settings: dict[str, Any], world: Any = None) -> Env:
-    config, factory = resolve(find_algorithm(BUNDLED / "random_agent"), settings)
-    env = open_env(config, replace(Description.of(vars(config), factory), world=world))[0]
+def _open(settings: dict[str, Any], world: Any = None) -> tuple[Env, Description]:
+    request = resolve(find_algorithm(BUNDLED / "random_agent"), settings)
+    description = replace(request.environment, world=world)
+    env = open_env(replace(request, environment=description))
     refuse_statistics(env)
-    return env
+    return env, description

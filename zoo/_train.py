@@ -3,12 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from common.runner.loading.algorithm import find_algorithm
-from common.runner.runs.report import point_to_diagnosis
-from common.runner.runs.run import Run
-from common.runner.runs.runner import start
-from common.runner.runs.session import Display
-from common.runner.settings.layers import resolve
+from common.runner import Display, Run, find_algorithm, point_to_diagnosis, resolve, start
 
 
 def train(
@@ -27,8 +22,7 @@ def train(
     `env` may also be a class, or a function that makes a new environment. `save=False` writes nothing.
     """
     algorithm = find_algorithm(algo)
-    resolved, factory = resolve(algorithm, settings | {"env": env}, config)
-    run = start(algorithm, resolved, factory, Display(quiet, tensorboard), out, save)
+    run = start(resolve(algorithm, settings | {"env": env}, config), Display(quiet, tensorboard), out, save)
     if not quiet:
         point_to_diagnosis(run, "zoo.diagnose(run)")
     return run

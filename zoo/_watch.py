@@ -10,16 +10,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from common._seeding import Stream, advance, derive, seeded_globals
-from common.config import NO_TASK, LanguageConfig, PreferenceConfig, RunConfig
 from common.env import Env
 from common.errors import UsageError
-from common.runner.kinds.preferences import held_out_pairs
-from common.runner.loading.description import Description
-from common.runner.loading.environment import EnvFactory
-from common.runner.training.agent import make_agent
-from common.runner.training.evaluation import play
-from common.runner.training.opening import open_env
+from common.runner import Request, Stream, advance, derive, open_env, play, seeded_globals
 
 _MOST_FRAMES = 500  # A longer show keeps every second frame, then every fourth, and so on.
 _LONGEST_SIDE = 640
@@ -27,10 +20,7 @@ _TINY, _ENLARGED = 64, 240  # A picture with shorter sides than the first grows 
 _NEEDS = 'It must take render_mode="rgb_array", and its render() must then return an image.'
 
 
-def rendering_env(config: RunConfig, factory: EnvFactory | None = None, window: bool = False) -> Env:
-    description = Description.of(vars(config), factory)
-    if isinstance(config, LanguageConfig):
-        return Env(config, description)
+def rendering_env(request: Request, window: bool = False) -> Env:
     if not _has_screen():
         os.environ.setdefault("MUJOCO_GL", "egl")
     # Without a driver, pygame looks for a screen and complains. With "dummy", highway-env draws nothing.
@@ -39,11 +29,13 @@ def rendering_env(config: RunConfig, factory: EnvFactory | None = None, window: 
     os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
     os.environ.setdefault("SDL_AUDIODRIVER", "dummy")
     try:
-        return open_env(config, description.changed_by({"env_args": {"render_mode": "rgb_array"}}))[0]
+        return open_env(
+            request.with_settings(env_args=request.config.env_args | {"render_mode": "rgb_array"})
+        )
     except UsageError as error:
         if "render_mode" not in str(error):
             raise
-    return open_env(config, description)[0]  # Its render() may give a picture without being asked to.
+    return open_env(request)  # Its render() may give a picture without being asked to.
 
 
 def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarray]:
@@ -55,26 +47,6 @@ def frames(env: Env, agent: Any, seed: int, episodes: int) -> Iterator[np.ndarra
                 steps += 1
                 yield _frame(env)
             print(f"Episode {episode + 1}: reward {env.tracker.score:.4g} in {steps:,} steps")
-
-
-def print_completions(env: Env, trained: Any, episodes: int) -> None:
-    """For the final evaluation's first prompts. Each text is quoted, so that all its characters show."""
-    agents, seed = {"before:": make_agent(env.config, env), "after:": trained}, env.config.seed
-    if isinstance(env.config, PreferenceConfig) and env.config.env == NO_TASK:
-        prompts = dict.fromkeys(pair.prompt for pair in held_out_pairs(env.config, trained))
-        for prompt in list(prompts)[:episodes]:
-            print(repr(prompt))
-            for name, agent in agents.items():
-                print(f"  {name:<7} {agent.act(prompt)!r}")
-        return
-    with seeded_globals(seed, Stream.FINAL):
-        for episode in range(episodes):
-            for number, (name, agent) in enumerate(agents.items()):
-                (prompt, _, _), *_ = play(env, agent, advance(derive(seed, Stream.FINAL), episode))
-                if number == 0:
-                    print(repr(prompt))
-                completion = env.tracker.episode()["actions"][0]
-                print(f"  {name:<7} reward {env.tracker.score:<8.3g}{completion!r}")
 
 
 def save_gif(pictures: Iterator[np.ndarray], fps: float, path: Path) -> None:
@@ -137,7 +109,7 @@ def _frame(env: Env) -> np.ndarray:
             "install libegl1 libgl1-mesa-dri), or OSMesa (libosmesa6) with MUJOCO_GL=osmesa."
         ) from None
     if frame.ndim != 3 or frame.shape[2] not in (3, 4):
-        raise UsageError(f"{env.config.env} draws no picture. {_NEEDS}")
+        raise UsageError(f"{env.name} draws no picture. {_NEEDS}")
     if frame.dtype.kind == "f" and frame.max() <= 1:  # As MinAtar draws.
         frame = frame * 255
     zoom = _ENLARGED // side if (side := max(frame.shape[:2])) < _TINY else 1

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,7 +13,6 @@ class Config(RunConfig):
     lr: Positive = 2e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers; an LSTM is as wide as the last
-    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     lstm: bool = False  # a memory of the episode so far
     n_envs: Count = 16  # parallel environments
     rollout_steps: Count = 16  # steps of each environment between updates; gradients stop there
@@ -49,18 +48,3 @@ PRESETS = {
     "MiniGrid-*": {"steps": 100_000, "hidden": (64,), "rollout_steps": 8},
     "ALE/*": {"steps": 10_000_000, "interim_episodes": 3, "hidden": (512,), "lr": 7e-4, "rollout_steps": 5},
 }
-
-CHECK = Check(
-    laws="a2c",
-    learns="on-policy",
-    remembers=True,
-    settings={
-        "steps": 8000,
-        "lstm": True,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "n_envs": 16,
-        "rollout_steps": 4,
-    },
-)

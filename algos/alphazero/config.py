@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, Spaces, UpdateConfig, Whole
+from common.config import Count, Fraction, Positive, Spaces, UpdateConfig, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,22 +44,3 @@ PRESETS = {
         "sampled_moves": 6,
     },
 }
-
-CHECK = Check(
-    laws="alphazero",
-    learns="on-policy",
-    settings={
-        "updates": 400,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "batch_size": 64,
-        "buffer_size": 400,
-        "games": 8,
-        "move_every": 2,
-        "simulations": 12,
-        "play_simulations": 12,
-        "opening_moves": 4,
-        "sampled_moves": 0,
-    },
-)

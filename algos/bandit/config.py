@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, NonNegative, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,5 +28,3 @@ SPACES = Spaces(observations="index", actions=("discrete",))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {"zoo/Bandit-v0": {"eval_episodes": 1000, "interim_episodes": 100}}
-
-CHECK = Check(laws="bandit", settings={"steps": 1000, "epsilon_start": 0.5})

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, DataConfig, Fraction, Positive, Spaces, UpdateConfig
+from common.config import Count, DataConfig, Fraction, Positive, Spaces, UpdateConfig
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,9 +46,3 @@ PRESETS = {
         "eval_every": 5000,
     },
 }
-
-CHECK = Check(
-    laws="cloning",
-    learns="expert",
-    settings={"updates": 150, "hidden": (32,), "lr": 1e-2, "batch_size": 32, "expert_episodes": 60},
-)

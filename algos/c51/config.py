@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,7 +15,6 @@ class Config(RunConfig):
     lr: Positive = 1e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
-    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     batch_size: Count = 128  # transitions in each update
     buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
@@ -40,7 +39,7 @@ class Config(RunConfig):
 
 
 FAMILY = "deep values"
-SPACES = Spaces(observations="vector", actions=("discrete",), images=True)
+SPACES = Spaces(observations="array", actions=("discrete",))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
@@ -95,23 +94,3 @@ PRESETS = {
         "v_max": 10.0,
     },
 }
-
-CHECK = Check(
-    laws="c51",
-    learns="off-policy",
-    settings={
-        "steps": 1200,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "batch_size": 128,
-        "v_min": -4.0,
-        "v_max": 12.0,
-        "n_atoms": 17,
-        "learning_starts": 100,
-        "train_every": 3,
-        "target_every": 10,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

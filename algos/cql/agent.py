@@ -44,7 +44,6 @@ def conservative_penalty(soft_max: Tensor, data_q: Tensor) -> Tensor:
 
 class Agent:
     MODEL = ("actor", "critics")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng, self.device = config, rng, choose_device(config)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from common.config import (
-    Check,
     Count,
     DataConfig,
     Fraction,
@@ -47,21 +46,3 @@ PRESETS = {
         "eval_episodes": 50,
     },
 }
-
-CHECK = Check(
-    laws="cql",
-    learns="off-policy",
-    settings={
-        "updates": 300,
-        "hidden": (32, 32),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "batch_size": 64,
-        "tau": 0.2,
-        "temperature": 0.01,
-        "conservative_weight": 0.02,
-        "sampled_actions": 1,
-        "expert_episodes": 50,
-        "random_episodes": 250,
-    },
-)

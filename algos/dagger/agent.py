@@ -32,7 +32,6 @@ def imitation_loss(output: Tensor, label: Tensor) -> Tensor:
 
 class Agent:
     MODEL = ("network", "normalizer")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, ExpertConfig, Fraction, Positive, Spaces
+from common.config import Count, ExpertConfig, Fraction, Positive, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,16 +26,3 @@ PRESETS = {
     "CartPole-v1": {"steps": 5000, "gradient_steps": 100, "interim_episodes": 3},
     "Pendulum-v1": {"eval_episodes": 50},
 }
-
-CHECK = Check(
-    laws="dagger",
-    learns="expert",
-    settings={
-        "steps": 120,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "batch_size": 32,
-        "round_steps": 30,
-        "gradient_steps": 40,
-    },
-)

@@ -26,7 +26,6 @@ def q_values(critics: Ensemble, state: Tensor, action: Tensor, members: int | No
 
 class Agent:
     MODEL = ("actor", "critics")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

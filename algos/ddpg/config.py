@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,18 +39,3 @@ PRESETS = {
         "eval_episodes": 50,
     },
 }
-
-CHECK = Check(
-    laws="ddpg",
-    learns="off-policy",
-    settings={
-        "steps": 2800,
-        "hidden": (64, 64),
-        "lr": 2e-3,
-        "lr_decay": 0.98,
-        "n_envs": 4,
-        "learning_starts": 1000,
-        "tau": 0.2,
-        "exploration_noise": 0.7,
-    },
-)

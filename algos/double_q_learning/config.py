@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +34,3 @@ PRESETS = {
         "eval_episodes": 1000,
     },
 }
-
-CHECK = Check(
-    laws="temporal_difference",
-    learns="off-policy",
-    settings={"steps": 6000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
-)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, PreferenceConfig, Spaces
+from common.config import Count, Fraction, Positive, PreferenceConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +26,3 @@ PRESETS = {
     "zoo/Sentiment-v0": {"model": "distilbert/distilgpt2", "max_tokens": 12, "candidates": 4, "lr": 1e-3},
     "zoo/Letters-v0": _TINY | {"pairs": 100},
 }
-
-CHECK = Check(
-    learns="off-policy",
-    laws="dpo",
-    settings=_TINY | {"updates": 400, "batch_size": 512, "lr": 4e-3, "beta": 0.5, "lr_decay": 1.0},
-)

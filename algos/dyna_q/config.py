@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,16 +35,3 @@ PRESETS = {
     "zoo/BlockingMaze-v0": _MAZE | {"steps": 3000, "bonus": 1e-4},
     "zoo/ShortcutMaze-v0": _MAZE | {"steps": 6000, "planning_steps": 50, "bonus": 1e-3},
 }
-
-CHECK = Check(
-    laws="dyna",
-    learns="off-policy",
-    settings={
-        "steps": 2000,
-        "planning_steps": 2,
-        "lr": 0.05,
-        "lr_decay": 0.97,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

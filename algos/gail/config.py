@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, DataConfig, Fraction, NonNegative, Positive, Spaces, Whole
+from common.config import Count, DataConfig, Fraction, NonNegative, Positive, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,20 +33,3 @@ PRESETS = {
     "CartPole-v1": {"steps": 45_000, "gamma": 0.99, "expert_episodes": 5, "interim_episodes": 3},
     "Pendulum-v1": {"eval_episodes": 50},
 }
-
-CHECK = Check(
-    laws="gail",
-    learns="expert",
-    settings={
-        "steps": 1500,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "discriminator_lr": 1e-2,
-        "discriminator_steps": 4,
-        "n_envs": 4,
-        "rollout_steps": 16,
-        "epochs": 2,
-        "batch_size": 64,
-        "expert_episodes": 100,
-    },
-)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, LanguageConfig, NonNegative, Positive, Spaces
+from common.config import Count, Fraction, LanguageConfig, NonNegative, Positive, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +47,3 @@ PRESETS = {
     "zoo/Sentiment-v0": {"model": "distilbert/distilgpt2", "max_tokens": 12, "steps": 1280, "lr": 1e-3},
     "zoo/Letters-v0": _TINY | {"steps": 1280},
 }
-
-CHECK = Check(
-    learns="on-policy",
-    laws="grpo",
-    settings=_TINY | {"steps": 19_200, "prompts": 16, "batch_size": 128, "beta": 0.7, "lr_decay": 1.0},
-)

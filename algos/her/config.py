@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,20 +36,3 @@ SPACES = Spaces(observations="dict", actions=("discrete",), needs_goals=True)
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {"zoo/BitFlip-v0": {"whole_state": False}}  # Its achieved_goal repeats its observation.
-
-CHECK = Check(
-    laws="her",
-    learns="off-policy",
-    settings={
-        "steps": 1500,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "learning_starts": 100,
-        "train_every": 3,
-        "target_every": 10,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-        "future_goals": 1,
-    },
-)

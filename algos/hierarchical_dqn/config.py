@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,22 +57,3 @@ PRESETS = {
     },
     "CartPole-v1": {"steps": 70_000, "lr": 2e-3, "goal_bins": 3, "eval_every": 2500},
 }
-
-CHECK = Check(
-    laws="hierarchical_dqn",
-    learns="on-policy",  # Goals are valued as a controller that explores pursues them.
-    settings={
-        "steps": 1000,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "learning_starts": 100,
-        "train_every": 1,
-        "target_every": 10,
-        "epsilon_start": 0.3,
-        "epsilon_end": 0.3,
-        "goal_steps": 3,
-        "meta_epsilon_end": 1.0,
-        "controller_gamma": 0.5,
-    },
-)

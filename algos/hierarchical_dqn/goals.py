@@ -14,22 +14,23 @@ MOST_GOALS = 64
 
 
 def find_goals(env: Env, config: Config) -> tuple[int, Callable[[np.ndarray, int], bool]]:
-    """How many goals there are, and a function that says whether a state meets one."""
+    """Gives the number of goals, and a function that says whether a state meets one."""
     if env.raw.has_wrapper_attr("n_goals"):  # The environment names its own.
         goal_reached = env.raw.get_wrapper_attr("goal_reached")
         count = int(env.raw.get_wrapper_attr("n_goals"))
         return count, lambda state, goal: bool(goal_reached(env.raw_observation(state), goal))
 
-    size = env.observation_space.shape[0]
+    space = env.plain_space
+    size = space.shape[0]
     if isinstance(env.raw.observation_space, Discrete):  # Each state, or range of states, is a goal.
         count = min(size, MOST_GOALS)
-        return count, lambda state, goal: int(state.argmax()) * count // size == goal
+        return count, lambda state, goal: int(env.plain(state).argmax()) * count // size == goal
 
     axis = config.goal_coordinate
     if axis >= size:
         raise UsageError(f"--goal-coordinate must be below {size}, the length of the observation.")
-    low, high = env.observation_space.low[axis], env.observation_space.high[axis]
+    low, high = space.low[axis], space.high[axis]
     if not np.isfinite([low, high]).all():
         low, high = -1, 1  # The outer bins take all that lies beyond.
     edges = np.linspace(low, high, config.goal_bins + 1)[1:-1]
-    return config.goal_bins, lambda state, goal: int(edges.searchsorted(state[axis])) == goal
+    return config.goal_bins, lambda state, goal: int(edges.searchsorted(env.plain(state)[axis])) == goal

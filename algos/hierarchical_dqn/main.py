@@ -1,10 +1,8 @@
 """Hierarchical DQN's two loops: over goals, and over the steps towards each."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
 from common.env import Env
@@ -14,6 +12,7 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, goal by goal. On the way it stores the steps and the goals, and learns."""
     config = agent.config
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     meta_epsilon = progress.linear(
@@ -26,9 +25,9 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         goal = agent.explore_goal(state, meta_epsilon)
         first_state, goal_return, span, reached = state, 0.0, 0, False
         while not (done or reached or span == config.goal_steps):
-            action = agent.explore(state, goal, epsilon, env.mask)
+            action = agent.explore(state, goal, epsilon)
             next_state, reward, terminated, truncated, _ = env.step(action)
-            reached = agent.remember(state, goal, action, reward, next_state, terminated, env.mask)
+            reached = agent.remember(state, goal, action, reward, next_state, terminated)
             goal_return += config.gamma**span * reward
             state, done, span = next_state, terminated or truncated, span + 1
 

@@ -33,7 +33,6 @@ def weighted_cloning_loss(log_prob: Tensor, advantage: Tensor, beta: float, max_
 
 class Agent:
     MODEL = ("policy", "critics", "value_network")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng, self.device = config, rng, choose_device(config)

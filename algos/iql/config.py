@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 from common.config import (
-    Check,
     Count,
     DataConfig,
     Fraction,
@@ -50,20 +49,3 @@ PRESETS = {
         "eval_episodes": 50,
     },
 }
-
-CHECK = Check(
-    laws="iql",
-    learns="off-policy",
-    settings={
-        "updates": 300,
-        "hidden": (32, 32),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "batch_size": 64,
-        "tau": 0.3,
-        "expectile": 0.9,
-        "beta": 10.0,
-        "expert_episodes": 50,
-        "random_episodes": 250,
-    },
-)

@@ -1,10 +1,8 @@
 """IQL's loop: one update on the recorded episodes. The environment only scores the result."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
 from common.data import Data

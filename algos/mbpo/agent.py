@@ -51,7 +51,6 @@ def soft_target(batch: Batch, next_value: Tensor, gamma: float) -> Tensor:
 
 class Agent:
     MODEL = ("actor", "critics", "model")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng, self.device = config, rng, choose_device(config)
@@ -89,7 +88,7 @@ class Agent:
         self.model.set_units(sample.state, sample.action, outcome(sample))
         for _ in range(config.fit_steps):
             rows = self.replay.sample(config.members * config.batch_size, self.rng)
-            batch = Batch._make(column.unflatten(0, (config.members, -1)) for column in rows)
+            batch = rows.in_groups(config.members)
             loss = model_loss(self.model(batch.state, batch.action), outcome(batch), batch.terminated)
             self.model_optimizer.zero_grad()
             loss.backward()
@@ -114,7 +113,7 @@ class Agent:
     def mixed_batch(self) -> Batch:
         real = self.replay.sample(round(self.config.real_share * self.config.batch_size), self.rng)
         imagined = self.imagined.sample(self.config.batch_size - len(real.state), self.rng)
-        return Batch._make(map(torch.cat, zip(real, imagined, strict=True)))
+        return real.joined(imagined)
 
     def soft_value(self, critics: Ensemble, state: Tensor) -> tuple[Tensor, Tensor]:
         """V(s) = min Qᵢ(s, a) − α·log π(a|s), for an action drawn from the policy. Gives log π(a|s) too."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,26 +48,3 @@ PRESETS = {
         "eval_episodes": 50,
     },
 }
-
-CHECK = Check(
-    laws="mbpo",
-    learns="off-policy",
-    settings={
-        "steps": 400,
-        "hidden": (32, 32),
-        "model_hidden": (32, 32),
-        "lr": 5e-3,
-        "lr_decay": 0.8,
-        "model_lr": 1e-2,
-        "batch_size": 64,
-        "learning_starts": 250,
-        "gradient_steps": 2,
-        "tau": 0.4,
-        "temperature": 0.01,  # The entropy bonus is part of every value, so it is kept small.
-        "target_entropy": -3.0,
-        "fit_every": 1000,
-        "fit_steps": 300,
-        "rollouts": 1000,
-        "rollout_length": 1,
-    },
-)

@@ -2,14 +2,18 @@
 
 import numpy as np
 
+from common.actions import any_action, mean_value
 from common.env import Env
-from common.masks import Mask, masked, random_action
+from common.tables import q_table
 
 from .config import Config
 
 
 def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0.0) -> list[float]:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
+    """Takes an episode's rewards, and gives the return from each step: Gₜ = rₜ + γ·Gₜ₊₁.
+
+    `last_value` stands for the return after the last step: 0, or an estimate if the episode was truncated.
+    """
     returns, following = [], last_value
     for reward in reversed(rewards):
         following = reward + gamma * following
@@ -17,19 +21,17 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
     return returns[::-1]
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator, mask: Mask = None) -> int:
-    """Any legal action with probability ε, else one of the best. Ties are broken at random."""
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
+    """Takes Q(s, ·). Gives any action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
-        return random_action(len(values), mask, rng)
-    values = masked(values, mask)
-    (best,) = (values == values[values.argmax()]).nonzero()
-    return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
+        return any_action(values, rng)
+    best = np.flatnonzero(values == values.max())
+    return int(best[rng.integers(len(best))])
 
 
-def epsilon_greedy_value(values: np.ndarray, epsilon: float, mask: Mask = None) -> float:
-    """V(s) = Σ π(a|s)·Q(s, a) = (1 − ε)·max Q(s, ·) + ε·mean Q(s, ·), where π is the ε-greedy policy."""
-    legal = values if mask is None else values[mask]
-    return float((1 - epsilon) * legal.max() + epsilon * legal.mean())
+def epsilon_greedy_value(values: np.ndarray, epsilon: float) -> float:
+    """Takes Q(s, ·). Gives the ε-greedy policy's value, V(s) = (1 − ε)·max Q(s, ·) + ε·mean Q(s, ·)."""
+    return float((1 - epsilon) * values.max() + epsilon * mean_value(values))
 
 
 class Agent:
@@ -37,23 +39,26 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
-        self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
+        self.q = q_table(env, config.initial_value)  # A numpy array: q[state, action].
         self.counts = np.zeros(self.q.shape, dtype=int)
 
-    def act(self, state: int, mask: Mask = None) -> int:
-        return int(masked(self.q[state], mask).argmax())
+    def act(self, state: int) -> int:
+        """Gives the state's best action."""
+        return int(self.q[state].argmax())
 
-    def value(self, state: int, mask: Mask = None) -> float:
-        return float(masked(self.q[state], mask).max())
+    def value(self, state: int) -> float:
+        """Gives V(s) = max Q(s, ·)."""
+        return float(self.q[state].max())
 
     def action_values(self, state: int) -> np.ndarray:
+        """Gives Q(s, ·)."""
         return self.q[state]
 
-    def explore(self, state: int, epsilon: float, mask: Mask = None) -> int:
-        return epsilon_greedy(self.q[state], epsilon, self.rng, mask)
-
     def learn(self, visits: list[tuple[int, int]], returns: list[float]) -> float:
-        """Averages in the return that followed each pair's first visit. Gives the mean size of the errors."""
+        """Takes an episode's (state, action) pairs and their returns. Gives the mean size of the errors.
+
+        Each pair's value becomes the mean of the returns that followed its first visit in each episode.
+        """
         first_returns: dict[tuple[int, int], float] = {}
         for pair, episode_return in zip(visits, returns, strict=True):
             first_returns.setdefault(pair, episode_return)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,9 +25,3 @@ SPACES = Spaces(observations="index", actions=("discrete",))
 PRESETS = {
     "zoo/Racetrack-v0": {"steps": 400_000, "gamma": 0.9, "epsilon_fraction": 0.9, "eval_episodes": 200},
 }
-
-CHECK = Check(
-    laws="monte_carlo",
-    learns="on-policy",
-    settings={"steps": 3000, "lr": 0.01, "epsilon_start": 0.5, "epsilon_end": 0.5},
-)

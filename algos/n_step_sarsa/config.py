@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,16 +34,3 @@ PRESETS = {
         "interim_episodes": 1,
     },
 }
-
-CHECK = Check(
-    laws="n_step",
-    learns="on-policy",
-    settings={
-        "steps": 3000,
-        "n_step": 2,
-        "lr": 0.1,
-        "lr_decay": 0.97,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

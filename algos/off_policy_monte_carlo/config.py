@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,9 +43,3 @@ PRESETS = {
         "eval_episodes": 200,
     },
 }
-
-CHECK = Check(
-    laws="importance_sampling",
-    learns="off-policy",
-    settings={"steps": 3000, "lr": 0.02, "epsilon_start": 0.5, "epsilon_end": 0.5},
-)

@@ -101,7 +101,7 @@ class Agent:
         self.model.set_units(sample.state, sample.action, outcome(sample))
         for _ in range(config.fit_steps):
             rows = self.replay.sample(config.members * config.batch_size, self.rng)
-            batch = Batch._make(column.unflatten(0, (config.members, -1)) for column in rows)
+            batch = rows.in_groups(config.members)
             loss = model_loss(self.model(batch.state, batch.action), outcome(batch), batch.terminated)
             self.optimizer.zero_grad()
             loss.backward()

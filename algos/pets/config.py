@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +47,3 @@ PRESETS = {
         "eval_episodes": 50,
     },
 }
-
-CHECK = Check(
-    laws="pets",
-    learns="off-policy",
-    settings={
-        "steps": 330,
-        "hidden": (32, 32),
-        "lr": 1e-2,
-        "learning_starts": 300,
-        "fit_every": 1000,
-        "fit_steps": 300,
-        "horizon": 3,
-        "plan_rounds": 3,
-    },
-)

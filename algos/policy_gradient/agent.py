@@ -6,7 +6,6 @@ import numpy as np
 from torch import Tensor
 
 from common.env import Env
-from common.masks import Mask
 from common.networks import MLP, choose_device, predict
 from common.optim import Adam
 from common.policies import make_policy
@@ -16,7 +15,10 @@ from .config import Config
 
 
 def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0.0) -> list[float]:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
+    """Takes an episode's rewards, and gives the return from each step: Gₜ = rₜ + γ·Gₜ₊₁.
+
+    `last_value` stands for the return after the last step: 0, or an estimate if the episode was truncated.
+    """
     returns, following = [], last_value
     for reward in reversed(rewards):
         following = reward + gamma * following
@@ -25,7 +27,7 @@ def discounted_returns(rewards: list[float], gamma: float, last_value: float = 0
 
 
 def continued_return(rewards: list[float], gamma: float) -> float:
-    """r̄/(1 − γ): the return of going on for ever at the episode's mean reward.
+    """Takes an episode's rewards. Gives r̄/(1 − γ), the return of going on for ever at their mean r̄.
 
     It estimates the return after a truncation where there is no baseline.
     With γ = 1 it would be infinite, so it is 0.
@@ -34,41 +36,41 @@ def continued_return(rewards: list[float], gamma: float) -> float:
 
 
 def policy_loss(log_probs: Tensor, advantages: Tensor) -> Tensor:
-    """−mean Aₜ·log π(aₜ|sₜ), where Aₜ = Gₜ − b(sₜ). Descending it is the update of equation 13.11."""
+    """Takes log π(aₜ|sₜ) and Aₜ = Gₜ − b(sₜ) for each step. Gives −mean Aₜ·log π(aₜ|sₜ). Equation 13.11."""
     same_shape(log_probs, advantages)
     return -(log_probs * advantages).mean()
 
 
 class Agent:
     MODEL = ("policy", "baseline")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size = env.observation_space.shape[0]
-        self.policy = make_policy(state_size, config.hidden, env.action_space, config.initial_std).to(
-            self.device
-        )
-        self.baseline = MLP(state_size, config.hidden, 1).to(self.device)
+        states = env.observation_space
+        self.policy = make_policy(states, config.hidden, env.action_space, config.initial_std).to(self.device)
+        self.baseline = MLP(states, config.hidden, 1).to(self.device)
         self.policy_optimizer = Adam(self.policy.parameters(), config.lr)
         self.baseline_optimizer = Adam(self.baseline.parameters(), config.baseline_lr)
 
-    def act(self, state: np.ndarray, mask: Mask = None) -> Any:
-        return self.policy.most_likely(state, mask)
+    def act(self, state: np.ndarray) -> Any:
+        """Gives the state's most likely action."""
+        return self.policy.most_likely(state)
 
     def value(self, state: np.ndarray) -> float | None:
+        """Gives the baseline's estimate of V(s), or None where there is no baseline."""
         return float(predict(self.baseline, state)[0]) if self.config.baseline else None
 
-    def action_probabilities(self, state: np.ndarray, mask: Mask = None) -> np.ndarray | None:
-        return self.policy.probabilities(state, mask)
+    def action_probabilities(self, state: np.ndarray) -> np.ndarray | None:
+        """Gives π(·|s), or None for continuous actions."""
+        return self.policy.probabilities(state)
 
-    def explore(self, state: np.ndarray, mask: Mask = None) -> Any:
-        return self.policy.sample(state, self.rng, mask)
+    def explore(self, state: np.ndarray) -> Any:
+        """Gives an action drawn from π(·|s)."""
+        return self.policy.sample(state, self.rng)
 
-    def learn(
-        self, states: Tensor, actions: Tensor, returns: Tensor, masks: Mask = None
-    ) -> dict[str, Tensor]:
+    def learn(self, states: Tensor, actions: Tensor, returns: Tensor) -> dict[str, Tensor]:
+        """Takes an episode, a step in each row. Updates the baseline and the policy, and gives the losses."""
         log = {}
         advantages = returns
         if self.config.baseline:
@@ -79,7 +81,7 @@ class Agent:
             log["baseline_loss"].backward()
             self.baseline_optimizer.step()
 
-        log_probs, entropy = self.policy(states, actions, masks)
+        log_probs, entropy = self.policy(states, actions)
         log |= {"policy_loss": policy_loss(log_probs, advantages), "entropy": entropy.mean()}
         self.policy_optimizer.zero_grad()
         (log["policy_loss"] - self.config.entropy_weight * log["entropy"]).backward()

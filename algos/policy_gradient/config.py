@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,9 +26,3 @@ SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbou
 PRESETS = {
     "CartPole-v1": {"steps": 60_000, "lr": 5e-3},
 }
-
-CHECK = Check(
-    laws="reinforce",
-    learns="on-policy",
-    settings={"steps": 1200, "hidden": (32,), "lr": 3e-3, "baseline_lr": 1e-2, "lr_decay": 0.99},
-)

@@ -1,13 +1,11 @@
 """REINFORCE's loop: play a whole episode, then learn from it."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
-from common.env import Env, stack
+from common.env import Env
 from common.networks import to_tensor
 from common.progress import Progress
 
@@ -15,15 +13,15 @@ from .agent import Agent, continued_return, discounted_returns
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, and takes one gradient step on its returns."""
     config = agent.config
     decay = progress.linear(1, 1 - config.lr_decay)
     agent.policy_optimizer.lr, agent.baseline_optimizer.lr = decay * config.lr, decay * config.baseline_lr
-    states, masks, actions, rewards = [], [], [], []
+    states, actions, rewards = [], [], []
     state, _ = env.reset()
     done = False
     while not done:
-        masks.append(env.mask)
-        action = agent.explore(state, env.mask)
+        action = agent.explore(state)
         next_state, reward, terminated, truncated, _ = env.step(action)
         states.append(state)
         actions.append(action)
@@ -36,4 +34,4 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         last_value = continued_return(rewards, config.gamma) if estimate is None else estimate
     returns = discounted_returns(rewards, config.gamma, last_value)
     seen, played, targets = (to_tensor(column, agent.device) for column in (states, actions, returns))
-    progress.log(**agent.learn(seen, played, targets, stack(masks)), lr=agent.policy_optimizer.lr)
+    progress.log(**agent.learn(seen, played, targets), lr=agent.policy_optimizer.lr)

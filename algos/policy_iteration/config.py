@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,5 @@ PRESETS = {
     "zoo/Gambler-v0": {"gamma": 1.0, "eval_episodes": 1000},
     "zoo/CliffWalking-v0": {"gamma": 1.0},
     "zoo/Racetrack-v0": {"gamma": 1.0, "eval_episodes": 200},
-    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500, "action_masks": False},
+    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500},
 }
-
-CHECK = Check(laws="planning", settings={"steps": 100})

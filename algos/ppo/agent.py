@@ -7,9 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from common.diagnostics import explained_variance, policy_change
-from common.env import Env
-from common.masks import Mask
+from common.env import Env, Rollout
 from common.networks import MLP, choose_device, predict, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -17,18 +15,6 @@ from common.policies import make_policy
 from common.shapes import same_shape
 
 from .config import Config
-
-
-class Rollout(NamedTuple):
-    """What was played. Each array starts with the axes (step, environment)."""
-
-    state: np.ndarray
-    action: np.ndarray
-    reward: np.ndarray
-    next_state: np.ndarray
-    terminated: np.ndarray
-    truncated: np.ndarray
-    mask: Mask = None
 
 
 class Batch(NamedTuple):
@@ -39,17 +25,16 @@ class Batch(NamedTuple):
     old_log_prob: Tensor
     advantage: Tensor
     value_target: Tensor
-    mask: Tensor | None = None
 
 
 def td_target(reward: np.ndarray, next_value: np.ndarray, terminated: np.ndarray, gamma: float) -> np.ndarray:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each step, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def gae(td_errors: np.ndarray, done: np.ndarray, gamma: float, gae_lambda: float) -> np.ndarray:
-    """Aₜ = δₜ + γλ·Aₜ₊₁, from the end backwards. The sum stops where an episode does, for either reason."""
+    """Takes δ by (step, environment). Gives Aₜ = δₜ + γλ·Aₜ₊₁, a sum that stops where an episode is done."""
     same_shape(td_errors, done)
     advantages = td_errors.copy()
     for t in reversed(range(len(td_errors) - 1)):
@@ -58,19 +43,18 @@ def gae(td_errors: np.ndarray, done: np.ndarray, gamma: float, gae_lambda: float
 
 
 def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
-    """−mean min(ρ·A, clip(ρ, 1 − ε, 1 + ε)·A), where ρ = π(a|s) / π_old(a|s)."""
+    """Takes ρ = π(a|s) / π_old(a|s) and A for each row. Gives −mean min(ρ·A, clip(ρ, 1 − ε, 1 + ε)·A)."""
     same_shape(ratio, advantage)
     return -torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage).mean()
 
 
 def standardize(advantage: Tensor) -> Tensor:
-    """Scales to mean 0 and standard deviation 1. A single sample stays as it is."""
+    """Gives the advantages scaled to mean 0 and standard deviation 1. A single sample stays as it is."""
     return (advantage - advantage.mean()) / (advantage.std() + 1e-8) if len(advantage) > 1 else advantage
 
 
 class Agent:
     MODEL = ("policy", "critic", "state_normalizer", "return_normalizer")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -80,29 +64,29 @@ class Agent:
         self.critic = MLP(states, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
         parameters = [*self.policy.parameters(), *self.critic.parameters()]
         self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
-        self.state_normalizer = Normalizer(states.shape, clip=10)
+        self.state_normalizer = Normalizer(states, clip=10)
         self.return_normalizer = Normalizer()
 
-    def act(self, state: np.ndarray, mask: Mask = None) -> Any:
-        return self.policy.most_likely(self.state_normalizer(state), mask)
+    def act(self, state: np.ndarray) -> Any:
+        """Gives the state's most likely action."""
+        return self.policy.most_likely(self.state_normalizer(state))
 
     def value(self, state: np.ndarray) -> Any:
-        """V(s) in the rewards' own units, for one state or an array of them."""
+        """Gives V(s) in the rewards' own units, for one state or an array of them."""
         return self.return_normalizer.undo(predict(self.critic, self.state_normalizer(state))[..., 0])
 
-    def action_probabilities(self, state: np.ndarray, mask: Mask = None) -> np.ndarray | None:
-        return self.policy.probabilities(self.state_normalizer(state), mask)
+    def action_probabilities(self, state: np.ndarray) -> np.ndarray | None:
+        """Gives π(·|s), or None for continuous actions."""
+        return self.policy.probabilities(self.state_normalizer(state))
 
-    def explore(self, states: np.ndarray, masks: Mask = None) -> np.ndarray:
-        return self.policy.sample(self.state_normalizer(states), self.rng, masks)
+    def explore(self, states: np.ndarray) -> np.ndarray:
+        """Gives an action drawn from π(·|s) for each of the states."""
+        return self.policy.sample(self.state_normalizer(states), self.rng)
 
     def prepare(self, rollout: Rollout) -> Batch:
-        """Works out, once, what stays fixed during the epochs."""
+        """Gives the rollout's steps as one batch, with all that stays fixed during the epochs."""
         config = self.config
-        state, action, next_state = (
-            array.reshape(-1, *array.shape[2:])
-            for array in (rollout.state, rollout.action, rollout.next_state)
-        )
+        state, action, next_state = map(np.concatenate, (rollout.state, rollout.action, rollout.next_state))
         value, next_value = (self.value(rows).reshape(rollout.reward.shape) for rows in (state, next_state))
         td_errors = td_target(rollout.reward, next_value, rollout.terminated, config.gamma) - value
         advantage = gae(td_errors, rollout.terminated | rollout.truncated, config.gamma, config.gae_lambda)
@@ -112,18 +96,19 @@ class Agent:
             self.return_normalizer.update(returns)
         columns = (self.state_normalizer(state), action, advantage.ravel(), self.return_normalizer(returns))
         states, actions, advantages, value_targets = (to_tensor(column, self.device) for column in columns)
-        masks = None if rollout.mask is None else to_tensor(rollout.mask, self.device).flatten(0, 1)
         with torch.no_grad():
-            old_log_probs, _ = self.policy(states, actions, masks)
-        return Batch(states, actions, old_log_probs, advantages, value_targets, masks)
+            old_log_probs, _ = self.policy(states, actions)
+        return Batch(states, actions, old_log_probs, advantages, value_targets)
 
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
+        """Gives all rows of the batch once, in random order, `batch_size` at a time."""
         order = to_tensor(self.rng.permutation(len(batch.state)), self.device)
         for rows in order.split(self.config.batch_size):
-            yield Batch._make(None if column is None else column.index_select(0, rows) for column in batch)
+            yield Batch(*(column.index_select(0, rows) for column in batch))
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
-        log_prob, entropy = self.policy(batch.state, batch.action, batch.mask)
+        """Gives a minibatch's policy_loss, value_loss and mean entropy."""
+        log_prob, entropy = self.policy(batch.state, batch.action)
         ratio = (log_prob - batch.old_log_prob).exp()
         return {
             "policy_loss": clipped_loss(ratio, standardize(batch.advantage), self.config.clip),
@@ -132,6 +117,7 @@ class Agent:
         }
 
     def learn(self, batch: Batch) -> dict[str, Tensor]:
+        """Takes a gradient step on the weighted sum of a minibatch's losses, and gives the losses."""
         losses = self.losses(batch)
         loss = losses["policy_loss"] + self.config.value_weight * losses["value_loss"]
         if self.config.entropy_weight:
@@ -142,14 +128,6 @@ class Agent:
         return losses
 
     def update_state_normalizer(self, rollout: Rollout) -> None:
-        """Comes after the epochs. The statistics are part of the policy, and π_old is the one that played."""
-        if self.config.normalize_observations and rollout.state.dtype != np.uint8:  # Images stay bytes.
+        """Takes in the rollout's states. It follows the epochs, since π_old must be the one that played."""
+        if self.config.normalize_observations:
             self.state_normalizer.update(np.concatenate(rollout.state))
-
-    @torch.no_grad()
-    def diagnostics(self, batch: Batch) -> dict[str, float]:
-        """For the log: how far the epochs have moved the policy, and how good the critic was before them."""
-        log_ratio = self.policy(batch.state, batch.action, batch.mask)[0] - batch.old_log_prob
-        returns = self.return_normalizer.undo(batch.value_target.cpu().numpy())
-        fit = explained_variance(batch.advantage.var(correction=0).item(), returns)
-        return policy_change(log_ratio.cpu().numpy(), self.config.clip) | {"explained_variance": fit}

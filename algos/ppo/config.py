@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +14,6 @@ class Config(RunConfig):
     lr: Positive = 1e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
-    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     n_envs: Count = 8  # parallel environments
     rollout_steps: Count = 128  # steps of each environment between rounds of updates
     epochs: Count = 8  # passes over each rollout
@@ -29,7 +28,7 @@ class Config(RunConfig):
 
 
 FAMILY = "policy gradients"
-SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbounded"), images=True)
+SPACES = Spaces(observations="array", actions=("discrete", "continuous", "unbounded"))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
@@ -79,19 +78,3 @@ PRESETS = {
     },
     "discrete": {"entropy_weight": 0.01},
 }
-
-CHECK = Check(
-    laws="ppo",
-    learns="on-policy",
-    settings={
-        "steps": 10_000,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "n_envs": 4,
-        "rollout_steps": 32,
-        "epochs": 3,
-        "batch_size": 128,
-        "entropy_weight": 0.0,
-    },
-)

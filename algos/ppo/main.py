@@ -1,32 +1,33 @@
-"""PPO's loop: play a rollout in the parallel environments, then learn from it for several epochs."""
+"""PPO's loop."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
-from common.env import Copies, stack
+
+from common.diagnostics import after_epochs
+from common.env import Copies, Rollout
 from common.progress import Progress
 
-from .agent import Agent, Rollout
+from .agent import Agent
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    """Plays a rollout in the parallel environments, then learns from it for several epochs."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     steps = []
     for _ in range(config.rollout_steps):
-        states, masks = envs.states, envs.masks
-        actions = agent.explore(states, masks)
+        states = envs.states
+        actions = agent.explore(states)
         next_states, rewards, terminated, truncated = envs.step(actions)
-        steps.append((states, actions, rewards, next_states, terminated, truncated, masks))
+        steps.append((states, actions, rewards, next_states, terminated, truncated))
 
-    rollout = Rollout(*map(stack, zip(*steps, strict=True)))
+    rollout = Rollout.of(steps)
     batch = agent.prepare(rollout)
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn(minibatch))
     agent.update_state_normalizer(rollout)
-    progress.log(**agent.diagnostics(minibatch), lr=agent.optimizer.lr)
+    progress.log(**after_epochs(agent, minibatch), lr=agent.optimizer.lr)

@@ -74,7 +74,6 @@ def make_network(states: Box, hidden: Sequence[int], n_actions: int, layer_norm:
 
 class Agent:
     MODEL = ("network",)
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

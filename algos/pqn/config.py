@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +14,6 @@ class Config(RunConfig):
     lr: Positive = 2e-3  # Adam's learning rate at the start
     lr_decay: Fraction = 0.95  # the learning rate falls by this share over the run
     hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
-    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     layer_norm: bool = True  # normalises each hidden layer before its ReLU
     n_envs: Count = 16  # parallel environments
     rollout_steps: Count = 32  # steps of each environment between rounds of updates
@@ -27,7 +26,7 @@ class Config(RunConfig):
 
 
 FAMILY = "deep values"
-SPACES = Spaces(observations="vector", actions=("discrete",), images=True)
+SPACES = Spaces(observations="array", actions=("discrete",))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
@@ -63,20 +62,3 @@ PRESETS = {
         "epsilon_fraction": 0.1,
     },
 }
-
-CHECK = Check(
-    laws="pqn",
-    learns="off-policy",
-    settings={
-        "steps": 6000,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "q_lambda": 0.1,
-        "n_envs": 8,
-        "rollout_steps": 8,
-        "epochs": 1,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

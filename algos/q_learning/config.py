@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,18 +34,5 @@ PRESETS = {
     },
     "zoo/Racetrack-v0": {"gamma": 1.0, "lr": 0.5, "epsilon_start": 0.1, "eval_episodes": 200},
     "FrozenLake-v1": {"lr": 0.1, "lr_decay": 0.95, "epsilon_end": 0.2},
-    "Taxi-v4": {
-        "steps": 150_000,
-        "lr": 0.8,
-        "lr_decay": 0.0,
-        "epsilon_start": 0.1,
-        "eval_episodes": 500,
-        "action_masks": False,
-    },
+    "Taxi-v4": {"steps": 150_000, "lr": 0.8, "lr_decay": 0.0, "epsilon_start": 0.1, "eval_episodes": 500},
 }
-
-CHECK = Check(
-    laws="temporal_difference",
-    learns="off-policy",
-    settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
-)

@@ -1,28 +1,27 @@
 """Q-learning's loop."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
 from common.env import Env
 from common.progress import Progress
 
-from .agent import Agent
+from .agent import Agent, epsilon_greedy
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, and learns from each step."""
     config = agent.config
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
     done = False
     while not done:
-        action = agent.explore(state, epsilon, env.mask)
+        action = epsilon_greedy(agent.q[state], epsilon, agent.rng)
         next_state, reward, terminated, truncated, _ = env.step(action)
-        error = agent.learn(state, action, reward, next_state, terminated, lr, env.mask)
+        error = agent.learn(state, action, reward, next_state, terminated, lr)
         progress.log(td_error=abs(error))
         state, done = next_state, terminated or truncated
     progress.log(epsilon=epsilon, lr=lr)

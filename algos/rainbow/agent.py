@@ -49,7 +49,6 @@ def n_step_reward(rewards: Sequence[float], gamma: float) -> float:
 
 class Agent:
     MODEL = ("network",)
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, RunConfig, Spaces
+from common.config import Count, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +12,7 @@ class Config(RunConfig):
 
 
 FAMILY = "baseline"
-SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"), images=True)
+SPACES = Spaces(observations="any", actions=("discrete", "continuous", "unbounded"))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
@@ -20,5 +20,3 @@ PRESETS = {
     "zoo/Navigation-v0": {"eval_episodes": 500},
     "zoo/StackThreeCube-v0": {"steps": 3000, "eval_episodes": 30, "eval_every": 0},
 }
-
-CHECK = Check(learns="nothing", settings={"steps": 100})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,20 +30,3 @@ class Config(RunConfig):
 
 FAMILY = "goals and curiosity"
 SPACES = Spaces(observations="vector", actions=("discrete",))
-
-CHECK = Check(
-    laws="rnd",
-    learns="off-policy",
-    settings={
-        "steps": 1200,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "batch_size": 128,
-        "learning_starts": 100,
-        "train_every": 3,
-        "target_every": 10,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

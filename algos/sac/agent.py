@@ -54,7 +54,6 @@ def temperature_loss(log_temperature: Tensor, log_prob: Tensor, target_entropy: 
 
 class Agent:
     MODEL = ("actor", "critics")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

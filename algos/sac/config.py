@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,20 +70,3 @@ PRESETS = {
     "PushCube-v1": _ARM | {"steps": 30_000, "eval_episodes": 100},
     "zoo/StackThreeCube-v0": _ARM | {"steps": 16_000, "eval_episodes": 30},
 }
-
-CHECK = Check(
-    laws="sac",
-    learns="off-policy",
-    entropy_setting="temperature",
-    settings={
-        "steps": 2800,
-        "hidden": (64, 64),
-        "lr": 2e-3,
-        "lr_decay": 0.98,
-        "n_envs": 4,
-        "learning_starts": 1000,
-        "tau": 0.1,
-        "temperature": 0.0,  # The bonus is part of every value, so it gets a problem of its own.
-        "learn_temperature": False,
-    },
-)

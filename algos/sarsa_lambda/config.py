@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Check, Count, Fraction, RunConfig, Spaces
+from common.config import Count, Fraction, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,16 +40,3 @@ PRESETS = {
         "interim_episodes": 5,
     },
 }
-
-CHECK = Check(
-    laws="traces",
-    learns="on-policy",
-    settings={
-        "steps": 3000,
-        "trace_lambda": 0.5,
-        "lr": 0.05,
-        "lr_decay": 0.97,
-        "epsilon_start": 0.5,
-        "epsilon_end": 0.5,
-    },
-)

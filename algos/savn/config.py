@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,17 +35,3 @@ PRESETS = {
         "eval_episodes": 500,
     },
 }
-
-CHECK = Check(
-    laws="savn",
-    learns="on-policy",
-    remembers=True,
-    settings={
-        "steps": 6000,
-        "hidden": (16,),
-        "lr": 2e-2,
-        "lr_decay": 0.98,
-        "n_envs": 24,
-        "inner_every": 2,  # The problems last five steps at most.
-    },
-)

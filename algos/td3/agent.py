@@ -14,25 +14,24 @@ from .config import Config
 
 
 def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def q_values(critics: Ensemble, state: Tensor, action: Tensor, members: int | None = None) -> Tensor:
-    """Qᵢ(s, a), with a row for each critic."""
+    """Gives Qᵢ(s, a) of shape (critics, batch). With `members`, only that many critics, from the first."""
     return critics(torch.cat([state, action], dim=1), members)[..., 0]
 
 
 def smooth(action: Tensor, noise: Tensor, noise_clip: float) -> Tensor:
-    """ã = clip(a + clip(ε, −c, c), −1, 1)"""
+    """Takes actions a, and noise ε of the same shape. Gives ã = clip(a + clip(ε, −c, c), −1, 1)."""
     same_shape(action, noise)
     return (action + noise.clamp(-noise_clip, noise_clip)).clamp(-1, 1)
 
 
 class Agent:
     MODEL = ("actor", "critics")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -49,21 +48,26 @@ class Agent:
         self.updates = 0
 
     def act(self, state: np.ndarray) -> np.ndarray:
+        """Gives the actor's action π(s), from −1 to 1."""
         return np.tanh(predict(self.actor, state))
 
     def value(self, state: np.ndarray) -> float:
+        """Gives V(s), the lowest Qᵢ(s, π(s))."""
         return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
 
     def explore(self, states: np.ndarray, warming_up: bool) -> np.ndarray:
+        """Gives an action for each state: π(s) with noise, or a uniformly random one while warming up."""
         shape = (len(states), self.action_size)
         if warming_up:
             return self.rng.uniform(-1, 1, shape)
         return (self.act(states) + self.rng.normal(0, self.config.exploration_noise, shape)).clip(-1, 1)
 
     def draw_noise(self, batch: Batch) -> Tensor:
+        """Gives standard normal noise in the shape of the batch's actions."""
         return to_tensor(self.rng.standard_normal(batch.action.shape, np.float32), self.device)
 
     def critic_loss(self, batch: Batch, noise: Tensor) -> Tensor:
+        """Gives the sum of the critics' mean squared errors. The target takes the lowest target critic."""
         config = self.config
         with torch.no_grad():
             next_action = self.target_actor(batch.next_state).tanh()
@@ -75,11 +79,12 @@ class Agent:
         return (q - target).square().mean(1).sum()
 
     def actor_loss(self, batch: Batch) -> Tensor:
-        """−mean Q₁(s, π(s)): the gradient flows through the action into the actor."""
+        """Gives −mean Q₁(s, π(s)). The gradient flows through the action into the actor."""
         action = self.actor(batch.state).tanh()
         return -q_values(self.critics, batch.state, action, members=1).mean()
 
     def learn(self) -> dict[str, Tensor]:
+        """Updates the critics on one batch, and now and then the actor and the targets. Gives the losses."""
         config = self.config
         batch = self.replay.sample(config.batch_size, self.rng)
         critic_loss = self.critic_loss(batch, self.draw_noise(batch))

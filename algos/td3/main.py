@@ -1,10 +1,8 @@
-"""TD3's loop: a few steps in every environment, then a few updates."""
+"""TD3's loop."""
 
-if __name__ == "__main__":  # Read the flags, load this folder as a package of its own, and train.
-    try:
-        from common.launch import launch
-    except ModuleNotFoundError:
-        raise SystemExit("Study Zoo is not installed. Run: pip install -r requirements.txt") from None
+if __name__ == "__main__":  # Reads the flags and trains.
+    from common.launch import launch
+
     launch(__file__)
 
 from common.env import Copies
@@ -14,6 +12,7 @@ from .agent import Agent
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    """Plays a few steps in every environment, and then makes a few updates."""
     config = agent.config
     for _ in range(config.train_every):
         states = envs.states

@@ -109,7 +109,6 @@ def standardize(advantage: Tensor) -> Tensor:
 
 class Agent:
     MODEL = ("policy", "critic", "state_normalizer", "return_normalizer")
-    ACTS_ON_BATCHES = True  # `act` also takes an array of states, which makes evaluation faster.
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,19 +36,3 @@ PRESETS = {
     "CartPole-v1": {"steps": 40_000, "gamma": 0.995},
     "Pendulum-v1": {"steps": 150_000, "gamma": 0.95, "eval_episodes": 50},
 }
-
-CHECK = Check(
-    laws="trpo",
-    learns="on-policy",
-    settings={
-        "steps": 8000,
-        "hidden": (32,),
-        "lr": 1e-2,
-        "lr_decay": 0.98,
-        "n_envs": 4,
-        "rollout_steps": 32,
-        "epochs": 3,
-        "batch_size": 128,
-        "cg_iterations": 5,
-    },
-)

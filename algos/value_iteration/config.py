@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from common.config import Check, Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RunConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,11 +22,9 @@ PRESETS = {
     # Every step costs something here, so the values are finite without a discount.
     "zoo/CliffWalking-v0": {"gamma": 1.0},
     "zoo/Racetrack-v0": {"gamma": 1.0, "eval_episodes": 200},
-    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500, "action_masks": False},
+    "Taxi-v4": {"gamma": 1.0, "eval_episodes": 500},
     # The discounts of Sutton and Barto's examples.
     "zoo/CarRental-v0": {"gamma": 0.9, "interim_episodes": 2},
     "zoo/Gridworld-v0": {"gamma": 0.9},
     "zoo/Gambler-v0": {"gamma": 1.0, "eval_episodes": 1000},
 }
-
-CHECK = Check(laws="planning", settings={"steps": 100})

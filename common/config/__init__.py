@@ -38,6 +38,7 @@ class RunConfig:
     wrapper: tuple[WrapperText, ...] = ()  # Gymnasium wrappers, innermost first: "Name(k=v)", file.py:Name
     max_episode_steps: _Steps | None = None  # time limit; unset: the environment's own, or the zoo's choice
     action_masks: bool = True  # where the environment marks actions as illegal, never choose them
+    convolutions: bool = True  # images go through a convolutional network; off: they are flattened
     float_images: bool = True  # a bounded picture of floats is an image; off: it is a list of numbers
     seed: _AnyWhole = 1  # all randomness follows from it
     steps: _Steps | None = None  # the budget, in environment steps
@@ -140,20 +141,25 @@ class Spaces:
     """What an algorithm accepts, and the form in which its agent sees observations."""
 
     # "index": a state number. "vector": a flat float32 array. "any": whichever suits the environment.
+    # "array": a vector or an image. Give `env.observation_space` to the kit's networks, which take both.
     # "dict": a flat array for each part of a Dict space; an observation of another space is the part "view".
     # "bounded": a vector within finite bounds if an observation is continuous, and otherwise a state number.
     # "text": a prompt. The actions are then ("text",), whole completions, and the config a `LanguageConfig`.
-    observations: Literal["index", "vector", "dict", "any", "bounded", "text"]
+    observations: Literal["index", "vector", "array", "dict", "any", "bounded", "text"]
     # "discrete": numbered from 0. "continuous": in [-1, 1]. "unbounded": a Box with an infinite side.
     actions: tuple[Literal["discrete", "continuous", "unbounded", "text"], ...]
     # Whether it reads the environment's exact model, `P`.
     needs_model: bool = False
-    # Whether an image stays one, as `common.env.Images`. Otherwise it is flattened like any other array.
+    # Whether an image stays one, also in a part of a "dict". Otherwise it is flattened like any other array.
     images: bool = False
     # Whether it needs goals, as Gymnasium-Robotics has them. It then sets `observations="dict"`.
     needs_goals: bool = False
     # Whether it needs the rules of a game. Its loop is then `train_update(game, agent, progress)`.
     needs_game: bool = False
+
+    @property
+    def takes_images(self) -> bool:
+        return self.images or self.observations == "array"
 
 
 @dataclass(frozen=True)

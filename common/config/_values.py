@@ -6,6 +6,7 @@ import numbers
 import types
 import typing
 from collections.abc import Callable, Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, Literal
 
 from .._messages import flag
@@ -83,6 +84,8 @@ def _convert(kind: Any, value: Any) -> Any:
         return _TRUTH[str(value).lower()]
     if origin in (int, float):
         return _number(origin, value)
+    if origin is str and isinstance(value, PurePath):
+        return str(value)
     if origin is str and not isinstance(value, str):
         raise _Misfit("text")
     return value

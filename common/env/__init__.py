@@ -4,8 +4,8 @@ from envs.games import Game, Position
 
 from ._goals import Goals
 from ._images import Images
-from ._parallel import Copies, stack
+from ._parallel import Copies, Rollout, stack
 from ._single import Env
-from ._text import Problem, Task
+from ._task import Problem, Task
 
-__all__ = ["Copies", "Env", "Game", "Goals", "Images", "Position", "Problem", "Task", "stack"]
+__all__ = ["Copies", "Env", "Game", "Goals", "Images", "Position", "Problem", "Rollout", "Task", "stack"]

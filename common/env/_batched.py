@@ -1,36 +1,25 @@
-"""Parallel robots. They live in ManiSkill's own vector environment, not in one `Env` each."""
+"""Parallel environments that live in an environment's own vector form, as the robot's do."""
 
 import copy
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from gymnasium.wrappers import OrderEnforcing
 
 from envs._errors import BadInput, SimError
-from envs.robot import make_batched_stack_threecube_env
-from envs.robot.single import Robot
 
 from ..errors import UsageError
 from ._parallel import Copies
 from ._single import Env
 
 
-def make_copies(first: Env, count: int) -> Copies:
-    raw = first.raw.env if isinstance(first.raw, OrderEnforcing) else first.raw
-    # Any other wrapper is the user's, and the vector environment would lack it.
-    return _RobotCopies(first, count, raw.arguments) if type(raw) is Robot else Copies(first, count)
+class BatchedCopies(Copies):
+    """Each row has a tracker for its seeds, checks and counts. All their episodes end together."""
 
-
-class _RobotCopies(Copies):
-    """Each robot has a tracker for its seeds, checks and counts. All their episodes end together."""
-
-    def __init__(self, first: Env, count: int, arguments: dict[str, Any]) -> None:
+    def __init__(self, first: Env, count: int, make_batch: Callable[..., Any]) -> None:
         super().__init__(first, 1)
         self.trackers += [copy.copy(first.tracker) for _ in range(count - 1)]
-        self._batch = self._ask(
-            make_batched_stack_threecube_env, **arguments, num_envs=count, max_episode_steps=first.time_limit
-        )
+        self._batch = self._ask(make_batch, num_envs=count, max_episode_steps=first.time_limit)
 
     def replay(self, episodes: list[dict[str, Any]]) -> bool:
         if episodes[0]["seed"] is None:

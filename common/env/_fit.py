@@ -1,7 +1,6 @@
 """Decides whether an algorithm fits an environment's spaces."""
 
 import json
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -11,48 +10,35 @@ from envs._errors import NotMarkov
 from envs.games import GameEnv
 
 from .._messages import command
-from ..config import RunConfig, Spaces
 from ..errors import UsageError
-from ..runner.loading.algorithm import BUNDLED, Algorithm, algorithm_of, bundled_names, find_algorithm
 from ._actions import Decoder, action_decoder
 from ._goals import require_goals
 from ._images import observation_encoder
-from ._masks import MASK_KEY, agent_takes_masks, has_mask_part
+from ._masks import MASK_KEY, has_mask_part
 from ._observations import Encoder, Report, dict_encoder, index_encoder, vector_encoder
 from ._text import text_translations
+from ._view import View
 
 _ACTIONS = {"discrete": "discrete", "continuous": "continuous", "unbounded": "continuous without bounds"}
 
 
-def adapt(config: RunConfig, env: Env, report: Report) -> tuple[Encoder, Decoder]:
-    """The translations between algorithm and environment, or a refusal that names the algorithms that fit."""
-    algorithm = algorithm_of(config)
+class Misfit(UsageError):
+    """The message completes "The algorithm does not fit the environment: …"."""
+
+
+def adapt(view: View, env: Env, report: Report) -> tuple[Encoder, Decoder]:
+    """The translations between algorithm and environment."""
     try:
-        accepted = replace(algorithm.spaces, images=takes_images(config))
-        bins = getattr(config, "bins", None)
-        return _adapt(accepted, env, _observed(config, env), bins, report, config.float_images)
+        return _adapt(view, env, report)
     except UsageError as reason:
-        others = [name for name in bundled_names() if _fits(find_algorithm(BUNDLED / name), env)]
-        way_out = f" These algorithms fit it: {', '.join(others)}." if others else ""
-        problem = _unusable_parts(env.observation_space) or f"{reason}{way_out}"
-        raise UsageError(f"{algorithm.name} does not fit {config.env}: {problem}") from None
+        raise Misfit(_unusable_parts(env.observation_space) or str(reason)) from None
 
 
-def takes_images(config: RunConfig) -> bool:
-    return algorithm_of(config).spaces.images and getattr(config, "convolutions", True)
-
-
-def _observed(config: RunConfig, env: Env) -> spaces.Space:
+def _observed(view: View, env: Env) -> spaces.Space:
     """A table leaves out an observation's action mask, which would double its size for each action."""
     space: Any = env.observation_space
-    table = algorithm_of(config).spaces.observations in ("index", "bounded")
-    if (
-        table
-        and has_mask_part(space)
-        and len(space) > 1
-        and config.action_masks
-        and agent_takes_masks(config)
-    ):
+    table = view.spaces.observations in ("index", "bounded")
+    if table and has_mask_part(space) and len(space) > 1 and view.masks != "ignored":
         return spaces.Dict([(key, part) for key, part in space.items() if key != MASK_KEY])
     return space
 
@@ -76,9 +62,8 @@ def _is_numeric(space: spaces.Space) -> bool:
     return isinstance(space, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary)
 
 
-def _adapt(
-    accepted: Spaces, env: Env, space: spaces.Space, bins: int | None, report: Report, floats: bool = True
-) -> tuple[Encoder, Decoder]:
+def _adapt(view: View, env: Env, report: Report) -> tuple[Encoder, Decoder]:
+    accepted, space = view.spaces, _observed(view, env)
     if accepted.observations == "text":
         return text_translations(space, env.action_space)
     if accepted.needs_goals:
@@ -97,8 +82,8 @@ def _adapt(
     if accepted.observations == "index" or (
         accepted.observations == "any" and isinstance(space, spaces.Discrete)
     ):
-        return index_encoder(space, bins, report), decoder
-    encoder = partial(observation_encoder, images=accepted.images, floats=floats)
+        return index_encoder(space, view.bins, report), decoder
+    encoder = partial(observation_encoder, images=view.images, floats=view.float_images)
     if accepted.observations == "dict":
         return dict_encoder(space, report, encoder), decoder
     return encoder(space, report), decoder
@@ -135,11 +120,3 @@ def _require_game(env: Env) -> None:
         raise UsageError(
             "a wrapper changes the game's positions or moves, and the search needs them as they are."
         )
-
-
-def _fits(algorithm: Algorithm, env: Env) -> bool:
-    try:
-        _adapt(algorithm.spaces, env, env.observation_space, None, lambda _: None)
-    except UsageError:
-        return False
-    return True

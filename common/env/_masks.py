@@ -3,17 +3,16 @@
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from functools import cache, cached_property, reduce
+from functools import cache, reduce
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from gymnasium import spaces
 
-from ..config import RunConfig
+from ..errors import RunError
 from ..masks import Mask
-from ..runner.loading.algorithm import algorithm_of
-from ..runner.loading.wrappers import layers
+from ._layers import layers
 
 MASK_KEY = "action_mask"
 
@@ -22,13 +21,16 @@ class BadMask(Exception):
     """A mask that does not fit the actions. The message completes "The environment gave …"."""
 
 
+class MaskAppeared(RunError):
+    """The first mask came after the agent was built for states without one."""
+
+
 class MaskReader:
     """Looks in `info["action_mask"]`, then at a Dict observation's `action_mask`, then `action_masks()`."""
 
-    def __init__(self, config: RunConfig, raw: gym.Env, report: Callable[[str], None]) -> None:
-        """`report` is told when the environment has a mask that the run cannot use."""
-        self._config, self._report, self._space = config, report, raw.action_space
-        self._wanted = config.action_masks and not isinstance(raw.action_space, spaces.Box)
+    def __init__(self, raw: gym.Env, wanted: bool) -> None:
+        self._space = raw.action_space
+        self._wanted = wanted and not isinstance(raw.action_space, spaces.Box)
         self._in_observation = has_mask_part(raw.observation_space)
         self._spy = _spy_in(raw) if self._wanted else None
         method = raw.get_wrapper_attr("action_masks") if raw.has_wrapper_attr("action_masks") else None
@@ -48,31 +50,12 @@ class MaskReader:
                 given = self._method()
         if given is None:
             return None
-        if not self._agent_takes_masks:
-            name = algorithm_of(self._config).name
-            self._stop(f"The Agent.act of {name} has no `mask` argument (see docs/your-algorithm.md)")
-            return None
         self.used = True
         return as_mask(given, self._space)
 
     def part_of(self, observation: Any) -> Any:
         """The mask that an observation holds, if the run uses it."""
-        return (
-            observation[MASK_KEY]
-            if self._wanted and self._in_observation and not self._spy and self._agent_takes_masks
-            else None
-        )
-
-    @cached_property
-    def _agent_takes_masks(self) -> bool:
-        return agent_takes_masks(self._config)
-
-    def _stop(self, cause: str) -> None:
-        self._wanted = False
-        self._report(
-            f"{cause}, so the action mask of {self._config.env} is not used, and the agent may choose "
-            "illegal actions. If that is intended, add --no-action-masks."
-        )
+        return observation[MASK_KEY] if self._wanted and self._in_observation and not self._spy else None
 
 
 class _MaskSpy(gym.Wrapper):
@@ -132,10 +115,6 @@ def as_mask(given: Any, space: Any) -> np.ndarray:
 
 def sample_legal(space: spaces.Space, mask: Mask) -> Any:
     return space.sample(None if mask is None else mask.astype(np.int8))
-
-
-def agent_takes_masks(config: RunConfig) -> bool:
-    return takes_mask(getattr(algorithm_of(config).agent_class, "act", None))
 
 
 def takes_mask(method: Any) -> bool:

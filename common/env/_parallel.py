@@ -1,7 +1,7 @@
 """Parallel environments, as an algorithm sees them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,22 @@ def stack(rows: Sequence[Any]) -> Any:
     if isinstance(rows[0], dict):
         return {name: np.array([row[name] for row in rows]) for name in rows[0]}
     return np.array(rows)
+
+
+class Rollout(NamedTuple):
+    """What parallel environments have played. Each array starts with the axes (step, environment)."""
+
+    state: np.ndarray
+    action: np.ndarray
+    reward: np.ndarray
+    next_state: np.ndarray
+    terminated: np.ndarray
+    truncated: np.ndarray
+
+    @classmethod
+    def of(cls, steps: Sequence[tuple]) -> "Rollout":
+        """From a tuple of those six for each step."""
+        return cls(*map(stack, zip(*steps, strict=True)))
 
 
 class Copies:

@@ -12,15 +12,17 @@ from envs._errors import SimError
 from envs.games import Game
 
 from .._seeding import Stream, derive, seeded_globals
-from ..config import RunConfig
 from ..errors import RunError, UsageError
-from ..masks import Mask
-from ..runner.loading.description import Description
-from ..runner.loading.environment import PORTING
-from ..runner.loading.time_limit import lift_time_limits
-from ..runner.loading.wrappers import layers
+from ..masks import Mask, split_mask
 from ._goals import Goals
+from ._layers import layers, lift_time_limits
 from ._tracker import DEFAULT_TIME_LIMIT, Tracker
+from ._view import Source, View
+
+PORTING = (
+    "Subclass gymnasium.Env and use gymnasium.spaces. Let reset(self, *, seed=None, options=None) return "
+    "(observation, info), and step return (observation, reward, terminated, truncated, info)."
+)
 
 
 class Env(gym.Env):
@@ -30,31 +32,28 @@ class Env(gym.Env):
     number from 0 or a vector in [-1, 1]. It applies the time limit, gives each reset its own seed, and stops
     the run when the environment or the agent produces an unusable value. `raw` is the wrapped environment.
 
-    Only `raw`, `mask`, `goals`, `game`, `time_limit`, `raw_observation` and Gymnasium's names are public. The
-    rest is for the runner.
+    docs/api.md lists the public names. The rest is for the runner.
     """
 
     observation_space: Any
     action_space: Any
 
-    def __init__(self, config: RunConfig, description: Description | None = None) -> None:
-        """By default it is the environment that the config's own settings describe."""
-        self.config, self.description = config, description or Description.of(vars(config))
-        with seeded_globals(config.seed, Stream.CONSTRUCTION):
-            world_seed = derive(config.seed, Stream.CONSTRUCTION)
-            self.inner, self.raw, self.own_limit = self.description.make(world_seed)
+    def __init__(self, description: Source, view: View, seed: int) -> None:
+        self.description, self.name, self.run_seed = description, description.env, seed
+        with seeded_globals(seed, Stream.CONSTRUCTION):
+            self.inner, self.raw, self.own_limit = description.make(derive(seed, Stream.CONSTRUCTION))
             try:
                 self.added = list(layers(self.raw, self.inner))  # By --wrapper, the outermost first.
-                self.tracker = Tracker(config, self.raw)
+                self.tracker = Tracker(view, self.raw, seed)
                 self._check_reset_takes_a_seed()
             except UsageError:
                 self.raw.close()
                 raise
         self.spares: list[Env] = []  # More of its kind, for evaluating several episodes side by side.
         self.time_limit = self.description.max_episode_steps or self.own_limit or DEFAULT_TIME_LIMIT
-        self.observation_space = self.tracker.observations.space
+        self.observation_space = self.tracker.space
         self.action_space = self.tracker.actions.space
-        self.action_space.seed(derive(config.seed, Stream.TRAINING))
+        self.action_space.seed(derive(seed, Stream.TRAINING))
 
     @property
     def mask(self) -> Mask:
@@ -70,10 +69,6 @@ class Env(gym.Env):
     def game(self) -> Game:
         """The rules, for an algorithm with `needs_game`."""
         return self.raw.get_wrapper_attr("game")
-
-    @property
-    def is_text(self) -> bool:
-        return self.tracker.actions.kind == "text"
 
     @property
     def time_limit(self) -> int:
@@ -116,16 +111,26 @@ class Env(gym.Env):
             self.spares.pop().close()
         self.raw.close()
 
+    @property
+    def plain_space(self) -> Any:
+        """The space of `plain`."""
+        return self.tracker.observations.space
+
+    def plain(self, state: Any) -> Any:
+        """Only what was observed: the state without the mask that it may carry."""
+        return split_mask(self.observation_space, state)[0]
+
     def raw_observation(self, state: np.ndarray | dict[str, np.ndarray]) -> Any:
         """The environment's own observation that a vector, an image or a dict of those stands for."""
-        return gym.spaces.unflatten(self.raw.observation_space, self.tracker.observations.flatten(state))
+        flat = self.tracker.observations.flatten(self.plain(state))
+        return gym.spaces.unflatten(self.raw.observation_space, flat)
 
     def another(self, *others: "Env") -> "Env":
         """A new environment of the same kind. It must share nothing with this one or the others."""
-        new = Env(self.config, self.description)
+        new = Env(self.description, self.tracker.view, self.run_seed)
         if any(new.raw.unwrapped is other.raw.unwrapped for other in (self, *others)):
             raise UsageError(
-                f"{self.config.env} gave the same object twice. It must make a new environment each time it "
+                f"{self.name} gave the same object twice. It must make a new environment each time it "
                 "is called: evaluation and each parallel environment need their own."
             )
         new.tracker.reported = self.tracker.reported
@@ -155,7 +160,7 @@ class Env(gym.Env):
         frame = next((each for each in reversed(frames) if each.filename in files), frames[-1])
         what = f"called sys.exit({error.code!r})" if isinstance(error, SystemExit) else f"failed ({error})"
         raise RunError(
-            f"The environment {self.config.env} {what} in {frame.filename}, line {frame.lineno}, "
+            f"The environment {self.name} {what} in {frame.filename}, line {frame.lineno}, "
             f"at step {self.tracker.tally.steps}{self.tracker.where}."
         ) from error
 
@@ -168,4 +173,4 @@ class Env(gym.Env):
 
     def _refuse_old_style(self, sign: str) -> NoReturn:
         step = self.tracker.tally.steps
-        raise UsageError(f"{self.config.env} is in the old Gym style: at step {step}, {sign}. {PORTING}")
+        raise UsageError(f"{self.name} is in the old Gym style: at step {step}, {sign}. {PORTING}")

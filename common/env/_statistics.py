@@ -17,7 +17,7 @@ from envs.adapters import SignOfReward
 
 from .._messages import warn
 from ..errors import UsageError
-from ..runner.loading.wrappers import layers
+from ._layers import layers
 
 Values = dict[str, dict[str, Any]]  # The mean, var and count of each running statistic.
 _MOMENTS = ("mean", "var", "count")

@@ -25,7 +25,7 @@ def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]], list
     met: set[int] = set()
     expected: set[int] = set()
     quiet_resets = 0
-    with closing(env.another()) as scout, seeded_globals(env.config.seed, Stream.CONSTRUCTION):
+    with closing(env.another()) as scout, seeded_globals(env.run_seed, Stream.CONSTRUCTION):
         tracker = scout.tracker
         tracker.where = " of the search for action masks"
         while tracker.tally.steps < _MOST_STEPS:
@@ -47,7 +47,7 @@ def survey_masks(env: Env, successors: Callable[[int, int], Iterable[int]], list
                 expected.discard(state)
     if expected and not listed:
         raise UsageError(
-            f"{_MOST_STEPS:,} steps of {env.config.env} did not reach all of its states, so the plan cannot "
+            f"{_MOST_STEPS:,} steps of {env.name} did not reach all of its states, so the plan cannot "
             "know their legal actions. Leave illegal actions out of P, or add --no-action-masks."
         )
     return masks

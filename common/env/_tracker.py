@@ -10,16 +10,20 @@ import numpy as np
 
 from .._messages import warn
 from .._seeding import Stream, advance, derive
-from ..config import RunConfig
 from ..errors import RunError
-from ..masks import Mask
+from ..masks import Mask, join_mask, masked_space
 from ._actions import BadAction
 from ._fit import adapt
-from ._masks import BadMask, MaskReader
+from ._masks import BadMask, MaskAppeared, MaskReader
 from ._observations import BadObservation
 from ._statistics import Statistics
+from ._view import View
 
 DEFAULT_TIME_LIMIT = 1000
+_OBEY_THE_MASK = (
+    'A table or network of your own must be given `env.mask`: see "Illegal actions" in '
+    "docs/your-algorithm.md. To allow every action, add --no-action-masks."
+)
 
 
 @dataclass
@@ -52,19 +56,24 @@ class Tracker:
     `after_step` around each step.
     """
 
-    def __init__(self, config: RunConfig, raw: gym.Env) -> None:
-        self.observations, self.actions = adapt(config, raw, self._report_stray)
-        self.masks = MaskReader(config, raw, lambda message: self._warn_once("unused mask", message))
+    def __init__(self, view: View, raw: gym.Env, seed: int) -> None:
+        self.view = view
+        self.observations, self.actions = adapt(view, raw, self._report_stray)
+        self.masks = MaskReader(raw, view.masks != "ignored")
+        self.space = self.observations.space  # Of the states that the agent gets.
+        if view.masks == "inside":
+            self.space, self.masks.used = masked_space(self.space, int(self.actions.space.n)), True
         self.time_limit = DEFAULT_TIME_LIMIT
         self.statistics = Statistics(raw)
         self.tally = Tally()
         self.where = ""  # Follows the step's number in messages, as in " of evaluation".
         self.over = True  # Whether the next call must be a reset.
         self.observation: Any = None  # The latest one, in the environment's own space.
-        self.state: Any = None  # The latest observation, as the agent sees it.
+        self.encoded: Any = None  # The latest observation, in the agent's form.
+        self.state: Any = None  # The same, with its mask inside if the agent gets it there.
         self.mask: Mask = None  # The actions that are legal in that state.
         self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
-        self._first_seed = derive(config.seed, Stream.TRAINING)
+        self._first_seed = derive(seed, Stream.TRAINING)
         self.reported: set[str] = set()  # The kinds of warning given. A run's environments share it.
         # The current episode, or else the last one.
         self._seed: int | None = None
@@ -77,11 +86,15 @@ class Tracker:
         return self._return if self.statistics.meter is None else self.statistics.meter.total
 
     def encode(self, observation: Any) -> Any:
-        """The state that the agent sees for one of the environment's observations."""
+        """One of the environment's observations in the agent's form, without a mask."""
         try:
             return self.observations.encode(observation)
         except BadObservation as problem:
             self.fail(f"The environment gave {problem}")
+
+    def with_mask(self, encoded: Any, mask: Mask) -> Any:
+        """The state that the agent gets."""
+        return join_mask(self.space, encoded, mask) if self.view.masks == "inside" else encoded
 
     def decode(self, action: Any) -> Any:
         """The environment's own action for one of the agent's."""
@@ -97,8 +110,9 @@ class Tracker:
 
     def after_reset(self, seed: int, observation: Any, info: dict | None = None) -> None:
         self._seed, self._history, self._return, self.over = seed, [], 0.0, False
-        self.observation, self.state = observation, self.encode(observation)
+        self.observation, self.encoded = observation, self.encode(observation)
         self.mask = self._read_mask(observation, info)
+        self.state = self.with_mask(self.encoded, self.mask)
 
     def allows(self, action: Any) -> bool:
         return self.mask is None or bool(self.mask[int(action)])
@@ -110,11 +124,7 @@ class Tracker:
             self.fail("The loop stepped an episode that was over (`terminated or truncated`) without a reset")
         raw_action = self.decode(action)
         if self.mask is not None and not self.allows(action):
-            self._warn_once(
-                "illegal action",
-                f"At step {self.tally.steps}{self.where} the agent chose action {action}, which the "
-                "environment marks as illegal. Pass `env.mask` to each method that chooses an action.",
-            )
+            self.fail(f"The agent chose action {action}, which is illegal", _OBEY_THE_MASK)
         self._history.append(action if type(action) is int or isinstance(action, str) else np.array(action))
         return raw_action
 
@@ -122,7 +132,7 @@ class Tracker:
         self, observation: Any, reward: Any, terminated: Any, truncated: Any, info: dict
     ) -> tuple[Any, float, bool, bool, dict]:
         """Takes what the environment returned, and gives what the agent gets."""
-        before, self.observation, self.state = self.state, observation, self.encode(observation)
+        before, self.observation, self.encoded = self.encoded, observation, self.encode(observation)
         try:
             reward = float(reward if not isinstance(reward, np.ndarray) else reward.item())
         except (TypeError, ValueError):
@@ -137,6 +147,7 @@ class Tracker:
         if self.recent is not None:
             self.recent.append((before, self._history[-1], reward, terminated, truncated, self.mask))
         self.mask = None if terminated else self._read_mask(observation, info, truncated)
+        self.state = self.with_mask(self.encoded, self.mask)
         if terminated or truncated:
             self.over = True
             tally.episodes += 1
@@ -145,12 +156,17 @@ class Tracker:
 
     def episode(self) -> dict[str, Any]:
         """For a checkpoint: enough to play the current episode again, and to know whether that worked."""
-        episode = {"seed": self._seed, "actions": self._history, "state": self.state, "return": self._return}
+        episode = {
+            "seed": self._seed,
+            "actions": self._history,
+            "state": self.encoded,
+            "return": self._return,
+        }
         return episode | ({"statistics": self.statistics.at_reset} if self.statistics else {})
 
     def has_repeated(self, episode: dict[str, Any]) -> bool:
         """Whether the current episode has come to the same state and return as the stored one."""
-        same_state = np.array_equal(joined(self.state), joined(episode["state"]))
+        same_state = np.array_equal(joined(self.encoded), joined(episode["state"]))
         return same_state and self._return == episode["return"]
 
     def fail(self, problem: str, advice: str = "") -> NoReturn:
@@ -162,6 +178,11 @@ class Tracker:
             mask = self.masks.read(observation, info)
         except BadMask as problem:
             self.fail(f"The environment gave {problem}", "Mend it, or ignore it with --no-action-masks.")
+        if mask is not None and self.view.masks == "unexpected":
+            raise MaskAppeared(
+                f"The environment gave its first action mask at step {self.tally.steps}{self.where}. "
+                "Give one from the first reset on, or ignore it with --no-action-masks."
+            )
         if mask is None or mask.any():
             return mask
         if not truncated:

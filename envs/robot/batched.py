@@ -1,11 +1,12 @@
 """Parallel environments: batched in one simulator on a GPU, or one per process on the CPU."""
 
+import functools
 import multiprocessing
 import os
 import signal
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from types import ModuleType
@@ -177,3 +178,10 @@ def _without_main() -> Iterator[None]:
         yield
     finally:
         sys.modules["__main__"] = main
+
+
+def batch_maker(env: gym.Env) -> Callable[..., Any] | None:
+    """For a bare robot: makes parallel ones of its kind, given `num_envs` and `max_episode_steps`."""
+    return (
+        functools.partial(make_batched_stack_threecube_env, **env.arguments) if type(env) is Robot else None
+    )

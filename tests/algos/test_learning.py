@@ -11,6 +11,7 @@ from common.runner.folder.run_folder import RunFolder, env_folder_name
 from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_config
 from tests.helpers import ALGOS, LANGUAGE, ROOT, having, quick
+from zoo._check.parents import check_of
 from zoo._results.reference import ROOT as REFERENCE
 
 
@@ -69,7 +70,7 @@ def reference_scores(algo):
     return [RunFolder(path).read_summary()["eval_mean"] for path in runs.iterdir()]
 
 
-@pytest.mark.parametrize("algo", having(lambda each: each.check.learns != "nothing"))
+@pytest.mark.parametrize("algo", having(lambda each: check_of(each).learns != "nothing"))
 def test_the_reference_runs_beat_random_play(algo):
     config = make_config(algo)
     if algo in LANGUAGE:
@@ -99,7 +100,7 @@ def test_half_cheetah_runs(algo):
 @pytest.mark.parametrize("algo", ALGOS)
 def test_every_preset_is_a_valid_config(algo):
     algorithm = find_algorithm(algo)
-    for preset in [*algorithm.presets.values(), algorithm.check.settings]:
+    for preset in [*algorithm.presets.values(), check_of(algorithm).settings]:
         config = algorithm.config_class(**preset)
         assert all(getattr(config, key) == value for key, value in preset.items())
 

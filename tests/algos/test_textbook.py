@@ -18,7 +18,7 @@ from algos.n_step_sarsa.agent import n_step_return
 from algos.off_policy_monte_carlo import agent as off_policy
 from algos.policy_iteration.agent import improve_policy
 from algos.sarsa_lambda import agent as traces
-from common.runner.training.trainer import Trainer
+from common.runner.runs.steps import make_trainer
 from common.tiles import MOST_TILES
 from common.utils import make_agent, make_config, make_env, train
 from tests.blackjack import expected_return
@@ -260,7 +260,7 @@ def episodes_to_a_short_path(seed, **settings):
     """Until the greedy path is within two steps of the shortest."""
     config = make_config("dyna_q", seed=seed, episodes=300, eval_every=0, **settings)
     env = make_env(config)
-    trainer = Trainer(config, env, make_agent(config, env))
+    trainer = make_trainer(config, env, make_agent(config, env))
 
     def after_episode(_):
         if path_length(trainer.agent) <= 16:

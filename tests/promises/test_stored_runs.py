@@ -16,10 +16,10 @@ from hypothesis import strategies as st
 
 import zoo
 from common.errors import ZooWarning
-from common.runner.storage.files import FORMAT, load_tree, save_tree
-from common.runner.storage.history import RENAMED
+from common.runner.storage.files import load_tree, save_tree
+from common.runner.storage.migration import FORMAT
 from common.runner.storage.snapshot import restore, snapshot
-from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit, edit_json, quick
+from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit_json, quick
 from tests.user_envs import Lamp, Spot
 
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -63,18 +63,6 @@ def test_a_released_run_on_images_still_flattens_them(cli, algo, monkeypatch):
 
 def test_every_algorithm_has_a_stored_run():
     assert {path.name for path in FIXTURES.glob("format*/*")} >= set(ALGOS)
-
-
-def test_a_renamed_attribute_is_one_line_in_the_table(cli, monkeypatch):
-    cli("new", "mine", "--from", "sarsa")
-    run = quick("mine", out="run")
-    edit("mine/agent.py", "self.q", "self.table")
-    edit("mine/agent.py", '("q",)', '("table",)')
-    with pytest.warns(ZooWarning, match="has changed"):
-        with pytest.raises(zoo.UsageError, match="does not fit"):
-            zoo.load("run", algo="mine")
-        monkeypatch.setitem(RENAMED, ("mine", "q"), "table")
-        assert (zoo.load("run", algo="mine").agent.table == run.agent.q).all()
 
 
 def flip_a_bit(path):

@@ -4,8 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from common.config import Whole
-from common.config._values import convert
-from common.runner.loading.algorithm import find_algorithm
+from common.runner import convert, find_algorithm
 
 from .examination import Examination
 from .report import CheckReport

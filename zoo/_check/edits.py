@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib.util import decode_source
 
-from common.runner.loading.algorithm import Algorithm, load_algorithm
-from common.runner.loading.source import without_comments
+from common.runner import Algorithm, load_algorithm, without_comments
 
 _MOST_SHOWN = 6
 

@@ -7,11 +7,17 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from common._messages import command, did_you_mean
-from common.env._masks import takes_mask
 from common.errors import RunError, UsageError
-from common.runner.loading.algorithm import BUNDLED, Algorithm, find_algorithm
-from common.runner.settings.layers import checked, resolve
+from common.runner import (
+    BUNDLED,
+    Algorithm,
+    checked,
+    command,
+    did_you_mean,
+    find_algorithm,
+    resolve,
+    takes_mask,
+)
 
 from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose
@@ -21,7 +27,7 @@ from .differences import Difference, blame, first_difference, never_ran, works_a
 from .edits import Edit, edits_of, without
 from .laws import Broken, Law, scenarios_of
 from .marking import report_marks, show_marks
-from .parents import assigned_functions, default_settings, find_parent, likely_parent
+from .parents import assigned_functions, check_of, default_settings, find_parent, likely_parent
 from .recording import Recording
 from .report import CheckReport, Outcome, Page
 from .short_run import compare_with_reference
@@ -78,7 +84,7 @@ class Examination:
             each for each in scenarios_of(find_algorithm(BUNDLED / parent.name)) if masks or not each.masks
         ]
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
-        breaks = self.algorithm.check.breaks
+        breaks = check_of(self.algorithm).breaks
         for name in breaks.keys() - set(names):
             raise UsageError(
                 f"CHECK breaks {name!r}, which is no law of {parent.name}. {did_you_mean(name, names)}"
@@ -111,7 +117,7 @@ class Examination:
             self.page.explain("It has none.")
 
     def _show_law(self, name: str, found: list[tuple[Law, Recording, Exception | None]]) -> None:
-        if reason := self.algorithm.check.breaks.get(name):
+        if reason := check_of(self.algorithm).breaks.get(name):
             return self.page.result("skipped", f"{name}: broken on purpose: {reason}")
         for law, run, verdict in found:
             if isinstance(verdict, Broken):
@@ -142,7 +148,7 @@ class Examination:
             not self.parent
             or self.algorithm.bundled
             or self.given
-            or self.algorithm.check != self.parent.check
+            or check_of(self.algorithm) != check_of(self.parent)
         ):
             return False
         if self.untested or never_ran(self.edits, self.runs) or self._other_defaults:
@@ -151,7 +157,7 @@ class Examination:
 
     def _trials(self) -> Iterable[Trial]:
         """After the laws, the simple problems serve only to find the cause of a failure."""
-        check = self.algorithm.check
+        check = check_of(self.algorithm)
         if self._kept_laws and not (self.untested or check.breaks or check.skip):
             hardest = list(run_trials(self.algorithm, self.seed, self.given, HARDEST))
             if not any(trial.faults for trial in hardest):
@@ -252,7 +258,7 @@ class Examination:
     def _other_defaults(self) -> list[str]:
         """The settings of the default run that differ from the parent's."""
         own, theirs = (
-            dataclasses.asdict(resolve(each, {})[0]) for each in (self.algorithm, self.parent) if each
+            dataclasses.asdict(resolve(each, {}).config) for each in (self.algorithm, self.parent) if each
         )
         return [
             f"Its default run has {name}={own[name]}, and the parent's has {value}."

@@ -4,10 +4,8 @@ import ast
 from collections.abc import Sequence
 from importlib.util import decode_source
 
-from common._messages import did_you_mean
 from common.errors import UsageError
-from common.runner.loading.algorithm import Algorithm, load_algorithm
-from common.runner.loading.functions import BLANK, Function, functions_of
+from common.runner import BLANK, Algorithm, Function, did_you_mean, functions_of, load_algorithm
 
 _LOOPS = ("train_episode", "train_rollout", "train_update")
 

@@ -2,9 +2,7 @@
 
 from typing import Any
 
-from common._messages import command
-from common.runner.loading.algorithm import Algorithm
-from common.runner.loading.functions import functions_of
+from common.runner import Algorithm, command, functions_of
 
 from .marks import Mark, Marker
 from .report import CheckReport, Outcome, Page

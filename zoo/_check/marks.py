@@ -10,9 +10,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from common.runner.loading.algorithm import BUNDLED, Algorithm, find_algorithm, load_algorithm
-from common.runner.loading.functions import Function, functions_of
-from common.runner.loading.source import importing_from
+from common.runner import (
+    BUNDLED,
+    Algorithm,
+    Function,
+    find_algorithm,
+    functions_of,
+    importing_from,
+    load_algorithm,
+)
 
 from .cases import failed_case, is_tested_by_chances
 from .differences import ROUNDING, first_difference

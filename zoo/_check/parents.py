@@ -7,12 +7,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from common._messages import did_you_mean
-from common.config import RunConfig
-from common.config._values import field_types
+from common.config import Check, RunConfig
 from common.errors import UsageError
-from common.runner.loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm, load_algorithm
-from common.runner.settings.layers import read_json
+from common.runner import (
+    BUNDLED,
+    Algorithm,
+    bundled_names,
+    did_you_mean,
+    field_types,
+    find_algorithm,
+    load_algorithm,
+    read_json,
+)
+
+from .bundled import CHECKS
 
 RECORD = "parent.json"
 _RELEASES = Path(__file__).parent / "releases"  # For each release: algorithm, file name, text.
@@ -103,3 +111,9 @@ def _likeness(one: Algorithm, other: Algorithm) -> float:
         b"\n".join(each.sources[name] for name in sorted(each.sources)).splitlines() for each in (one, other)
     ]
     return difflib.SequenceMatcher(None, first, second, autojunk=False).ratio()
+
+
+def check_of(algorithm: Algorithm) -> Check:
+    """A copy has its parent's settings for `zoo check`, as far as its own CHECK does not change them."""
+    name = algorithm.name if algorithm.bundled else _record(algorithm).get("name")
+    return algorithm.own_check or CHECKS.get(str(name), Check())

@@ -13,14 +13,18 @@ from typing import Any
 
 import numpy as np
 
-from common._seeding import Stream, seeded_globals
-from common.config._values import field_types
-from common.env._masks import call_with_mask
 from common.errors import UsageError
-from common.runner.loading.algorithm import Algorithm
-from common.runner.runs.runner import prepare
-from common.runner.settings.layers import resolve
-from common.runner.storage.snapshot import restore_attributes, snapshot_attributes
+from common.runner import (
+    Algorithm,
+    Stream,
+    call_with_mask,
+    field_types,
+    prepare,
+    resolve,
+    restore_attributes,
+    seeded_globals,
+    snapshot_attributes,
+)
 
 from .gradients import GradientWatch
 from .probe import TIME_LIMIT, Probe, Step, legal_in
@@ -103,13 +107,13 @@ class Recording:
             self._note_step,
             scenario.pay,
         )
-        self.config: Any
-        self.config, factory = resolve(algorithm, given | {"env": probe})
+        request = replace(resolve(algorithm, given | {"env": probe}), has_masks=scenario.masks)
+        self.config: Any = request.config
         with ExitStack() as stack, np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             try:
                 algorithm.loop  # noqa: B018  (imports the folder, which need not be traced)
                 stack.enter_context(self.trace.following(algorithm))
-                self._train(prepare(algorithm, self.config, factory, stack), stack)
+                self._train(prepare(request, stack), stack)
             except UsageError:
                 raise
             except (Exception, SystemExit) as error:
@@ -143,7 +147,7 @@ class Recording:
 
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
-        trainer.measures, self.given = False, trainer.teacher.given
+        trainer.measures, self.given = False, (*trainer.loop.last, trainer.loop.first)[0]
         self._encode, self._probe = trainer.env.tracker.encode, trainer.env.raw.unwrapped
         torch: Any = sys.modules.get("torch")
         self.modules = {

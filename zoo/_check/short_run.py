@@ -5,12 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from common._seeding import Stream, seeded_globals
 from common.errors import RunError, UsageError
-from common.runner.folder.run_folder import RunFolder, env_folder_name
-from common.runner.loading.algorithm import Algorithm
-from common.runner.runs.runner import prepare
-from common.runner.settings.layers import resolve
+from common.runner import Algorithm, RunFolder, Stream, env_folder_name, prepare, resolve, seeded_globals
 
 from .._results.reference import ROOT, unpack_episodes
 
@@ -36,9 +32,7 @@ def compare_with_reference(algorithm: Algorithm, parent: Algorithm, seed: int) -
     episodes: list[Any] = []
     with ExitStack() as stack, suppress(_FarEnough):
         try:
-            trainer = prepare(
-                algorithm, *resolve(algorithm, {"env": env, "seed": seed, "eval_every": 0}), stack
-            )
+            trainer = prepare(resolve(algorithm, {"env": env, "seed": seed, "eval_every": 0}), stack)
             trainer.measures = False
 
             def collect(finished: list[Any]) -> None:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.runner.loading.algorithm import BUNDLED, Algorithm
+from common.runner import BUNDLED, Algorithm
 
 _MOST_LINES = 200_000  # Between two steps of the environment. The bundled algorithms need a few hundred.
 

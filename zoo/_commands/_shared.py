@@ -5,10 +5,8 @@ import time
 from typing import Any
 
 from common.config import Count
-from common.config._values import convert
 from common.errors import UsageError
-from common.runner.process import usable_cores
-from common.runner.settings.flags import Parser, add_wrapper_flag, read_env_args, read_pairs
+from common.runner import Parser, add_wrapper_flag, convert, read_env_args, read_pairs, usable_cores
 
 
 def add_run_flags(parser: Parser, optional: bool = False) -> None:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 from ._shared import add_run_flags
 
@@ -14,7 +14,7 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, out: str, **overrides: Any) -> None:
-    from common.runner.runs.stored import as_run, open_run
+    from common.runner import as_run, open_run
 
     trained = as_run(open_run(run, "adapter", algo, **overrides))
     trained.save_adapter(out)

@@ -1,9 +1,7 @@
 """Tests an algorithm's code, and names the function and line of a bug."""
 
 from common.config import Whole
-from common.config._values import convert
-from common.runner.loading.algorithm import find_algorithm
-from common.runner.settings.flags import Parser, read_pairs
+from common.runner import Parser, convert, find_algorithm, read_pairs
 
 from ._shared import add_set_flag
 

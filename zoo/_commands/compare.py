@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 from ._shared import timestamp
 

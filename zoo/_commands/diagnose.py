@@ -1,6 +1,6 @@
 """Says why a run does not learn, with the evidence and the flag to try."""
 
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 
 def add_flags(parser: Parser) -> None:

@@ -3,7 +3,7 @@
 from contextlib import closing
 from typing import Any
 
-from common.runner.settings.flags import Parser, read_env_args
+from common.runner import Parser, read_env_args
 
 from ._shared import add_play_flags, add_run_flags
 
@@ -15,16 +15,11 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, env_args: list[str] | None, **overrides: Any) -> None:
-    from common.config import NO_TASK
-    from common.runner.kinds.preferences import final_evaluation
-    from common.runner.runs.report import pairs_text, score_text
-    from common.runner.runs.stored import open_run
+    from common.runner import Stream, open_env, open_run
 
     stored = open_run(run, "eval", algo, env_args=read_env_args(env_args), **overrides)
-    config = stored.config
-    with closing(stored.open_env()) as env:
-        result = final_evaluation(config, env, stored.agent(env))
+    config, kind = stored.request.config, stored.request.kind
+    with closing(open_env(stored.request)) as env:
+        result = kind.evaluate(env, stored.agent(env), config.eval_episodes, Stream.FINAL)
     print(f"{stored.record['algo']} on {config.env}, evaluation seed {config.seed}")
-    if config.env == NO_TASK:
-        return print(pairs_text(result.mean, len(result.rewards)))
-    print(score_text(result.mean, result.std, config.eval_episodes, result.measures))
+    print(kind.score_text(result.mean, result.std, len(result.rewards), result.measures))

@@ -3,9 +3,7 @@
 from pathlib import Path
 
 from common.config import Count, Positive, Whole
-from common.config._values import convert
-from common.runner.process import usable_cores
-from common.runner.settings.flags import Parser
+from common.runner import Parser, convert, usable_cores
 
 
 def add_flags(parser: Parser) -> None:

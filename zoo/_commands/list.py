@@ -1,8 +1,6 @@
 """Shows the algorithms and the bundled environments."""
 
-from common._messages import table_lines
-from common.runner.loading.algorithm import Algorithm, bundled_by_family
-from common.runner.settings.flags import Parser
+from common.runner import Algorithm, Parser, bundled_by_family, table_lines
 
 _OBSERVATIONS = {"index": "discrete", "vector": "any", "dict": "any"}
 _ACTIONS = {"continuous": "bounded Box", "unbounded": "any Box"}

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from common.runner.loading.algorithm import find_algorithm
-from common.runner.settings.flags import Parser
+from common.runner import Parser, find_algorithm
 
 
 def add_flags(parser: Parser) -> None:

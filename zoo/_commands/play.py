@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 from ._shared import add_run_flags
 
@@ -13,7 +13,7 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, first: str, **overrides: Any) -> None:
-    from common.runner.runs.stored import as_run, open_run
+    from common.runner import as_run, open_run
 
     from .._play import play
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from common.errors import UsageError
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 from ._shared import add_run_flags
 
@@ -15,12 +15,7 @@ def add_flags(parser: Parser) -> None:
 def run(run: str, algo: str | None, **overrides: Any) -> None:
     from contextlib import closing
 
-    from common.runner.folder.episodes import read_episodes
-    from common.runner.folder.rewards import read_rewards
-    from common.runner.folder.tables import read_rows
-    from common.runner.plots.painter import Painter
-    from common.runner.runs.results import Results
-    from common.runner.runs.stored import open_run
+    from common.runner import Painter, Results, open_env, open_run, read_episodes, read_rewards, read_rows
 
     stored = open_run(run, "plot", algo, **overrides)
     folder = stored.folder
@@ -33,6 +28,6 @@ def run(run: str, algo: str | None, **overrides: Any) -> None:
     results.draw_evaluations(read_rows(folder.evaluations))
     results.draw_rewards("eval", read_rewards(folder.results, "eval"))
     results.draw_metrics(read_rows(folder.metrics))
-    with closing(stored.open_env()) as env:
+    with closing(open_env(stored.request)) as env:
         results.finish(env, stored.agent(env))
     print(f"Pictures: {folder.results}")

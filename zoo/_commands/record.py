@@ -3,8 +3,7 @@
 from typing import Any
 
 from common.config import Count, NonNegative
-from common.config._values import convert
-from common.runner.settings.flags import Parser, add_wrapper_flag, read_env_args
+from common.runner import Parser, add_wrapper_flag, convert, read_env_args
 
 from ._shared import add_play_flags
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from common.runner.settings.flags import Parser
+from common.runner import Parser
 
 
 def add_flags(parser: Parser) -> None:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from common.config import Count
-from common.config._values import convert
 from common.errors import UsageError
-from common.runner.settings.flags import Parser, add_display_flags
+from common.runner import Parser, add_display_flags, convert
 
 from ._shared import add_run_flags
 
@@ -22,15 +21,11 @@ def add_flags(parser: Parser) -> None:
 
 
 def run(run: str, algo: str | None, quiet: bool, tensorboard: bool, **overrides: Any) -> None:
-    from common.runner.loading.algorithm import algorithm_of
-    from common.runner.runs.report import print_result
-    from common.runner.runs.runner import resume
-    from common.runner.runs.session import Display
-    from common.runner.runs.stored import open_run
+    from common.runner import Display, open_run, print_result, resume
 
     budgets = {name: convert(name, Count | None, overrides.pop(name)) for name in ("steps", "updates")}
     stored = open_run(run, "resume", algo, **overrides)
-    clock = algorithm_of(stored.config).budget
+    clock = stored.request.algorithm.budget
     budget = budgets.pop(clock)
     if any(budgets.values()):
         raise UsageError(f"The budget of {run} is in {clock}, so give --{clock}.")

@@ -6,10 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from common.config import Count, Whole
-from common.config._values import convert
 from common.errors import UsageError
-from common.runner.loading.source import digest
-from common.runner.settings.flags import Parser
+from common.runner import Parser, convert, digest
 
 from . import compare
 from ._shared import add_many_runs_flags, read_many_runs_flags
@@ -42,7 +40,7 @@ def run(
     quiet: bool,
     **options: Any,
 ) -> int:
-    from common.runner.folder.run_folder import safe_name
+    from common.runner import safe_name
 
     from .._compare import check_options
     from .._sweep import sweep

@@ -1,8 +1,7 @@
 """Trains an algorithm. `zoo train NAME --help` lists its flags."""
 
 from common.errors import UsageError
-from common.runner.runs.command_line import train_from_words
-from common.runner.settings.flags import Parser
+from common.runner import Parser, train_from_words
 
 
 def main(words: list[str], parser: Parser) -> None:

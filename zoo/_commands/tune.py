@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from common.config import Count
-from common.config._values import convert
 from common.errors import UsageError
-from common.runner.settings.flags import Parser
+from common.runner import Parser, convert
 
 from ._shared import add_many_runs_flags, read_many_runs_flags
 

@@ -4,11 +4,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from common.config import Count, LanguageConfig
-from common.config._values import convert
+from common.config import Count
 from common.errors import UsageError
-from common.runner.loading.algorithm import BUNDLED, find_algorithm
-from common.runner.settings.flags import Parser, read_env_args
+from common.runner import BUNDLED, Parser, convert, find_algorithm, read_env_args
 
 from ._shared import add_play_flags, add_run_flags, timestamp
 
@@ -30,12 +28,9 @@ def run(
     episodes: str | None,
     **overrides: Any,
 ) -> None:
-    from common.runner.folder.run_folder import env_folder_name, safe_name
-    from common.runner.runs.stored import open_run
-    from common.runner.settings.layers import resolve
-    from common.runner.training.agent import make_agent
+    from common.runner import env_folder_name, open_run, resolve, safe_name
 
-    from .._watch import frames, print_completions, rendering_env, save_gif, show_window
+    from .._watch import frames, rendering_env, save_gif, show_window
 
     count = convert("episodes", Count | None, episodes)
     if out and (window or not out.lower().endswith(".gif")):
@@ -48,15 +43,17 @@ def run(
         if value is not None
     }
     stored = open_run(run, "watch", algo, **given) if run else None
-    config = stored.config if stored else resolve(find_algorithm(BUNDLED / "random_agent"), given)[0]
-    if stored and isinstance(config, LanguageConfig):
-        if out or window:
-            raise UsageError("A language model's completions are printed. Leave out --out and --window.")
-        with closing(rendering_env(config)) as env:
-            return print_completions(env, stored.agent(env), count or 8)
+    request = stored.request if stored else resolve(find_algorithm(BUNDLED / "random_agent"), given)
+    config = request.config
     name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
-    with closing(rendering_env(config, window=window)) as env:
-        agent = stored.agent(env) if stored else make_agent(config, env)
+    with closing(rendering_env(request, window)) as env:
+        agent = stored.agent(env) if stored else request.agent(env)
+        if (lines := request.kind.transcript(env, agent, count or 8)) is not None:
+            if out or window:
+                raise UsageError("This run's episodes are printed as text. Leave out --out and --window.")
+            for line in lines:
+                print(line)
+            return
         pictures = frames(env, agent, config.seed, count or 1)
         fps = env.raw.metadata.get("render_fps") or 10
         if window:

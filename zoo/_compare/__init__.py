@@ -6,14 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from common._messages import without_absolute_paths
 from common.config import Count
-from common.config._values import convert
 from common.errors import UsageError
-from common.runner.folder.tables import write_table
-from common.runner.plots.figures import Picture
-from common.runner.runs.run import Run
-from common.runner.storage.files import write_text
+from common.runner import Picture, Run, convert, without_absolute_paths, write_table, write_text
 
 from .._results.finding import find_traces
 from .._results.grouping import make_panels

@@ -3,9 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from common._messages import did_you_mean
 from common.errors import UsageError
-from common.runner.settings.flags import read_pairs
+from common.runner import did_you_mean, read_pairs
 
 from .._results.headings import NO_COLUMN, ROLES, column_flag, listed
 from .._results.trace import Trace, View

@@ -12,15 +12,13 @@ from typing import Any
 
 import jinja2
 
-from common._messages import without_absolute_paths
 from common.errors import UsageError
-from common.runner.plots.figures import Picture
-from common.runner.runs.stored import open_run
+from common.runner import Picture, open_run, without_absolute_paths
 
 from .._diagnose import diagnose
 from .._results.grouping import Group, Panel, differing_settings
 from .._results.trace import Trace, View
-from .._watch import frames, print_completions, rendering_env, save_gif
+from .._watch import frames, rendering_env, save_gif
 from .picture import draw, draw_group
 from .scores import Row, best_first, remarks, table_cells
 
@@ -107,16 +105,17 @@ def _rollout(runs: list[Trace]) -> _Exhibit:
             tempfile.TemporaryDirectory() as scratch,
         ):
             stored, gif = open_run(trace.place, "watch"), Path(scratch, "rollout.gif")
-            with closing(rendering_env(stored.config)) as env:
-                if env.is_text:
-                    print_completions(env, stored.agent(env), 3)
-                    return _Exhibit(f"Seed {stored.config.seed}, the median run.", text=printed.getvalue())
-                pictures = frames(env, stored.agent(env), stored.config.seed, 1)
+            seed = stored.request.config.seed
+            with closing(rendering_env(stored.request)) as env:
+                agent = stored.agent(env)
+                if (lines := stored.request.kind.transcript(env, agent, 3)) is not None:
+                    return _Exhibit(f"Seed {seed}, the median run.", text="\n".join(lines))
+                pictures = frames(env, agent, seed, 1)
                 save_gif(pictures, env.raw.metadata.get("render_fps") or 10, gif)
             image = _embedded(gif.read_bytes(), "gif")
     except Exception as error:  # The page is worth having without it.
         return _Exhibit(f"No rollout: {error}")
-    return _Exhibit(f"Seed {stored.config.seed}, the median run. {printed.getvalue()}", image)
+    return _Exhibit(f"Seed {seed}, the median run. {printed.getvalue()}", image)
 
 
 def _png(figure: Picture) -> str:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from common.runner.plots.figures import COLOURS, Picture, new_figure, style
+from common.runner import COLOURS, Picture, new_figure, style
 
 from .._results.grouping import Group, Panel
 from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm

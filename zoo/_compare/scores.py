@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common._messages import table_lines
+from common.runner import table_lines
 
 from .._results.grouping import Group, Panel
 from .._results.reference import algorithm_behind

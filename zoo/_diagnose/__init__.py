@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from common.errors import UsageError
-from common.runner.runs.run import Run
+from common.runner import Run
 
 from . import curves, learning, task
 from .evidence import Evidence, Missing

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.runner.training.baseline import baseline_of
+from common.runner import baseline_of
 
 from .evidence import Evidence, Missing
 from .report import Finding

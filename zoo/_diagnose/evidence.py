@@ -7,13 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from common._messages import without_absolute_paths
 from common.errors import UsageError
-from common.runner.folder.record import clock_of
-from common.runner.folder.run_folder import RunFolder
-from common.runner.folder.tables import column, read_rows
-from common.runner.runs.run import Run
-from common.runner.training.baseline import baseline_of, is_solved, no_better_than_random
+from common.runner import (
+    Run,
+    RunFolder,
+    baseline_of,
+    clock_of,
+    column,
+    is_solved,
+    no_better_than_random,
+    read_rows,
+    without_absolute_paths,
+)
 
 from .._results.runs import by_column, episodes_in
 

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from common._messages import command, flag
+from common.runner import command, flag
 
 TITLES = {
     "no_update": "No update was made",

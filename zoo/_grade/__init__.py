@@ -8,9 +8,7 @@ from contextlib import closing
 from pathlib import Path, PurePosixPath
 
 from common.errors import UsageError
-from common.runner.loading.functions import functions_of
-from common.runner.training.interrupts import deferred_interrupts
-from common.runner.training.live import progress_bar
+from common.runner import deferred_interrupts, functions_of, progress_bar
 
 from .._check.homework import blanked
 from .._check.parents import bundled_parent

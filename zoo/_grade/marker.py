@@ -8,8 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from common.runner.loading.algorithm import find_algorithm
-from common.runner.process import claim_process
+from common.runner import claim_process, find_algorithm
 
 from .._check.marks import Mark, Marker
 from .._check.parents import bundled_parent

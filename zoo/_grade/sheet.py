@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import mean
 
 from common.errors import UsageError
-from common.runner.folder.tables import write_table
+from common.runner import write_table
 
 NOT_MARKED = "not marked"
 _CREDIT = {"ok": 1.0, "differs": 0.5, "to write": 0.0, "FAILED": 0.0}  # Only a teacher can judge any other.

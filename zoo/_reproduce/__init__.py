@@ -4,8 +4,8 @@ import importlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from common._messages import did_you_mean
 from common.errors import UsageError
+from common.runner import did_you_mean
 
 from .figures import FIGURES
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 def make(name: str, effort: float = 1.0) -> "Result":
     """An effort below 1 means fewer seeds and steps."""
-    from common.runner.plots.figures import style
+    from common.runner import style
 
     module, function = FIGURES[name].maker.split(".")
     with style():

@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from algos.bandit.agent import Agent
-from common.runner.runs.steps import make_config
+from common.runner import make_config
 from envs.bandit import Bandit
 
 from .result import Result, counted, panels

@@ -7,9 +7,7 @@ import numpy as np
 from matplotlib.colors import ListedColormap
 
 from algos.monte_carlo.agent import discounted_returns
-from common.runner.plots.figures import COLOURS, new_figure
-from common.runner.runs.steps import make_config, make_env
-from common.runner.training.agent import make_agent
+from common.runner import COLOURS, make_agent, make_config, make_env, new_figure
 
 from .result import Result, counted
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from common.runner.plots.figures import COLOURS, new_figure
+from common.runner import COLOURS, new_figure
 
 from .result import Result, counted, trained
 

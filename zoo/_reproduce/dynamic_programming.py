@@ -8,7 +8,7 @@ import seaborn as sns
 from algos.policy_iteration.agent import bellman_backup, evaluate_policy, improve_policy
 from algos.value_iteration.agent import bellman_backup as optimal_backup
 from common.masks import masked
-from common.runner.plots.figures import new_figure
+from common.runner import new_figure
 from envs.car_rental import MOST_MOVED, SIDE
 
 from .result import Result, exact_values, model_of, panels, trained

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from common.runner.plots.figures import COLOURS, new_figure
-from common.runner.runs.steps import make_config, make_env
-from common.runner.training.agent import make_agent
+from common.runner import COLOURS, make_agent, make_config, make_env, new_figure
 from envs.maximization_bias import LEFT, A
 
 from .result import Result, counted

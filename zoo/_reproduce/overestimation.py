@@ -5,13 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from common._seeding import Stream, advance, derive, seeded_globals
 from common.env import Env
-from common.runner.plots.figures import COLOURS, new_figure
-from common.runner.runs.steps import make_config, make_env
-from common.runner.training.agent import make_agent
-from common.runner.training.evaluation import play
-from common.runner.training.trainer import Trainer
+from common.runner import (
+    COLOURS,
+    Stream,
+    advance,
+    derive,
+    make_agent,
+    make_config,
+    make_env,
+    make_trainer,
+    new_figure,
+    play,
+    seeded_globals,
+)
 
 from .result import Result, counted
 
@@ -44,7 +51,7 @@ def measure(env: Env, agent: Any, first_seed: int) -> np.ndarray:
 def trace(seed: int, steps: int, switches: dict[str, bool]) -> list[np.ndarray]:
     config = make_config("td3", seed=seed, steps=steps, **_SETTINGS, **switches)
     points: list[np.ndarray] = []
-    with make_env(config) as env, closing(Trainer(config, env, make_agent(config, env))) as trainer:
+    with make_env(config) as env, closing(make_trainer(config, env, make_agent(config, env))) as trainer:
 
         def after_call(_: object) -> None:
             if trainer.tally.steps * _POINTS >= (len(points) + 1) * steps:

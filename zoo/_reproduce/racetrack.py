@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from common.runner.plots.figures import COLOURS, new_figure
+from common.runner import COLOURS, new_figure
 from envs._drawing import COLOURS as MAP_COLOURS
 from envs.racetrack import Racetrack
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from common.runner.plots.figures import COLOURS
+from common.runner import COLOURS
 
 from .result import Result, counted, finished_episodes, panels
 

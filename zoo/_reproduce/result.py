@@ -11,12 +11,19 @@ import numpy as np
 from tqdm import tqdm
 
 from algos.policy_iteration.agent import evaluate_policy
-from common._messages import table_lines
 from common.dynamics import Dynamics, read_dynamics
-from common.runner.plots.figures import COLOURS, Picture, new_figure
-from common.runner.runs.steps import make_config, make_env, train
-from common.runner.training.agent import make_agent
-from common.runner.training.trainer import Episode, Trainer
+from common.runner import (
+    COLOURS,
+    EpisodeRow,
+    Picture,
+    make_agent,
+    make_config,
+    make_env,
+    make_trainer,
+    new_figure,
+    table_lines,
+    train,
+)
 
 ZHANG = "Rough values are read off Shangtong Zhang's redrawing."
 
@@ -44,24 +51,26 @@ def counted(count: float, what: str) -> Iterable[int]:
 
 
 def finished_episodes(
-    algo: str, until: Callable[[Episode], bool] | None = None, **settings: Any
+    algo: str, until: Callable[[EpisodeRow], bool] | None = None, **settings: Any
 ) -> tuple[Any, np.ndarray]:
     """The trained agent, and a row for each episode: its number, last step, return, length and seconds.
 
     With `until`, training stops after an episode of which that is true.
     """
     config = make_config(algo, eval_every=0, **settings)
-    episodes: list[Episode] = []
+    episodes: list[EpisodeRow] = []
 
-    def collect(finished: list[Episode]) -> None:
+    def collect(finished: list[EpisodeRow]) -> None:
         episodes.extend(finished)
         if until and any(map(until, finished)):
             raise StopIteration
 
-    with make_env(config) as env, closing(Trainer(config, env, make_agent(config, env))) as trainer:
-        trainer.measures = False
-        with suppress(StopIteration):
-            trainer.train(collect)
+    with (
+        make_env(config) as env,
+        closing(make_trainer(config, env, make_agent(config, env))) as trainer,
+        suppress(StopIteration),
+    ):
+        trainer.train(collect)
     return trainer.agent, np.array(episodes)
 
 

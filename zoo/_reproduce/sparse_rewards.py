@@ -5,10 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.colors import LogNorm
 
-from common._seeding import Stream
-from common.runner.plots.figures import new_figure
-from common.runner.runs.steps import make_env
-from common.runner.training.evaluation import evaluate_agent
+from common.runner import Stream, evaluate_agent, make_env, new_figure
 
 from .result import Result, counted, finished_episodes, panels
 

@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from common.errors import UsageError
-from common.runner.folder.run_folder import RunFolder
-from common.runner.runs.run import Run
+from common.runner import Run, RunFolder
 
 from .headings import NoRewardColumn
 from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, log_name, read_logs, tell_apart

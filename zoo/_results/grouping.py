@@ -9,10 +9,7 @@ from typing import Any, TypeVar
 
 import gymnasium as gym
 
-from common._messages import without_absolute_paths
-from common.runner.folder.record import in_effect
-from common.runner.loading.environment import split_name
-from common.runner.settings.layers import RECORD_KEYS, stored_wrappers
+from common.runner import RECORD_KEYS, in_effect, split_name, stored_wrappers, without_absolute_paths
 
 from .trace import Trace
 

@@ -3,10 +3,8 @@
 import re
 from dataclasses import dataclass, field
 
-from common._messages import command
 from common.errors import UsageError
-from common.runner.folder.numbers import looks_like_number
-from common.runner.folder.sheet import NO_TITLE, Sheet, key
+from common.runner import NO_TITLE, Sheet, command, key, looks_like_number
 from envs._text import UNREADABLE
 
 from .trace import View

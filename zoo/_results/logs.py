@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from common.errors import UsageError
-from common.runner.folder.numbers import looks_like_number
-from common.runner.folder.sheet import MAX_BYTES, key
-from common.runner.settings.layers import read_json
+from common.runner import MAX_BYTES, key, looks_like_number, read_json
 
 from .headings import NO_COLUMN
 from .tables import SPLITS, Table, read_tables

@@ -9,9 +9,7 @@ from typing import Any
 import numpy as np
 
 from common.errors import UsageError
-from common.runner.folder.episodes import read_episodes
-from common.runner.folder.run_folder import RunFolder, env_folder_name
-from common.runner.settings.layers import read_json
+from common.runner import RunFolder, env_folder_name, read_episodes, read_json
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
 _INSTALLED = Path(__file__).parents[1] / "reference"

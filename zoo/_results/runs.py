@@ -6,11 +6,7 @@ from typing import Any
 import numpy as np
 
 from common.errors import UsageError
-from common.runner.folder.episodes import EPISODE_COLUMNS, EPISODE_HEADER, read_episodes
-from common.runner.folder.record import clock_of
-from common.runner.folder.run_folder import RunFolder
-from common.runner.folder.tables import read_rows
-from common.runner.runs.run import Run
+from common.runner import EPISODE_COLUMNS, EPISODE_HEADER, Run, RunFolder, clock_of, read_episodes, read_rows
 
 from .reference import is_packed, unpack_episodes
 from .trace import Columns, Trace, View

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from common.errors import UsageError
-from common.runner.folder.numbers import looks_like_number
-from common.runner.folder.sheet import Sheet, key, read_sheet
+from common.runner import Sheet, key, looks_like_number, read_sheet
 from envs._text import UNREADABLE
 
 from .headings import Layout, column_flag, find_layouts, listed

@@ -6,11 +6,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
-from common._messages import warn
 from common.errors import RunError, UsageError
-from common.runner.folder.run_folder import RunFolder, exclusive
-from common.runner.training.interrupts import deferred_interrupts
-from common.runner.training.live import progress_bar
+from common.runner import RunFolder, deferred_interrupts, exclusive, progress_bar, warn
 
 from . import worker
 from .cluster import ClusterPool

@@ -4,8 +4,8 @@ import uuid
 from concurrent.futures import Future
 from contextlib import suppress
 
-from common._messages import warn
 from common.errors import UsageError
+from common.runner import warn
 from envs._errors import install_line
 
 from .plan import Job

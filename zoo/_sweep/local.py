@@ -6,7 +6,7 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from common.errors import UsageError
-from common.runner.process import usable_cores
+from common.runner import usable_cores
 
 from .plan import Job
 from .process import RunProcess

@@ -7,19 +7,26 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-from common._messages import without_absolute_paths
-from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
-from common.runner.folder.record import places
-from common.runner.folder.run_folder import env_folder_name, safe_name, to_json
-from common.runner.kinds.recorded import source_hash
-from common.runner.loading.algorithm import Algorithm, find_algorithm
-from common.runner.loading.environment import code_files, data_files, env_hash, split_name
-from common.runner.loading.functions import refuse_blanks
-from common.runner.loading.project import project_of
-from common.runner.loading.source import digest
-from common.runner.settings.flags import read_literal
-from common.runner.settings.layers import resolve
+from common.runner import (
+    Algorithm,
+    WrapperSpec,
+    code_files,
+    data_files,
+    digest,
+    env_folder_name,
+    env_hash,
+    find_algorithm,
+    places,
+    project_of,
+    read_literal,
+    refuse_blanks,
+    resolve,
+    safe_name,
+    split_name,
+    to_json,
+    without_absolute_paths,
+)
 
 MAX_RUNS = 10_000
 _ENV_ARGUMENT = ("env_args.", "env-args.")
@@ -85,9 +92,14 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
         elif key != "env_args":
             given[key] = value
     refuse_blanks(algorithm.name, algorithm.sources)
-    config, _ = resolve(algorithm, given, file)
+    request = resolve(algorithm, given, file)
+    config = request.config
     settings = dataclasses.asdict(config) | {"seed": 0}
-    hashes = algorithm.code_hash + env_hash(config.env, config.env_args, config.wrapper) + source_hash(config)
+    hashes = (
+        algorithm.code_hash
+        + env_hash(config.env, config.env_args, config.wrapper)
+        + request.kind.files_hash()
+    )
     # The code's hash covers the defaults, so a field that is added later leaves these names as they are.
     defaults = {field.name: field.default for field in dataclasses.fields(config)}
     counted = {key: value for key, value in settings.items() if value != defaults[key]}

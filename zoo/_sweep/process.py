@@ -10,7 +10,7 @@ from multiprocessing import resource_tracker
 from typing import Any
 
 from common.errors import RunError
-from common.runner.process import claim_process
+from common.runner import claim_process
 
 _WATCH_SECONDS = 0.2
 _SPAWN = multiprocessing.get_context("spawn")

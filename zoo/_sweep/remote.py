@@ -10,10 +10,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from common.config._wrapper_spec import WrapperSpec
 from common.errors import RunError
-from common.runner.folder.run_folder import RunFolder
-from common.runner.loading.environment import split_name
+from common.runner import RunFolder, WrapperSpec, split_name
 
 from .plan import Job
 from .process import RunProcess

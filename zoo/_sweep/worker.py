@@ -11,15 +11,21 @@ from itertools import accumulate, count
 from pathlib import Path
 from typing import Any
 
-from common._messages import warn
 from common.errors import RunError, UsageError
-from common.runner.folder.run_folder import RunFolder
-from common.runner.loading.algorithm import BUNDLED, Algorithm, load_algorithm
-from common.runner.plots.painter import Painter
-from common.runner.runs.runner import prepare, resume, start
-from common.runner.runs.session import Display
-from common.runner.runs.stored import open_run
-from common.runner.settings.layers import resolve
+from common.runner import (
+    BUNDLED,
+    Algorithm,
+    Display,
+    Painter,
+    RunFolder,
+    load_algorithm,
+    open_run,
+    prepare,
+    resolve,
+    resume,
+    start,
+    warn,
+)
 
 from .plan import Job
 
@@ -41,7 +47,7 @@ def validate(job: Job, out: Path, report: Report) -> Outcome:
     """Makes the environment and the agent, which is all that can refuse a run."""
     with _attempt() as outcome, ExitStack() as stack:
         algorithm = _algorithm(job)
-        prepare(algorithm, *resolve(algorithm, job.settings), stack)
+        prepare(resolve(algorithm, job.settings), stack)
     return outcome
 
 
@@ -61,7 +67,7 @@ def train(job: Job, out: Path, report: Report) -> Outcome:
             except UsageError as error:
                 warn(f"{error} The run starts again, and its old folder is now {_set_aside(out)}.")
         discard_unfinished(out)
-        start(algorithm, *resolve(algorithm, job.settings), display, out)
+        start(resolve(algorithm, job.settings), display, out)
     return outcome
 
 

@@ -12,14 +12,18 @@ from typing import Any
 
 import numpy as np
 
-from common._messages import command, warn
 from common.errors import RunError, UsageError
-from common.runner.folder.run_folder import RunFolder, exclusive
-from common.runner.folder.tables import read_rows
-from common.runner.loading.algorithm import find_algorithm
-from common.runner.loading.source import digest
-from common.runner.training.interrupts import deferred_interrupts
-from common.runner.training.live import progress_bar
+from common.runner import (
+    RunFolder,
+    command,
+    deferred_interrupts,
+    digest,
+    exclusive,
+    find_algorithm,
+    progress_bar,
+    read_rows,
+    warn,
+)
 
 from .._compare import compare
 from .._results.statistics import FEWEST_SEEDS, difference_interval, iqm

@@ -7,10 +7,7 @@ from typing import Any
 
 import tomli_w
 
-from common.runner.loading.algorithm import Algorithm
-from common.runner.loading.source import digest
-from common.runner.settings.layers import resolve
-from common.runner.storage.files import write_text
+from common.runner import Algorithm, digest, resolve, write_text
 
 from .search import Search, Trial
 
@@ -18,7 +15,7 @@ from .search import Search, Trial
 def best_settings(algorithm: Algorithm, settings: dict[str, Any], trial: Trial) -> str:
     """The trial's values as TOML, with the environment and all other settings that the search was given."""
     task = {name: settings[name] for name in ("env", "env_args", "wrapper") if settings[name]}
-    usual = dataclasses.asdict(resolve(algorithm, task)[0]) | {"seed": settings["seed"]}
+    usual = dataclasses.asdict(resolve(algorithm, task).config) | {"seed": settings["seed"]}
     changed = {name for name, value in settings.items() if value != usual[name]} | trial.values.keys()
     if changed & {"steps", "episodes"}:  # One budget in a file replaces both.
         changed |= {"steps", "episodes"}

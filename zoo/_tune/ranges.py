@@ -4,10 +4,8 @@ from typing import Any
 
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution, IntDistribution
 
-from common.config._values import bare_type, field_types
 from common.errors import UsageError
-from common.runner.loading.algorithm import Algorithm
-from common.runner.settings.layers import checked
+from common.runner import Algorithm, bare_type, checked, field_types
 
 # With another value of one of these, a score would mean something else.
 _FIXED = ("env", "env_args", "max_episode_steps", "seed", "label", "eval_episodes", "eval_every")

@@ -10,9 +10,7 @@ import optuna
 from optuna.trial import TrialState
 
 from common.errors import UsageError
-from common.runner.folder.tables import write_table
-from common.runner.settings.layers import read_json
-from common.runner.storage.files import write_text
+from common.runner import read_json, write_table, write_text
 
 from .ranges import rounded
 

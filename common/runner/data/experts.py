@@ -10,7 +10,7 @@ from common._messages import command
 from common.env import Env
 from common.env._actions import BadAction
 from common.errors import RunError, UsageError
-from common.masks import Mask
+from common.masks import Mask, split_mask
 from envs.scripted import scripted_policy
 
 
@@ -24,6 +24,8 @@ class Policy:
     reset: Callable[[], None] = lambda: None
 
     def act(self, state: Any, mask: Mask = None) -> Any:
+        if mask is None:
+            _, mask = split_mask(self.env.observation_space, state)
         return self.act_on(self.env.raw_observation(state), mask)
 
     def act_on(self, observation: Any, mask: Mask) -> Any:
@@ -36,9 +38,9 @@ class Policy:
 
 def scripted(env: Env) -> Policy:
     if (script := scripted_policy(env.raw)) is None:
-        train = command("zoo", "train", "ppo", "--env", env.config.env, "--out", "expert")
+        train = command("zoo", "train", "ppo", "--env", env.name, "--out", "expert")
         raise UsageError(
-            f"{env.config.env} has no scripted policy for these spaces. Train an expert with `{train}`, "
+            f"{env.name} has no scripted policy for these spaces. Train an expert with `{train}`, "
             "and name its folder, as in --expert expert."
         )
     return Policy("the scripted policy", env, lambda observation, _: script(observation))

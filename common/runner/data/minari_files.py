@@ -37,7 +37,7 @@ def require_minari(what: str) -> None:
         raise UsageError(f"{what} needs the minari extra. {install_line('minari')}")
 
 
-def read_episodes(folder: Path, env: Env, source: str) -> Iterator[Episode]:
+def read_episodes(folder: Path, env: Env, description: Description, source: str) -> Iterator[Episode]:
     """`source` names the data set in a message."""
     from minari.dataset._storages import get_minari_storage
     from minari.serialization import deserialize_space
@@ -49,8 +49,8 @@ def read_episodes(folder: Path, env: Env, source: str) -> Iterator[Episode]:
             deserialize_space(metadata[name]) if name in metadata else getattr(env.raw, name)
             for name in ("observation_space", "action_space")
         )
-        added = wrappers_to_pass(source, observations, _not_stated(stated, env))
-        check_spaces(source, observations, actions, added[0].env if added else env.raw, env.config.env)
+        added = wrappers_to_pass(source, observations, _not_stated(stated, env, description.wrapper))
+        check_spaces(source, observations, actions, added[0].env if added else env.raw, env.name)
         jpeg = bool(metadata.get("jpeg_encoding", True))
         storage = get_minari_storage(metadata["data_format"])(folder, observations, actions, jpeg)
         for stored in (
@@ -67,11 +67,11 @@ def read_episodes(folder: Path, env: Env, source: str) -> Iterator[Episode]:
         raise UsageError(f"{source} is damaged: {' '.join(repr(error).split()):.300}") from None
 
 
-def _not_stated(stated: Description | None, env: Env) -> list[gym.Wrapper]:
+def _not_stated(stated: Description | None, env: Env, wrappers: tuple[str, ...]) -> list[gym.Wrapper]:
     """The wrappers that the run has beyond those of the data set, the innermost first."""
-    if stated is None or not stated.has_wrappers(env.description.wrapper[: len(stated.wrapper)]):
+    if stated is None or not stated.has_wrappers(wrappers[: len(stated.wrapper)]):
         return []  # The user's own list stands for the data set's.
-    return env.added[: len(env.description.wrapper) - len(stated.wrapper)][::-1]
+    return env.added[: len(wrappers) - len(stated.wrapper)][::-1]
 
 
 def _episode(stored: dict[str, Any], observations: spaces.Space, actions: spaces.Space) -> Episode:
@@ -113,7 +113,12 @@ def _columns(rows: list[Any], space: spaces.Space) -> Any:
 
 
 def write_dataset(
-    out: Path, episodes: Iterable[Episode], env: Env, about: str, repeats: bool = False
+    out: Path,
+    episodes: Iterable[Episode],
+    env: Env,
+    description: Description,
+    about: str,
+    repeats: bool = False,
 ) -> None:
     """`out` gets the whole data set, or stays as it was. With `repeats`, no episode's last state is known."""
     import minari
@@ -133,7 +138,7 @@ def write_dataset(
             "dataset_id": name if re.fullmatch(r".+-v\d+", name) else f"{name}-v0",
             "minari_version": minari.__version__,
             "description": without_absolute_paths(about),
-            OWN_KEY: json.loads(to_json(to_stored(_described(env, data), data / METADATA))),
+            OWN_KEY: json.loads(to_json(to_stored(_described(env, description, data), data / METADATA))),
             _REPEATS: repeats,
         }
         with suppress(TypeError, ValueError):  # A spec that holds a function has no JSON.
@@ -149,8 +154,7 @@ def write_dataset(
         shutil.rmtree(scratch)
 
 
-def _described(env: Env, folder: Path) -> dict[str, Any]:
-    description = env.description
+def _described(env: Env, description: Description, folder: Path) -> dict[str, Any]:
     files = data_files(description.env_args)
     files |= copy_bundled_files(description.env, files, folder)
     return description.settings | {

@@ -40,7 +40,7 @@ class Recorder:
             episode, succeeded = self._play(policy, noise)
             if only_successes and succeeded is None:
                 raise UsageError(
-                    f'--only-successes needs info["is_success"], which {self._env.config.env} does not give.'
+                    f'--only-successes needs info["is_success"], which {self._env.name} does not give.'
                 )
             if succeeded or not only_successes:
                 kept += 1
@@ -73,3 +73,11 @@ class Recorder:
         if self._rng.random() < noise:
             return random_action(int(self._env.action_space.n), self._env.mask, self._rng)
         return action
+
+
+def refuse_statistics(env: Env) -> None:
+    if env.tracker.statistics.learns:
+        raise UsageError(
+            "A wrapper with running statistics, such as NormalizeObservation, does not go with recorded data "
+            "or an expert. Record and train without it, or with a wrapper that has a fixed scale."
+        )

@@ -5,35 +5,31 @@ import importlib.metadata
 import platform
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from common.config import LanguageConfig, RunConfig
 from common.env import Env
+from common.env._layers import layers
 
 from ..loading.imports import ZOO_PACKAGES
-from ..loading.wrappers import layers
 
-_LANGUAGE = ("peft", "tokenizers", "transformers")
 # The modules of these classes import a package only inside a function.
 _IMPORTED_LATE = {"AtariPreprocessing": ("cv2",), "Robot": ("mani_skill", "sapien")}
 
 
-def versions(config: RunConfig, env: Env) -> dict[str, str]:
-    names = {"rl_study_zoo", "gymnasium", "numpy", "torch", *_modules_behind(env)}
-    if isinstance(config, LanguageConfig):
-        names.update(_LANGUAGE)
+def versions(env: Env | None = None, packages: Sequence[str] = ()) -> dict[str, str]:
+    names = {"rl_study_zoo", "gymnasium", "numpy", "torch", *packages, *(_modules_behind(env) if env else ())}
     names -= {*sys.stdlib_module_names, *ZOO_PACKAGES}
     found = {name.replace("_", "-"): _version(name) for name in sorted(names)}
     return {"python": platform.python_version()} | {name: text for name, text in found.items() if text}
 
 
-def changes_since(record: Mapping[str, Any], config: RunConfig, env: Env) -> list[str]:
-    """What this computer has that the run's had not."""
-    before, now = record.get("versions") or {}, versions(config, env)
+def changes_since(record: Mapping[str, Any], now: Mapping[str, str]) -> list[str]:
+    """What this computer, with the versions `now`, has that the run's had not."""
+    before = record.get("versions") or {}
     changes = [
         f"{name} {now[name]} for {before[name]}" for name in now if before.get(name, now[name]) != now[name]
     ]

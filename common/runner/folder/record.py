@@ -16,39 +16,42 @@ from common.config import RunConfig
 from common.dynamics import _best_return
 from common.env import Env
 from common.env._images import shows_images
+from common.env._layers import layers
 from common.env._pictures import has_float_picture
 
 from ..loading.algorithm import Algorithm
+from ..loading.description import Description
 from ..loading.environment import code_files, data_files, env_hash, split_name
 from ..loading.source import digest, without_comments
-from ..loading.wrappers import keeps_scores, layers, located
+from ..loading.wrappers import keeps_scores, located
 from ..settings.presets import preset_name
-from ..storage.files import FORMAT
+from ..storage.migration import FORMAT
+from ..training.request import Request
 from .computer import processor, versions
 
 
-def make_record(algorithm: Algorithm, config: RunConfig, env: Env) -> dict[str, Any]:
-    factory = env.description.factory
+def make_record(request: Request, env: Env) -> dict[str, Any]:
+    algorithm, config, factory = request.algorithm, request.config, request.environment.factory
     files = _defining_file(factory) if factory else code_files(config.env)
     return {
         "format": FORMAT,
         "algo": algorithm.name,
         **dataclasses.asdict(config),
         "code_hash": algorithm.code_hash,
-        "env_hash": _factory_hash(factory, env)
+        "env_hash": _factory_hash(request.environment, env)
         if factory
         else env_hash(config.env, config.env_args, config.wrapper),
         "env_factory": factory is not None,
         "env_preset": preset_name(algorithm, config.env, env.raw),
-        **({"run_clock": "updates"} if algorithm.counts_updates else {}),
+        **({} if algorithm.budget == "steps" else {"run_clock": algorithm.budget}),
         "masks_used": env.tracker.masks.used,
-        "images_used": shows_images(env.observation_space),
+        "images_used": shows_images(env.plain_space),
         "float_images_used": config.float_images and has_float_picture(env.raw.observation_space),
         **places(algorithm, config, files),
         "threshold": _threshold(env),
         "optimum": _best_return(env),
         "first_budget": None,  # Set when the run is extended: the budget that its schedules follow.
-        "versions": versions(config, env),
+        "versions": versions(env, request.kind.packages),
         "processor": processor(),
         "started": datetime.now(UTC).isoformat(timespec="milliseconds"),
     }
@@ -82,8 +85,9 @@ def _defining_file(factory: Any) -> list[Path]:
     return [Path(file).resolve()] if findable and (file := getattr(module, "__file__", None)) else []
 
 
-def _factory_hash(factory: Any, env: Env) -> str:
+def _factory_hash(description: Description, env: Env) -> str:
     """Tells `lambda: Maze(5)` from `lambda: Maze(9)`, by the plain values that the factory holds."""
+    factory: Any = description.factory
     values: list[Any] = []
     if isinstance(factory, functools.partial):
         values += [*factory.args, *factory.keywords.items()]
@@ -99,7 +103,7 @@ def _factory_hash(factory: Any, env: Env) -> str:
     with suppress(OSError, TypeError):
         source = textwrap.dedent(inspect.getsource(type(env.raw.unwrapped)))
     made = [str(env.inner), env.inner.observation_space, env.inner.action_space, *filter(_is_plain, values)]
-    files = env_hash("", env.config.env_args, env.config.wrapper)
+    files = env_hash("", description.env_args, description.wrapper)
     return digest({"made": f"{made}{files}".encode(), "class": without_comments(source.encode())})
 
 
@@ -111,7 +115,7 @@ def _is_plain(value: Any) -> bool:
 def _threshold(env: Env) -> float | None:
     """None where a wrapper may have changed the rewards. An id's threshold covers that id's own wrappers."""
     spec = env.raw.unwrapped.spec
-    by_id = spec is not None and not env.description.factory and spec.id == split_name(env.config.env)[1]
+    by_id = spec is not None and not env.description.factory and spec.id == split_name(env.name)[1]
     wrappers = env.added if by_id else layers(env.raw)
     if not all(keeps_scores(each) or each is env.tracker.statistics.meter for each in wrappers):
         return None

@@ -86,13 +86,13 @@ class RunFolder:
     def load_model(self) -> dict[str, Any]:
         """The saved model, or that of the last checkpoint if the run did not finish."""
         if self.summary.exists():
-            return load_tree(self.model)
+            return load_tree(self.model, bundled=self._bundled())
         if not self.checkpoint.exists():
             raise UsageError(f"{self.path} did not finish and has no model yet. Try `zoo resume`.")
         return self.load_checkpoint()["model"]
 
     def load_checkpoint(self, lazily: str | None = None) -> dict[str, Any]:
-        checkpoint = load_tree(self.checkpoint, lazily)
+        checkpoint = load_tree(self.checkpoint, lazily, self._bundled())
         if not {"agent", "model", "run", "episodes_size"} <= set(checkpoint):
             raise UsageError(f"{self.checkpoint} is damaged: it is not a checkpoint.")
         return checkpoint
@@ -119,6 +119,10 @@ class RunFolder:
             for path in filter(is_leftover, folder.glob("*")):
                 with suppress(OSError):
                     path.unlink()
+
+    def _bundled(self) -> str | None:
+        record = self.read_record()
+        return None if record.get("algo_folder") else record["algo"]
 
 
 @contextmanager

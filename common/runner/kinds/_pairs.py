@@ -1,20 +1,26 @@
-"""The pairs of a user's file as a model reads them, and a model's scores on held-out pairs."""
+"""Pairs from a user's file or from a task's reward, and a model's scores on them."""
 
+import sys
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from common._messages import warn
+from common._seeding import Stream, advance, derive
 from common.config import PreferenceConfig
 from common.data import Pair, Preferences
+from common.env import Env, Problem, Task
 from common.errors import UsageError
 
 from ..data.preferences import Conversation, Row, read_pairs
+from ..training.live import progress_bar
 
 if TYPE_CHECKING:
     from common.language import LanguageModel
 
-_PAIRS_AT_ONCE = 16
+_PAIRS_AT_ONCE, _PROMPTS_AT_ONCE = 16, 16
+_MOST_PROMPTS_IN_VAIN = 200
 
 
 def from_file(config: PreferenceConfig, policy: "LanguageModel") -> list[Pair]:
@@ -91,3 +97,33 @@ def margins(policy: "LanguageModel", pairs: list[Pair]) -> np.ndarray:
         sums = (log_probs * ((places >= starts[:, None]) & (places < ends[:, None]))).sum(2)
         found.append(torch.sub(*sums.chunk(2, dim=1)))
     return torch.cat(found, dim=1).cpu().numpy()
+
+
+def from_reward(config: PreferenceConfig, env: Env, untrained: "LanguageModel", quiet: bool) -> list[Pair]:
+    """The best and the worst of several completions of a prompt, where their rewards differ."""
+    if not quiet:
+        made = f"{config.pairs:,} pairs from the task's reward, out of the untrained model's completions"
+        print(f"No --dataset was given, so this run first makes {made}.", file=sys.stderr)
+    first_seed, pairs, drawn = derive(config.seed, Stream.DATA), list[Pair](), 0
+    rng = np.random.default_rng(first_seed)
+    with closing(env.another()) as spare, closing(progress_bar("making pairs", config.pairs, quiet)) as bar:
+        spare.tracker.where = " of making pairs"
+        while len(pairs) < config.pairs:
+            if drawn >= _MOST_PROMPTS_IN_VAIN * (len(pairs) + 1):
+                raise UsageError(
+                    f"Of {drawn:,} prompts, {len(pairs)} had completions with different rewards, which a "
+                    "pair needs. Make the task easier, choose another --model, or give --dataset."
+                )
+            seeds = [advance(first_seed, drawn + number) for number in range(_PROMPTS_AT_ONCE)]
+            problems = [Problem(spare.reset(seed=seed)[0], seed) for seed in seeds]
+            drawn += len(problems)
+            prompts = [problem.prompt for problem in problems for _ in range(config.candidates)]
+            written = iter(untrained.sample(prompts, rng).texts)
+            for problem in problems:
+                texts = [next(written) for _ in range(config.candidates)]
+                rewards = np.array([Task(spare).reward(problem, text) for text in texts])
+                chosen, rejected = texts[rewards.argmax()], texts[rewards.argmin()]
+                if chosen != rejected and len(pairs) < config.pairs:
+                    pairs.append(Pair(problem.prompt, chosen, rejected))
+                    bar.update()
+    return pairs

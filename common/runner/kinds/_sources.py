@@ -1,42 +1,29 @@
 """A data set or an expert's run chooses the environment, as far as the user does not."""
 
 from collections.abc import Mapping
-from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import gymnasium as gym
 
-from common.config._wrapper_spec import WrapperSpec
 from common.errors import UsageError
+from envs._world import State
 from envs.robot.loading import is_task
 
-from ..data.flat_files import check_names
-from ..data.metadata import find_dataset, stated_class, stated_environment
-from ..loading.description import Description, with_stored_files
+from ..loading.description import Description
 from ..loading.environment import EnvFactory, build, env_name, split_name
 from ..loading.packages import package_of, register_package
-from ..storage.records import open_record, read_json
-
-BY_NAME = ("scripted", "random")  # The experts that are no run folders.
+from ..storage.records import to_json
 
 
-def source_environment(chosen: Mapping[str, Any], factory: EnvFactory | None) -> dict[str, Any]:
-    """The settings of the environment, with the user's own choices among them."""
-    if chosen.get("dataset"):
-        place = find_dataset(chosen["dataset"])
-        if place.is_file():
-            check_names(place)
-        source, kind = f"The data set {chosen['dataset']}", "data set"
-        stated, other_name = stated_environment(place), stated_class(place)
-        if stated is None and "env" not in chosen:
-            raise UsageError(f"{source} does not say which environment it is from. Name it with --env.")
-    else:
-        source, kind = f"The expert {chosen.get('expert')}", "run folder"
-        stated, other_name = expert_environment(chosen.get("expert", "scripted")), ""
-    if stated is None:
-        return {}
-
+def source_settings(
+    stated: Description,
+    chosen: Mapping[str, Any],
+    factory: EnvFactory | None,
+    source: str,
+    kind: str,
+    other_name: str = "",
+) -> dict[str, Any]:
+    """The environment that `source`, a `kind` of file, states, with the user's own choices laid over it."""
     name = env_name(chosen.get("env", stated.env))
     if factory and not stated.is_named(name):
         with build(name, chosen.get("env_args", {}), factory) as made:  # It has its own arguments and limit.
@@ -60,19 +47,15 @@ def source_environment(chosen: Mapping[str, Any], factory: EnvFactory | None) ->
     return settings
 
 
-def expert_environment(expert: str) -> Description | None:
-    path = Path(expert, "config.json")
-    if expert in BY_NAME or not path.is_file():
-        return None
-    record = open_record(read_json(path), path)
-    return in_own_units(Description.of(record | {"env_args": with_stored_files(record)}))
-
-
-def in_own_units(description: Description) -> Description:
-    """For data from a run. The run applies these wrappers' statistics to an observation itself."""
-    normalizing = ("NormalizeObservation", "NormalizeReward")
-    wrappers = [each for each in description.wrapper if WrapperSpec.read(each).name not in normalizing]
-    return replace(description, wrapper=tuple(wrappers))
+def source_world(stated: Description | None, description: Description) -> State | None:
+    """The world of the data, if they are from this very environment."""
+    if (
+        stated
+        and stated.is_named(description.env)
+        and to_json(stated.env_args) == to_json(description.env_args)
+    ):
+        return stated.world
+    return None
 
 
 def _refuse_unregistered(env: str, source: str, kind: str) -> None:

@@ -1,6 +1,8 @@
 """Finds an algorithm by its folder, and the parts that the runner needs in it."""
 
-import importlib
+import importlib.util
+import inspect
+import symtable
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -83,8 +85,9 @@ class Algorithm:
         return getattr(self._module("config"), "PRESETS", {})
 
     @property
-    def check(self) -> Check:
-        return getattr(self._module("config"), "CHECK", Check())
+    def own_check(self) -> Check | None:
+        """What its config.py tells `zoo check`, beyond what the folder inherits."""
+        return getattr(self._module("config"), "CHECK", None)
 
     @property
     def agent_class(self) -> Any:
@@ -95,6 +98,12 @@ class Algorithm:
         if self.counts_updates:
             return self._part("main", "train_update")
         return self._part("main", "train_rollout" if self.plays_rollouts else "train_episode")
+
+    @property
+    def takes_masks(self) -> bool:
+        """Whether its agent handles action masks itself. It says so with an argument `mask` of `act`."""
+        act = getattr(self.agent_class, "act", None)
+        return callable(act) and "mask" in inspect.signature(act).parameters
 
     @property
     def counts_updates(self) -> bool:
@@ -112,7 +121,11 @@ class Algorithm:
 
     @property
     def plays_rollouts(self) -> bool:
-        return not self.counts_updates and hasattr(self._module("main"), "train_rollout")
+        """It goes by the names in main.py, since importing that file may import torch."""
+        names = symtable.symtable(
+            importlib.util.decode_source(self.sources["main.py"]), str(self.folder / "main.py"), "exec"
+        )
+        return not self.counts_updates and "train_rollout" in names.get_identifiers()
 
     def _module(self, name: str) -> Any:
         with importing():
@@ -167,7 +180,7 @@ def load_algorithm(folder: Path, sources: dict[str, bytes]) -> Algorithm:
 
 
 def algorithm_of(config: RunConfig) -> Algorithm:
-    """The algorithm whose folder defines this config, however that folder was imported."""
+    """For `common.utils`, whose functions get only a config: the algorithm whose folder defines it."""
     for config_class in type(config).__mro__:
         module = sys.modules.get(config_class.__module__)
         package = getattr(module, "__package__", None)

@@ -14,6 +14,7 @@ import gymnasium as gym
 import envs
 from common._messages import did_you_mean, warn
 from common.config._wrapper_spec import WrapperSpec
+from common.env._single import PORTING
 from common.errors import RunError, UsageError
 from envs._errors import BadInput, SimError
 from envs.adapters import ForgetLastAction
@@ -31,10 +32,6 @@ from .source import digest, without_comments
 EnvFactory = Callable[..., gym.Env]
 
 COPIES = "env_files"  # The folder of `copy_bundled_files`.
-PORTING = (
-    "Subclass gymnasium.Env and use gymnasium.spaces. Let reset(self, *, seed=None, options=None) return "
-    "(observation, info), and step return (observation, reward, terminated, truncated, info)."
-)
 
 
 def env_name(env: object) -> str:

@@ -1,14 +1,14 @@
 """The time limits that an environment comes with: registered with its id, or set by `TimeLimit` wrappers."""
 
-import sys
 from collections.abc import Sequence
 
 import gymnasium as gym
 from gymnasium.wrappers import TimeLimit
 
 from common.config._wrapper_spec import WrapperSpec
+from common.env._layers import time_limits
 
-from .wrappers import layers, wrap
+from .wrappers import wrap
 
 
 def wrap_with_limit(env: gym.Env, wrappers: Sequence[str], asked: int | None) -> tuple[gym.Env, int | None]:
@@ -25,13 +25,3 @@ def wrap_with_limit(env: gym.Env, wrappers: Sequence[str], asked: int | None) ->
     env = wrap(env, wrappers)
     limits = [registered if layer is added else layer._max_episode_steps for layer in time_limits(env)]
     return env, min(filter(None, limits), default=registered)
-
-
-def time_limits(env: gym.Env) -> list[TimeLimit]:
-    """The outermost first."""
-    return [layer for layer in layers(env) if isinstance(layer, TimeLimit)]
-
-
-def lift_time_limits(env: gym.Env) -> None:
-    for layer in time_limits(env):
-        layer._max_episode_steps = sys.maxsize

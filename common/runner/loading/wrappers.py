@@ -1,7 +1,7 @@
 """Applies the wrappers that `--wrapper` names, and looks through those that an environment has."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -44,13 +44,6 @@ def wrap(env: gym.Env, wrappers: Sequence[str]) -> gym.Env:
         if not isinstance(env, gym.Env):
             raise UsageError(f"--wrapper {spec} gave a {type(env).__name__}. It must be a gymnasium.Wrapper.")
     return env
-
-
-def layers(env: gym.Env, down_to: gym.Env | None = None) -> Iterator[gym.Wrapper]:
-    """The environment's wrappers, the outermost first."""
-    while isinstance(env, gym.Wrapper) and env is not down_to:
-        yield env
-        env = env.env
 
 
 def keeps_scores(wrapper: gym.Wrapper) -> bool:

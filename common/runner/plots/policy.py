@@ -4,6 +4,7 @@ import textwrap
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -93,7 +94,10 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
         groups = [[state for states in paths for state in states[:-1]]]
         legend = f"mean value of the states met in {_PLAYS} episodes"
 
-    maps = [_value_map(grid, agent, states, masks) for states in groups]
+    def ask(method: Callable, state: int) -> Any:
+        return call_with_mask(method, env.tracker.with_mask(state, masks.get(state)), masks.get(state))
+
+    maps = [_value_map(grid, partial(ask, agent.value), states) for states in groups]
     scale = Normalize(np.nanmin(maps), np.nanmax(maps))
     with style():
         side = min(0.6, 6.5 / height, 8 / width)
@@ -108,7 +112,7 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
             for state in states if grid.arrows else ():
                 row, column = grid.cell(state)
                 colour = "white" if scale(values[row, column]) > 0.6 else "black"
-                arrow = grid.arrows[int(call_with_mask(agent.act, state, masks.get(state)))]
+                arrow = grid.arrows[int(ask(agent.act, state))]
                 axes.text(column, row, arrow, ha="center", va="center", color=colour, fontsize=24 * side)
             _draw_paths(axes, grid, paths[:_PATHS])
         figure.colorbar(image, ax=list(panels), label=legend, location="bottom", shrink=0.7, aspect=35)
@@ -131,10 +135,10 @@ def _mark(grid: _Grid, state: int) -> str:
     return grid.layout[row][column]
 
 
-def _value_map(grid: _Grid, agent: Any, states: list[int], masks: dict[int, Mask]) -> np.ndarray:
+def _value_map(grid: _Grid, value: Callable[[int], float], states: list[int]) -> np.ndarray:
     by_cell = defaultdict(list)
     for state in states:
-        by_cell[grid.cell(state)].append(call_with_mask(agent.value, state, masks.get(state)))
+        by_cell[grid.cell(state)].append(value(state))
     values = np.full((len(grid.layout), len(grid.layout[0])), np.nan)
     for cell, found in by_cell.items():
         values[cell] = np.mean(found)

@@ -28,5 +28,6 @@ def train_from_words(name: str | Path, words: Sequence[str], prog: str) -> None:
             from .runner import start
             from .session import Display
 
-        config, _ = resolve(algorithm, flags, file)
-        print_result(start(algorithm, config, None, Display(quiet, tensorboard, painter=painter), out))
+        print_result(
+            start(resolve(algorithm, flags, file), Display(quiet, tensorboard, painter=painter), out)
+        )

@@ -8,14 +8,15 @@ import numpy as np
 
 from common._messages import warn
 from common.env import Env
+from common.env._layers import layers
 from common.env._masks import BadMask, as_mask, call_with_mask, takes_mask
 from common.env._observations import BadObservation
 from common.errors import UsageError
 from common.masks import Mask, masked
 
 from ..folder.run_folder import check_unused
-from ..kinds.preferences import policy_of
-from ..loading.wrappers import layers
+from ..training.agent import language_model_of
+from ..training.kind import Kind
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,6 +35,7 @@ class Run:
     _episodes: np.ndarray = field(repr=False)
     _evaluations: list[dict[str, float]] = field(repr=False)
     _metrics: list[dict[str, float]] = field(repr=False)
+    _kind: Kind = field(repr=False)
 
     @property
     def rewards(self) -> np.ndarray:
@@ -52,13 +54,25 @@ class Run:
 
         `mask` is the environment's action mask. One that is a part of the observation need not be given.
         """
-        return self._env.tracker.decode(call_with_mask(self.agent.act, *self._inputs(observation, mask)))
+        state, legal = self._inputs(observation, mask)
+        action = call_with_mask(self.agent.act, state, legal)
+        if (
+            legal is not None and not legal[action]
+        ):  # It was trained without masks, and knows nothing of them.
+            action = self._ranking(observation, mask).argmax()
+        return self._env.tracker.decode(action)
 
     def value(self, observation: Any, mask: Any = None) -> float | None:
         """The agent's estimate of the discounted return from there, or None where it has none."""
         if not hasattr(self.agent, "value"):
             return None
         value = call_with_mask(self.agent.value, *self._inputs(observation, mask))
+        if (
+            mask is not None
+            and self._is_blind()
+            and (values := self.action_values(observation, mask)) is not None
+        ):
+            value = values.max()
         return None if value is None else float(value)
 
     def action_values(self, observation: Any, mask: Any = None) -> np.ndarray | None:
@@ -73,8 +87,12 @@ class Run:
         """π(a|s) for each action, with 0 for an illegal one. None where the agent has no such policy."""
         if not hasattr(self.agent, "action_probabilities"):
             return None
-        probabilities = call_with_mask(self.agent.action_probabilities, *self._inputs(observation, mask))
-        return None if probabilities is None else np.array(probabilities, float)
+        state, legal = self._inputs(observation, mask)
+        probabilities = call_with_mask(self.agent.action_probabilities, state, legal)
+        if probabilities is None or legal is None or not self._is_blind():
+            return None if probabilities is None else np.array(probabilities, float)
+        weights = np.where(legal, np.maximum(np.array(probabilities, float), np.finfo(float).tiny), 0)
+        return weights / weights.sum()
 
     def normalize(self, observation: Any) -> Any:
         """Applies training's statistics as the `NormalizeObservation` in a factory did, for `act`."""
@@ -82,7 +100,7 @@ class Run:
 
     def save_adapter(self, folder: str | Path) -> None:
         """Writes a language model's LoRA weights into a new folder, from which peft loads them."""
-        policy, folder = policy_of(self.agent), Path(folder).expanduser()
+        policy, folder = language_model_of(self.agent), Path(folder).expanduser()
         try:
             check_unused(folder)
         except UsageError:
@@ -101,6 +119,16 @@ class Run:
         score = f"score {self.summary['eval_mean']:.4g}" if self.summary else "unfinished"
         return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
 
+    def _is_blind(self) -> bool:
+        """Whether the agent gets no mask, neither inside its states nor as an argument."""
+        return self._env.tracker.view.masks != "inside" and not takes_mask(self.agent.act)
+
+    def _ranking(self, observation: Any, mask: Any) -> np.ndarray:
+        for scores in (self.action_probabilities, self.action_values):
+            if (found := scores(observation, mask)) is not None:
+                return found
+        raise UsageError(f"The agent of {self._record['algo']} chose an illegal action, and ranks no others.")
+
     def _inputs(self, observation: Any, mask: Any) -> tuple[Any, Mask]:
         """The state and the mask, as the agent sees them."""
         state, tracker = self._encode(observation), self._env.tracker
@@ -108,18 +136,16 @@ class Run:
             if self._record.get("masks_used") and "no mask given" not in tracker.reported:
                 tracker.reported.add("no mask given")
                 warn("This run was trained with action masks. Without `mask=`, every action counts as legal.")
-            return state, None
+            return tracker.with_mask(state, None), None
         if tracker.actions.kind != "discrete":
             raise UsageError(f"A mask needs discrete actions, and those of {self.config.env} are continuous.")
-        if not takes_mask(self.agent.act):
-            raise UsageError(f"The Agent.act of {self._record['algo']} has no `mask` argument.")
         try:
             legal = as_mask(mask, self._env.raw.action_space)
         except BadMask as problem:
             raise UsageError(f"That is {problem}.") from None
         if not legal.any():
             raise UsageError("That mask leaves no legal action.")
-        return state, legal
+        return tracker.with_mask(state, legal), legal
 
     def _encode(self, observation: Any) -> Any:
         if statistics := self._env.tracker.statistics:

@@ -6,58 +6,143 @@ from pathlib import Path
 from typing import Any
 
 from common._messages import warn
-from common.config import LanguageConfig, RunConfig
 from common.env import Env
+from common.env._layers import layers, time_limits
+from common.env._masks import MaskAppeared
 from common.errors import RunError, UsageError
 
-from ..folder.computer import changes_since
+from ..folder.computer import changes_since, versions
 from ..folder.record import make_record
-from ..folder.run_folder import check_unused, create
-from ..kinds.preferences import pinned
-from ..kinds.recorded import describe, has_changed, open_teacher
-from ..loading.algorithm import Algorithm, algorithm_of
-from ..loading.environment import EnvFactory
+from ..folder.run_folder import RunFolder, check_unused, create
+from ..loading.algorithm import Algorithm
 from ..loading.functions import refuse_blanks
-from ..loading.time_limit import time_limits
-from ..loading.wrappers import changes_nothing, layers
+from ..loading.wrappers import changes_nothing
 from ..storage.records import to_json
-from ..training.agent import make_agent, model_of
+from ..training.agent import model_of
 from ..training.live import check_tensorboard
 from ..training.opening import open_env
+from ..training.request import Request
 from ..training.trainer import Trainer
 from .run import Run
 from .session import Display, Session, why_not_resumable
 from .stored import StoredRun
 
 
-def prepare(
-    algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None, stack: ExitStack, quiet: bool = True
-) -> Trainer:
+def prepare(request: Request, stack: ExitStack, quiet: bool = True) -> Trainer:
     """Everything that can refuse a request, before any folder is made."""
-    env, limit_is_ours = open_env(config, describe(config, factory))
-    stack.enter_context(closing(env))
-    if factory and config.env.endswith("<lambda>"):  # Named after what it makes.
+    env = stack.enter_context(closing(open_env(request, tell=True)))
+    if env.name.endswith("<lambda>"):  # Named after what it makes.
         made = env.raw.unwrapped
-        name = made.spec.id if made.spec else type(made).__name__
-        config = replace(config, env=config.env.replace("<lambda>", name))
-        env.config = replace(env.config, env=config.env)
-    if limit_is_ours:
-        warn(f"{config.env} has no time limit, so it gets {env.time_limit:,} steps (--max-episode-steps).")
+        env.name = env.name.replace("<lambda>", made.spec.id if made.spec else type(made).__name__)
     limits = [layer._max_episode_steps for layer in time_limits(env.raw)]
-    if config.max_episode_steps is None and limits and limits[0] > env.time_limit:
+    if request.config.max_episode_steps is None and limits and limits[0] > env.time_limit:
         warn(
             f"An inner TimeLimit of {env.time_limit:,} steps ends each episode before the outer one of "
             f"{limits[0]:,}. --max-episode-steps replaces both."
         )
-    _refuse_wrappers(algorithm, env)
-    config = pinned(replace(config, max_episode_steps=env.time_limit))
-    agent = make_agent(config, env)
-    trainer = stack.enter_context(
-        closing(Trainer(config, env, agent, teacher=open_teacher(config, env, quiet)))
-    )
+    _refuse_wrappers(request.algorithm, env)
+    request = request.with_settings(env=env.name, max_episode_steps=env.time_limit, **request.kind.pinned({}))
+    trainer = stack.enter_context(closing(Trainer(request, env, request.agent(env), quiet=quiet)))
     trainer.try_environment()
     model_of(trainer.agent)
     return trainer
+
+
+def start(request: Request, display: Display, out: str | Path | None = None, save: bool = True) -> Run:
+    refuse_blanks(request.algorithm.name, request.algorithm.sources)
+    out = None if out is None else Path(out).expanduser()
+    if not save and (out or display.tensorboard):
+        raise UsageError("save=False writes nothing, so it cannot go with out or tensorboard.")
+    if out:
+        check_unused(out)
+    if display.tensorboard:
+        check_tensorboard()
+    folder = None
+    with ExitStack() as locks:
+        while True:
+            try:
+                with ExitStack() as stack:
+                    trainer = prepare(request, stack, display.quiet)
+                    record = make_record(trainer.request, trainer.env)
+                    if trainer.loop.learned_from:
+                        record["learned_from"] = trainer.loop.learned_from
+                    again = folder is not None
+                    if save and not again:
+                        folder = _new_folder(out, record, locks)
+                    return Session(trainer, record, folder, display).run(rewrite_record=again)
+            except MaskAppeared:  # The agent needs room for masks in its states, so the run begins again.
+                request = replace(request, has_masks=True)
+
+
+def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run | None:
+    """Finishes a run, or trains it on to that many steps or updates. None if nothing is left to do."""
+    folder, request, record = stored.folder, stored.request, dict(stored.record)
+    if display.tensorboard:
+        check_tensorboard()
+    with folder.locked():
+        folder.clear_leftovers()
+        summary = folder.read_summary()
+        clock = request.algorithm.budget
+        before = getattr(request.config, clock)
+        if summary and steps in (None, before):
+            return None
+        checkpoint = folder.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
+        if checkpoint and checkpoint["unsupported"]:
+            raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
+        if steps is not None and steps != before:
+            if steps <= (least := max(checkpoint["steps"] if checkpoint else 0, before or 0)):
+                raise UsageError(f"--{clock} is the whole budget, so it must be above this run's {least:,}.")
+            first = record.get("first_budget") or {clock: before, "episodes": request.config.episodes}
+            budget = {clock: steps, "episodes": None}
+            record |= budget | {"first_budget": first}
+            request = request.with_settings(**budget)
+        if checkpoint is None:
+            warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
+        world = request.kind.world(request.environment)
+        request = replace(request, environment=replace(request.environment, world=world))
+        try:
+            return _go_on(stored, request, record, checkpoint, display)
+        except MaskAppeared:
+            checkpoint, request = folder.load_checkpoint(lazily="agent"), replace(request, has_masks=True)
+            return _go_on(stored, request, record | {"masks_used": True}, checkpoint, display)
+
+
+def _go_on(
+    stored: StoredRun, request: Request, record: dict[str, Any], checkpoint: dict | None, display: Display
+) -> Run:
+    with ExitStack() as stack:
+        env = stack.enter_context(closing(open_env(request)))
+        if changes := changes_since(record, versions(env, request.kind.packages)):
+            warn(f"The resume is not exact: the run now has {', '.join(changes)}.")
+        trainer = Trainer(request, env, request.agent(env), record.get("first_budget"), display.quiet)
+        stack.callback(trainer.close)
+        learned_from = trainer.loop.learned_from
+        if other_data := _has_changed(record.get("learned_from"), learned_from):
+            warn("Since the run began, its data or expert has changed. The resume is not exact.")
+        if learned_from:
+            record["learned_from"] = learned_from
+        record |= request.kind.located(vars(request.config)) | request.kind.pinned({})
+        if stored.changed or other_data:  # Neither the old run nor a new one: a comparison must set it apart.
+            record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
+        return Session(trainer, record, stored.folder, display).run(checkpoint, rewrite_record=True)
+
+
+def _has_changed(before: Any, now: dict[str, Any] | None) -> bool:
+    """Whether two of `learned_from` stand for different data or experts. Moving one changes nothing."""
+    key = "content" if now and "content" in now else "files"
+    return now is not None and not (isinstance(before, dict) and before.get(key) == now[key])
+
+
+def _new_folder(out: Path | None, record: dict[str, Any], locks: ExitStack) -> RunFolder:
+    to_json(record)  # It refuses what config.json cannot hold.
+    folder = create(out, record["env"], record["algo"], record["seed"])
+    locks.enter_context(folder.locked())
+    check_unused(folder.path)  # Another process may have been quicker.
+    try:
+        folder.write_record(record)
+    except OSError as error:
+        raise RunError(f"Cannot write {folder.config}: {error.strerror}.") from None
+    return folder
 
 
 def _refuse_wrappers(algorithm: Algorithm, env: Env) -> None:
@@ -73,87 +158,3 @@ def _refuse_wrappers(algorithm: Algorithm, env: Env) -> None:
             f"{algorithm.name} plans with the environment's model, `P`, which knows nothing of the wrapper "
             f"{changing[-1]}. Leave the wrapper out, or make its change in `P`."
         )
-
-
-def start(
-    algorithm: Algorithm,
-    config: RunConfig,
-    factory: EnvFactory | None,
-    display: Display,
-    out: str | Path | None = None,
-    save: bool = True,
-) -> Run:
-    refuse_blanks(algorithm.name, algorithm.sources)
-    out = None if out is None else Path(out).expanduser()
-    if not save and (out or display.tensorboard):
-        raise UsageError("save=False writes nothing, so it cannot go with out or tensorboard.")
-    if out:
-        check_unused(out)
-    if display.tensorboard:
-        check_tensorboard()
-    with ExitStack() as stack:
-        trainer = prepare(algorithm, config, factory, stack, display.quiet)
-        record = make_record(algorithm, trainer.config, trainer.env)
-        if trainer.teacher.record:
-            record["learned_from"] = trainer.teacher.record
-        folder = None
-        if save:
-            to_json(record)  # It refuses what config.json cannot hold.
-            folder = create(out, trainer.config.env, algorithm.name, config.seed)
-            stack.enter_context(folder.locked())
-            check_unused(folder.path)  # Another process may have been quicker.
-            try:
-                folder.write_record(record)
-            except OSError as error:
-                raise RunError(f"Cannot write {folder.config}: {error.strerror}.") from None
-        return Session(trainer, record, folder, display).run()
-
-
-def resume(stored: StoredRun, display: Display, steps: int | None = None) -> Run | None:
-    """Finishes a run, or trains it on to that many steps or updates. None if nothing is left to do."""
-    folder, config, record = stored.folder, stored.config, dict(stored.record)
-    clock = algorithm_of(config).budget
-    if display.tensorboard:
-        check_tensorboard()
-    with ExitStack() as stack:
-        stack.enter_context(folder.locked())
-        folder.clear_leftovers()
-        summary = folder.read_summary()
-        if summary and steps is None:
-            return None
-        checkpoint = folder.load_checkpoint(lazily="agent") if summary or folder.checkpoint.exists() else None
-        if checkpoint and checkpoint["unsupported"]:
-            raise UsageError(f"{folder.path} cannot be resumed: {why_not_resumable(checkpoint)}")
-        if steps is not None and steps != (before := getattr(config, clock)):
-            record["first_budget"] = record.get("first_budget") or {
-                clock: before,
-                "episodes": config.episodes,
-            }
-            done = checkpoint["steps"] if checkpoint else 0
-            budget: dict[str, Any] = {clock: steps, "episodes": None}
-            config = replace(config, **budget)
-            if steps <= (least := max(done, before or 0)):
-                raise UsageError(f"--{clock} is the whole budget, so it must be above this run's {least:,}.")
-            record |= budget
-        elif summary:
-            return None
-        if checkpoint is None:
-            warn(f"{folder.path} has no checkpoint, so it starts from step 0.")
-
-        env = stack.enter_context(closing(Env(config, describe(config, stored.factory))))
-        if changes := changes_since(record, config, env):
-            warn(f"The resume is not exact: the run now has {', '.join(changes)}.")
-        teacher = open_teacher(config, env, display.quiet)
-        if other_data := has_changed(record.get("learned_from"), teacher.record):
-            warn(f"Since {folder.path} was trained, its data or expert has changed. The resume is not exact.")
-        if teacher.record:
-            places = {name: getattr(config, name) for name in ("dataset", "expert") if name in record}
-            record |= places | {"learned_from": teacher.record}
-        if "model" in record and isinstance(config, LanguageConfig):
-            record |= {"model": config.model, "revision": config.revision}
-        if stored.changed or other_data:  # Neither the old run nor a new one: a comparison must set it apart.
-            record["code_hash"] = record["code_hash"].partition("+")[0] + "+edited"
-        trainer = stack.enter_context(
-            closing(Trainer(config, env, make_agent(config, env), record.get("first_budget"), teacher))
-        )
-        return Session(trainer, record, folder, display).run(checkpoint, rewrite_record=True)

@@ -15,16 +15,14 @@ from ..folder.code import keep_code
 from ..folder.episodes import EpisodeLog
 from ..folder.run_folder import RunFolder
 from ..folder.tables import EVALUATION_COLUMNS, write_table
-from ..kinds.preferences import comparisons
 from ..plots.painter import Painter
 from ..storage.files import load_tree, save_tree
 from ..storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from ..training.agent import model_of
-from ..training.baseline import random_play
 from ..training.evaluation import standard_error
 from ..training.interrupts import deferred_interrupts
 from ..training.live import Bar, Board
-from ..training.trainer import Episode, Trainer
+from ..training.trainer import EpisodeRow, Trainer
 from .report import warn_of_no_update
 from .results import Results
 from .run import Run
@@ -102,7 +100,7 @@ class Session:
             self._save()
             refreshed, evaluated = time.monotonic(), 0
 
-            def after_call(episodes: list[Episode]) -> None:
+            def after_call(episodes: list[EpisodeRow]) -> None:
                 nonlocal refreshed, evaluated
                 self.log.add(episodes)
                 for view in views:
@@ -163,11 +161,9 @@ class Session:
             save_tree(folder.model, kept)
             kept = load_tree(folder.model)  # The score is that of what a user will load.
 
-        env = trainer.eval_env
+        env, kind = trainer.eval_env, trainer.request.kind
         results = [
-            trainer.teacher.evaluate(
-                env, trainer.player.holding(model), config.eval_episodes, config.seed, Stream.FINAL
-            )
+            kind.evaluate(env, trainer.player.holding(model), config.eval_episodes, Stream.FINAL)
             for model in ([kept] if kept_is_last else [kept, last])
         ]
         summary = {
@@ -176,6 +172,7 @@ class Session:
             "seed": config.seed,
             **{"steps": 0, trainer.algorithm.budget: trainer.tally.steps},
             "episodes": trainer.tally.episodes,
+            "eval_episodes": len(results[0].rewards),
             "eval_mean": results[0].mean,
             "eval_std": results[0].std,
             "eval_stderr": standard_error(results[0].std, len(results[0].rewards)),
@@ -184,10 +181,7 @@ class Session:
         }
         summary |= results[0].measures
         summary |= {f"last_{name}": value for name, value in results[-1].measures.items()}
-        if env.is_text:  # Random characters would be no baseline.
-            summary |= comparisons(trainer, trainer.player.holding(kept))
-        elif trainer.agent.MODEL:  # An agent without a model learns nothing.
-            summary |= random_play(env, config.seed, trainer.tally.steps, results[0])
+        summary |= kind.scores(env, trainer.player.holding(kept), trainer.tally.steps, results[0])
         if trainer.monitor.updates == 0:
             warn_of_no_update(self.record, trainer.tally.steps)
         agent = trainer.player.holding(kept)
@@ -201,6 +195,7 @@ class Session:
             episodes,
             trainer.evaluations,
             trainer.metrics,
+            kind,
         )
         if folder:
             files.save_rewards("eval", results[0].rewards)

@@ -16,14 +16,15 @@ from common.errors import UsageError
 from ..folder.episodes import read_episodes
 from ..folder.run_folder import RunFolder
 from ..folder.tables import read_rows
-from ..kinds.preferences import pinned
 from ..loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
 from ..loading.description import Description, with_stored_files
-from ..loading.environment import EnvFactory, chooses_code, env_hash, split_name
+from ..loading.environment import chooses_code, env_hash, split_name
 from ..loading.packages import package_settings
-from ..settings.layers import checked, split_factory, with_places
-from ..training.agent import new_agent, set_model
+from ..settings.layers import checked, split_factory
+from ..training.agent import set_model
+from ..training.kind import kind_of
 from ..training.opening import open_env
+from ..training.request import Request
 from .run import Run
 
 
@@ -31,20 +32,11 @@ from .run import Run
 class StoredRun:
     folder: RunFolder
     record: dict[str, Any]
-    config: RunConfig  # As this computer can run it.
-    factory: EnvFactory | None
+    request: Request  # As this computer can run it. Its world comes with the model.
     changed: list[str]  # What differs from the time of training.
 
-    @property
-    def description(self) -> Description:
-        """Without the world, which comes with the model."""
-        return Description.of(vars(self.config), self.factory)
-
-    def open_env(self) -> Env:
-        return open_env(self.config, self.description)[0]
-
     def agent(self, env: Env) -> Any:
-        agent = new_agent(self.config, env, Stream.FINAL)
+        agent = self.request.agent(env, Stream.FINAL)
         model = self.folder.load_model()
         if not self.folder.summary.exists():
             warn(f"{self.folder.path} did not finish. This is the model of its last checkpoint.")
@@ -63,7 +55,8 @@ def open_run(
 
     known = {key: record[key] for key in field_types(algorithm.config_class) if key in record}
     settings = checked(algorithm, known, f"{folder.config} is damaged: ")
-    overrides = with_places(algorithm, checked(algorithm, overrides))
+    overrides = checked(algorithm, overrides)
+    overrides |= kind_of(algorithm).located(overrides)
     trained = Description.of(settings | {"env_args": with_stored_files(record)})
     now = trained.changed_by(overrides)
     if not (same_wrappers := trained.has_wrappers(now.wrapper)):
@@ -81,11 +74,10 @@ def open_run(
     if "device" not in overrides:
         config = replace(config, device=_present_device(config))
 
-    if algorithm.writes_text and "model" in overrides and "revision" not in overrides:
-        config = replace(config, revision="")  # type: ignore[call-arg]
-    config, changed = pinned(config), []
-    if getattr(config, "revision", None) != settings.get("revision") and algorithm.writes_text:
-        changed.append("the pretrained model")
+    has_masks = True if same_env and record.get("masks_used") else None
+    request = Request(algorithm, config, Description.of(vars(config), factory), has_masks)
+    pinned = request.kind.pinned(overrides)
+    changed = [f"its model's {name}" for name, value in pinned.items() if value != settings.get(name)]
     if algorithm.code_hash != record["code_hash"]:
         changed.append(f"the code of {algorithm.name}")
     by_name = not factory and not record.get("env_factory")
@@ -95,7 +87,7 @@ def open_run(
     for what in changed:
         inexact = " The resume is not exact." if verb == "resume" else ""
         warn(f"Since {folder.path} was trained, {what} has changed.{inexact}")
-    return StoredRun(folder, record, config, factory, changed)
+    return StoredRun(folder, record, request.with_settings(**pinned), changed)
 
 
 def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, **overrides: Any) -> Run:
@@ -106,13 +98,12 @@ def load(path: str | Path, *, algo: str | Path | None = None, env: Any = None, *
 def as_run(stored: StoredRun) -> Run:
     folder = stored.folder
     summary = folder.read_summary() or {}
-    with closing(stored.open_env()) as tidy_env:
-        agent = stored.agent(tidy_env)
+    with closing(open_env(stored.request)) as env:
+        agent = stored.agent(env)
     episodes, evaluations = read_episodes(folder.episodes), read_rows(folder.evaluations)
     metrics = read_rows(folder.metrics) if folder.metrics.exists() else []
-    return Run(
-        folder.path, stored.config, summary, agent, tidy_env, stored.record, episodes, evaluations, metrics
-    )
+    config, kind = stored.request.config, stored.request.kind
+    return Run(folder.path, config, summary, agent, env, stored.record, episodes, evaluations, metrics, kind)
 
 
 def naming_flags(record: dict[str, Any]) -> dict[str, Any]:
@@ -136,7 +127,8 @@ def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     if verb == "load":
         return f"zoo.load({str(path)!r}{''.join(f', {key}={value!r}' for key, value in names.items())})"
     flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
-    flags += [["--out", "FOLDER"]] * (verb in ("record", "adapter"))
+    if verb in ("record", "adapter"):
+        flags.append(["--out", "FOLDER"])
     return command("zoo", verb, path, *(word for words in flags for word in words))
 
 

@@ -23,20 +23,20 @@ class Parser(argparse.ArgumentParser):
 
     def __init__(self, **options: Any) -> None:
         super().__init__(allow_abbrev=False, **options)
-        self._negative_number_matcher = re.compile(r"-\.?\d")  # So that -1e-3 is a value, not a flag.
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
 
     def read(self, words: Sequence[str]) -> dict[str, Any]:
-        known = list(self._option_string_actions)
-        words = [_with_hyphens(word) for word in words]
-        for word in words:
-            name = word.partition("=")[0]
-            if name.startswith("--") and name not in known and name != "--":
-                hint = did_you_mean(name, known, f"See `{self.prog} --help`.")
-                raise UsageError(f"There is no flag {name}. {hint}")
-        return vars(self.parse_intermixed_args(words))
+        flags, others = self.parse_known_intermixed_args(_joined([_with_hyphens(word) for word in words]))
+        for name in (word.partition("=")[0] for word in others if word.startswith("--")):
+            known = re.findall(r"(?m)^  (?:-\w, )?(--[\w-]+)", self.format_help())
+            raise UsageError(
+                f"There is no flag {name}. {did_you_mean(name, known, f'See `{self.prog} --help`.')}"
+            )
+        if others:
+            self.error(f"unrecognized arguments: {' '.join(others)}")
+        return vars(flags)
 
     def add_env_args(self, help: str) -> None:
         self.add_argument("--env-args", nargs="+", action="extend", metavar="K=V", help=help)
@@ -44,6 +44,17 @@ class Parser(argparse.ArgumentParser):
 
 def add_wrapper_flag(group: Any, help: str) -> None:
     group.add_argument("--wrapper", nargs="*", action="extend", metavar="SPEC", help=help)
+
+
+def _joined(words: list[str]) -> list[str]:
+    """`--lr -1e-3` as `--lr=-1e-3`, since argparse would take such a number for a flag."""
+    joined: list[str] = []
+    for word in words:
+        if re.match(r"-\.?\d.*[^\d.]", word) and joined and re.fullmatch(r"--[\w-]+", joined[-1]):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
 
 
 def _with_hyphens(word: str) -> str:
@@ -99,8 +110,8 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
         shown = " ".join(map(str, default)) if isinstance(default, tuple) else default
         unset = default is None or default is dataclasses.MISSING or default == ""
         text = (comments.get(field.name, "") + f" (default: {shown})" * (not unset)).replace("%", "%%")
-        if algorithm.counts_updates and field.name in ("steps", "episodes"):
-            text = argparse.SUPPRESS  # The config refuses them, and names its own budget.
+        if field.name in _without_effect(algorithm):
+            text = argparse.SUPPRESS
         group = run if field.name in shared or field.name == algorithm.budget else own
         if kind is bool:
             group.add_argument(flag(field.name), nargs="?", const=True, metavar="true|false", help=text)
@@ -121,6 +132,16 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
     add_display_flags(run)
     parser.epilog = f"A switch also has the form --no-NAME. {parser.epilog}"
     return parser
+
+
+def _without_effect(algorithm: Algorithm) -> list[str]:
+    """The settings of every run that this algorithm's help leaves out."""
+    names = ["steps", "episodes"] if algorithm.counts_updates else []
+    if not algorithm.spaces.takes_images:
+        names.append("convolutions")
+    if algorithm.spaces.observations in ("index", "bounded", "text"):
+        names.append("float_images")
+    return names
 
 
 def add_display_flags(group: Any) -> None:

@@ -3,17 +3,12 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from common._messages import did_you_mean
 from common.config import (
-    NO_TASK,
-    TINY_MODEL,
-    DataConfig,
-    ExpertConfig,
-    LanguageConfig,
-    PreferenceConfig,
     RunConfig,
 )
 from common.config._values import bare_type, convert, field_types
@@ -21,14 +16,13 @@ from common.errors import UsageError
 from envs._errors import BadInput
 from envs._text import read_text
 
-from ..data.metadata import find_dataset
-from ..data.preferences import holds_conversations
-from ..kinds._sources import BY_NAME, source_environment
 from ..loading.algorithm import Algorithm
 from ..loading.description import Description, with_stored_files
 from ..loading.environment import EnvFactory, env_name
 from ..loading.packages import package_settings
 from ..storage.records import MAX_CONFIG_BYTES, open_record, read_json
+from ..training.kind import kind_of
+from ..training.request import Request
 from .missions import refuse_varying_mission
 from .presets import preset_for
 from .sizes import check_sizes
@@ -45,10 +39,8 @@ _FOR_ONE_ENVIRONMENT = ("env_args", "max_episode_steps", "action_masks", "convol
 _RUN_OPTIONS = ("out", "config", "save", "quiet", "tensorboard")  # They steer a run, and are no settings.
 
 
-def resolve(
-    algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None
-) -> tuple[RunConfig, EnvFactory | None]:
-    """The config, and the environment's factory where `env` was given as one."""
+def resolve(algorithm: Algorithm, given: Mapping[str, Any], file: str | Path | None = None) -> Request:
+    """In `given`, `env` may also be a class or a function that makes the environment."""
     kinds = field_types(algorithm.config_class)
     redefined = ["wrapper"] * (bare_type(kinds["wrapper"]) is not tuple)
     if taken := kinds.keys() & {*RECORD_KEYS, *_RUN_OPTIONS, *redefined}:
@@ -56,18 +48,11 @@ def resolve(
             f"The zoo itself uses the name {min(taken)}. Rename that field of {algorithm.name}'s Config."
         )
     given, factory = split_factory(given)
-    if issubclass(algorithm.config_class, ExpertConfig | LanguageConfig):
-        places = given.keys() & {"dataset", "expert", "model"}
-        given |= {name: str(given[name]) for name in places if isinstance(given[name], Path)}
     given = checked(algorithm, given)
     from_file = {} if file is None else checked(algorithm, _read_settings(Path(file), given), f"{file}: ")
-    chosen = with_places(algorithm, _merge([from_file, given]))
-    if issubclass(algorithm.config_class, ExpertConfig):
-        chosen |= source_environment(chosen, factory)
-    if issubclass(algorithm.config_class, PreferenceConfig) and chosen.get("dataset"):
-        chosen = {"env": NO_TASK, "chat": holds_conversations(chosen["dataset"])} | chosen
-    elif chosen.get("env") == NO_TASK:
-        raise UsageError(f"{NO_TASK} is only for a run on a file of preferences: dpo with --dataset.")
+    kind, chosen = kind_of(algorithm), _merge([from_file, given])
+    chosen |= kind.located(chosen)
+    chosen |= kind.implied(chosen, factory)
     chosen["env"] = env_name(chosen.get("env", algorithm.config_class.env))
 
     preprocessing = package_settings(chosen)
@@ -82,24 +67,14 @@ def resolve(
     except ValueError as error:  # An algorithm's own rule about its settings.
         raise UsageError(str(error)) from None
     check_sizes(config, algorithm.presets.values())
-    return config, factory
+    return request_for(algorithm, config, factory)
 
 
-def with_places(algorithm: Algorithm, settings: dict[str, Any]) -> dict[str, Any]:
-    """Names a data set, an expert or a model's folder in full, so that a resume finds it from anywhere."""
-    settings = dict(settings)
-    if issubclass(algorithm.config_class, DataConfig) and settings.get("dataset"):
-        place = find_dataset(settings["dataset"])
-        settings["dataset"] = str(place.parent if place.name == "data" else place)
-    expert = settings.get("expert") if issubclass(algorithm.config_class, ExpertConfig) else None
-    if expert and expert not in BY_NAME:
-        settings["expert"] = str(Path(expert).expanduser().resolve())
-    if issubclass(algorithm.config_class, PreferenceConfig) and settings.get("dataset"):
-        settings["dataset"] = str(Path(settings["dataset"]).expanduser().resolve())
-    model = settings.get("model") if issubclass(algorithm.config_class, LanguageConfig) else None
-    if model and model != TINY_MODEL and (folder := Path(model).expanduser()).is_dir():
-        settings["model"] = str(folder.resolve())
-    return settings
+def request_for(algorithm: Algorithm, config: RunConfig, factory: EnvFactory | None = None) -> Request:
+    """For a run that trains. It begins in the world of what it learns from."""
+    request = Request(algorithm, config, Description.of(vars(config), factory))
+    world = request.kind.world(request.environment)
+    return replace(request, environment=replace(request.environment, world=world))
 
 
 def split_factory(given: Mapping[str, Any]) -> tuple[dict[str, Any], EnvFactory | None]:

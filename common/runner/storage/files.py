@@ -15,8 +15,8 @@ from safetensors.numpy import load_file, save_file
 from common.errors import UsageError
 
 from .arrays import StoredArray, open_arrays
+from .migration import FORMAT, migrated_weights
 
-FORMAT = 2
 _INLINE_BYTES = 256  # Smaller arrays go into the tree itself: there may be a great many of them.
 # What a killed process leaves of a file: ours, and the one that safetensors writes first.
 _LEFTOVER = re.compile(r".+\.(json|csv|new|txt|npy|png|safetensors)\.partial|\.tmp[A-Za-z0-9]{6}")
@@ -76,8 +76,11 @@ def save_tree(path: Path, content: dict[str, Any]) -> None:
     replace_file(path, write)
 
 
-def load_tree(path: Path, lazily: str | None = None) -> dict[str, Any]:
-    """The large arrays of the snapshot named `lazily` stay in the file until `restore` reads them."""
+def load_tree(path: Path, lazily: str | None = None, bundled: str | None = None) -> dict[str, Any]:
+    """A model or a checkpoint, in today's format. `bundled` names its algorithm, unless that is a user's own.
+
+    The large arrays of the snapshot named `lazily` stay in the file until `restore` reads them.
+    """
 
     def put_back(node: dict[str, Any]) -> Any:
         if "__bytes__" in node:
@@ -96,6 +99,7 @@ def load_tree(path: Path, lazily: str | None = None) -> dict[str, Any]:
     except (SafetensorError, OSError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise UsageError(f"{path} is damaged, or was not written by Study Zoo ({error!s:.100}).") from None
     check_format(found, path)
+    content = migrated_weights(content, found, bundled)
     return content | _read({key: content[key] for key in content.keys() - {lazily}}) if lazily else content
 
 

@@ -1,8 +1,5 @@
 """What has changed since older runs were stored, so that they compare with new ones."""
 
-# The names of an agent's attributes are a file format. To rename one, add (algorithm, old name): new name.
-RENAMED: dict[tuple[str, str], str] = {}
-
 # Code hashes of one algorithm that give the same results for the same settings. The first stands for all.
 # Add the new hash here after a change that only adds a setting, a preset or a logged number.
 # After a change that alters results, the new hash replaces all the others.

@@ -1,9 +1,12 @@
 """Brings a stored run up to today's format. Nothing else knows that there were older ones."""
 
+import re
+from collections.abc import Callable
 from typing import Any
 
-from .files import FORMAT
+from .snapshot import snapshot
 
+FORMAT = 2
 _SMOL_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -14,13 +17,29 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
     return record | {"format": FORMAT}
 
 
+def migrated_weights(content: dict[str, Any], found: int, bundled: str | None) -> dict[str, Any]:
+    """The same for a model or a checkpoint of the format `found`. `bundled` names its algorithm, if it is."""
+    if found == FORMAT:
+        return content
+    convert = _AGENTS.get(str(bundled), dict)
+    if "episodes_size" not in content:
+        return convert(content)
+    content |= {part: convert(content[part]) for part in ("agent", "model", "best") if content[part]}
+    if "monitor" not in dict(
+        content["run"]["dict"]
+    ):  # The first runs measured nothing, and counted no updates.
+        nothing: Any = {"recent": [], "rewards": None, "measured_at": 0, "optimizers": ({}, {}, False)}
+        content["run"]["dict"].append(["monitor", snapshot(nothing)])
+    return content
+
+
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
     """Adds each setting that the run lacks, with the value that keeps the meaning of its weights.
 
     Where today's default does the same, it gets that one, and so stays in one group with new runs.
     """
     algo = None if record.get("algo_folder") else record.get("algo")
-    added: dict[str, Any] = {"wrapper": [], "float_images": False}
+    added: dict[str, Any] = {"wrapper": [], "convolutions": True, "float_images": False}
     if "expert" in record:
         added["transfer"] = False
     if "lora_rank" in record:
@@ -28,19 +47,73 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         added["joint_tokens"] = plain or record.get("model") == "tiny"
         if "dataset" in record:
             added["end_answers"] = not record["dataset"]
-    if algo == "dqn":
-        added["dueling_streams"] = not record.get("dueling")
     if algo == "her":
         added["whole_state"] = False
     if algo == "sarsa_lambda":  # In MountainCar's two dimensions, so few tiles are not hashed.
         flat = record.get("env") == "MountainCar-v0" and not record.get("wrapper")
         added["linear_hash"] = not (flat and record.get("bins") in range(45))
     record = added | record
+    if algo == "dqn":
+        record.pop("dueling_streams", None)
 
-    # The first runs ignored masks. Later ones still lost a mask that a wrapper took out of the observation.
-    wrapped = record["wrapper"] or record.get("env_factory")
-    if "masks_used" not in record or (wrapped and not record["masks_used"]):
+    # The first runs ignored masks. Later ones still did so where a wrapper took the mask out of the
+    # observation, or where a user's agent had no `mask` argument.
+    may_have_ignored = record["wrapper"] or record.get("env_factory") or algo is None
+    if "masks_used" not in record or (may_have_ignored and not record["masks_used"]):
         record |= {"action_masks": False, "masks_used": False}
     if "images_used" not in record and algo in ("a2c", "dqn", "ppo"):  # The first runs flattened images.
         record |= {"convolutions": False, "images_used": False}
     return record
+
+
+def _dqn(trees: dict[str, Any]) -> dict[str, Any]:
+    """A dueling head stood in `body`, and could have one hidden layer where it now has two streams."""
+    for name in trees.keys() & {"network", "target"}:
+        weights = trees[name]["state_dict"]["dict"]
+        if not weights[0][0].startswith("body."):
+            return trees
+        places = _dueling_places([key.removeprefix("body.") for key, _ in weights])
+        trees[name]["state_dict"]["dict"] = [[key, _rows(weights[old][1], rows)] for key, old, rows in places]
+    if "optimizer" in trees:
+        state = dict(trees["optimizer"]["state_dict"]["dict"])
+        state |= {
+            name: [_rows(state[name][old], rows) for _, old, rows in places] for name in ("means", "squares")
+        }
+        state["counts"] = {"tensor": state["counts"]["tensor"].copy()[[old for _, old, _ in places]]}
+        trees["optimizer"]["state_dict"]["dict"] = list(map(list, state.items()))
+    return trees
+
+
+def _dueling_places(keys: list[str]) -> list[tuple[str, int, slice]]:
+    """For each of today's weights in turn: its name, the older weight that gives it, and which rows."""
+    whole = slice(None)
+    if any(key.startswith("value.") for key in keys):
+        renamed = [
+            re.sub(r"^features\.", "trunk.features.", re.sub(r"^shared\.", "trunk.layers.", key))
+            for key in keys
+        ]
+        return [(key, old, whole) for old, key in enumerate(renamed)]
+    linear = [old for old, key in enumerate(keys) if key.startswith("layers.")]
+    places = [
+        ("trunk." + key.removeprefix("image_"), old, whole)
+        for old, key in enumerate(keys)
+        if old not in linear
+    ]
+    shared, own = linear[:-4], linear[-4:]  # Each stream gets a copy of the last hidden layer.
+    places += [
+        (f"trunk.layers.{n // 2}.0.{keys[old].rpartition('.')[2]}", old, whole)
+        for n, old in enumerate(shared)
+    ]
+    for stream, rows in (("value", slice(1)), ("advantages", slice(1, None))):
+        for n, old in enumerate(own):
+            name = f"{stream}.layers.{n // 2}.{keys[old].rpartition('.')[2]}"
+            places.append((name, old, rows if old in own[-2:] else whole))
+    return places
+
+
+def _rows(tensor: dict[str, Any], rows: slice) -> dict[str, Any]:
+    return {"tensor": tensor["tensor"].copy()[rows]}
+
+
+# For each bundled algorithm whose attributes have changed: gives today's snapshots for those of format 1.
+_AGENTS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {"dqn": _dqn}

@@ -16,9 +16,9 @@ import gymnasium as gym
 import numpy as np
 
 from common.config import RunConfig
+from common.masks import MaskedState
 
 from .arrays import StoredArray
-from .history import RENAMED
 
 WHAT_CAN_BE_STORED = "Use arrays, tensors or plain containers, or add state_dict() and load_state_dict()."
 
@@ -49,6 +49,8 @@ def snapshot(value: Any, copy: bool = True) -> Any:
         return {"scalar": np.array(value)}
     if value is None or type(value) in (bool, int, float, str):
         return value
+    if isinstance(value, MaskedState):
+        return {"masked": [int(value), value.mask]}
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
         return value.copy() if copy else value
     if hasattr(value, "state_dict") and hasattr(value, "load_state_dict") and not isinstance(value, type):
@@ -101,6 +103,10 @@ def restore(tree: Any, current: Any = None) -> Any:
             return current
         case "scalar":
             return content[()]
+        case "masked":
+            state = MaskedState(content[0])
+            state.mask = restore(content[1])
+            return state
         case "state_dict":
             if not hasattr(current, "load_state_dict"):
                 raise Mismatch("it holds an object that the agent's constructor does not make")
@@ -202,10 +208,6 @@ def snapshot_attributes(
         except RecursionError:
             unsupported.append(f"{name} (it holds itself)")
     return trees, unsupported
-
-
-def current_names(trees: dict[str, Any], algorithm: str) -> dict[str, Any]:
-    return {RENAMED.get((algorithm, name), name): tree for name, tree in trees.items()}
 
 
 def restore_attributes(agent: Any, trees: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """What the runner needs of an agent, and the making, saving and loading of one."""
 
+import inspect
 import sys
 import weakref
 from pathlib import Path
@@ -15,12 +16,11 @@ from common.env._statistics import WORLD, Statistics, Values
 from common.errors import RunError, UsageError
 from envs._world import State
 
-from ..loading.algorithm import algorithm_of
+from ..loading.algorithm import BUNDLED, Algorithm
 from ..storage.files import load_tree, save_tree
 from ..storage.snapshot import (
     WHAT_CAN_BE_STORED,
     Mismatch,
-    current_names,
     restore,
     restore_attributes,
     snapshot,
@@ -38,8 +38,10 @@ _STATISTICS_PART = "env.statistics"
 class Agent(Protocol):
     """Made as `Agent(config, env, rng)`.
 
-    It may also have `value`, `action_values` and `action_probabilities`. Each of these, and `act`, gets the
-    legal actions if it has an argument `mask`. An optional `reset()` is called before each episode that the
+    It may also have `value`, `action_values` and `action_probabilities`. If `act` has an argument `mask`,
+    each of them that has one gets the legal actions there.
+
+    An optional `reset()` is called before each episode that the
     zoo plays with `act`. The zoo never calls it on the agent that trains: those episodes are the loop's own.
     """
 
@@ -49,13 +51,13 @@ class Agent(Protocol):
         """The action that it thinks best, without exploration."""
 
 
-def make_agent(config: RunConfig, env: Env) -> Any:
-    """An untrained agent of the algorithm that the config belongs to."""
-    return new_agent(config, env, Stream.AGENT)
-
-
-def new_agent(config: RunConfig, env: Env, stream: Stream, rng: np.random.Generator | None = None) -> Any:
-    algorithm = algorithm_of(config)
+def new_agent(
+    algorithm: Algorithm,
+    config: RunConfig,
+    env: Env,
+    stream: Stream = Stream.AGENT,
+    rng: np.random.Generator | None = None,
+) -> Any:
     agent_class = algorithm.agent_class  # Imported first, so that torch is there to be seeded.
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(config.threads)
@@ -96,7 +98,7 @@ def world_in(model: dict[str, Any]) -> State | None:
 
 def set_model(agent: Agent, model: dict[str, Any], source: object) -> None:
     """`source` says in a message where the model came from."""
-    model = current_names(model, Path(str(sys.modules[type(agent).__module__].__file__)).parent.name)
+    model = dict(model)
     values = restore(model.pop(_STATISTICS_PART, None)) or {}
     if id(agent) in _STATISTICS:
         _STATISTICS[id(agent)].load(values)
@@ -122,7 +124,15 @@ def save_agent(agent: Agent, path: str | Path) -> None:
 
 def load_agent(agent: Agent, path: str | Path) -> None:
     """Reads the model in the folder into the agent."""
-    set_model(agent, load_tree(Path(path) / MODEL_FILE), Path(path) / MODEL_FILE)
+    file, folder = Path(path) / MODEL_FILE, Path(inspect.getfile(type(agent))).resolve().parent
+    set_model(agent, load_tree(file, bundled=folder.name if folder.parent == BUNDLED else None), file)
+
+
+def language_model_of(agent: Agent) -> Any:
+    for name in agent.MODEL:
+        if hasattr(getattr(agent, name), "save_adapter"):
+            return getattr(agent, name)
+    raise UsageError("This run trained no language model, so it has no adapter.")
 
 
 def check_model(agent: Agent, step: int) -> None:

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from common._seeding import Stream, advance, derive, seeded_globals
-from common.config import NO_TASK
 from common.env import Env
 from common.env._masks import sample_legal
 from common.masks import Mask
@@ -73,11 +72,9 @@ def no_better_than_random(summary: Mapping[str, Any], record: Mapping[str, Any])
     kind = "untrained" if "untrained_mean" in summary else "random"
     if f"{kind}_mean" not in summary or is_solved(summary["eval_mean"], record):
         return False
-    episodes = record["eval_episodes"]
-    if record.get("env") == NO_TASK:
-        episodes = min(episodes, summary["held_out_pairs"])
+    episodes = summary.get("eval_episodes", record["eval_episodes"])
     error = math.hypot(
-        summary[f"{kind}_std"] / math.sqrt(summary.get("random_episodes", record["eval_episodes"])),
+        summary[f"{kind}_std"] / math.sqrt(summary.get("random_episodes", episodes)),
         summary["eval_std"] / math.sqrt(episodes),
     )
     return summary["eval_mean"] <= summary[f"{kind}_mean"] + error

@@ -12,11 +12,10 @@ import numpy as np
 from common._seeding import Stream, advance, derive, seeded_globals
 from common.env import Env
 from common.env._masks import call_with_mask
-from common.env._text import HELD_OUT
 from common.env._tracker import with_success
 
 from .agent import Agent, statistics_of
-from .together import answered_together, scores_together
+from .together import scores_together
 
 _REPORTED = ("is_success", "spl", "stages")
 
@@ -40,12 +39,24 @@ def standard_error(std: float, episodes: int) -> float | None:
     return std / (episodes - 1) ** 0.5 if episodes > 1 else None
 
 
-def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]:
+def score_text(mean: float, std: float, episodes: int, measures: dict, remark: str = "") -> str:
+    text = f"Score: {mean:.4g} ± {std:.3g} over {episodes:,} episodes"
+    if (error := standard_error(std, episodes)) is not None:
+        text += f", standard error {error:.2g}"
+    if "success_rate" in measures:
+        text += f", {measures['success_rate']:.0%} successes"
+    if "spl" in measures:
+        text += f", SPL {measures['spl']:.2f}"
+    stages = [f"{name} {share:.0%}" for name, share in measures.get("stages", {}).items()]
+    return f"{text}{remark}\nStages reached: {', '.join(stages)}" if stages else text + remark
+
+
+def play(env: Env, agent: Agent, seed: int, options: dict | None = None) -> Iterator[tuple[Any, float, dict]]:
     """One episode. Yields the state, reward and info after the reset and after each step."""
     if hasattr(agent, "reset"):
         agent.reset()
     with env.tracker.statistics.frozen(statistics_of(agent)):
-        state, info = env.reset(seed=seed, options=HELD_OUT if env.is_text else None)
+        state, info = env.reset(seed=seed, options=options)
         yield state, 0.0, info
         done = False
         while not done:
@@ -55,17 +66,22 @@ def play(env: Env, agent: Agent, seed: int) -> Iterator[tuple[Any, float, dict]]
     env.tracker.tally.finished.clear()
 
 
-def evaluate_agent(env: Env, agent: Agent, episodes: int, seed: int, stream: Stream) -> Evaluation:
-    rewards, reports = np.zeros(episodes), []
+def episode_seeds(seed: int, stream: Stream, episodes: int) -> list[int]:
     first_seed = derive(seed, stream)
-    seeds = [advance(first_seed, episode) for episode in range(episodes)]
+    return [advance(first_seed, episode) for episode in range(episodes)]
+
+
+def evaluate_agent(
+    env: Env, agent: Agent, episodes: int, seed: int, stream: Stream, options: dict | None = None
+) -> Evaluation:
+    """`options` are those of each reset."""
+    rewards, reports, seeds = np.zeros(episodes), [], episode_seeds(seed, stream, episodes)
     with seeded_globals(seed, stream):
         if scores := scores_together(env, agent, seeds):
             return Evaluation(np.array(scores), {})
-        agent = answered_together(env, agent, seeds)
         for episode in range(episodes):
             report: dict[str, Any] = {}
-            for _, _, info in play(env, agent, seeds[episode]):
+            for _, _, info in play(env, agent, seeds[episode], options):
                 if info:
                     info = with_success(info)
                     report |= {key: copy(info[key]) for key in _REPORTED if info.get(key) is not None}

@@ -4,15 +4,19 @@ import importlib.util
 import sys
 import time
 from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from tqdm import tqdm
 
 from common.errors import UsageError
 from envs._errors import install_line
 
-from .trainer import Episode, Trainer
+from .trainer import EpisodeRow, Trainer
+
+_T = TypeVar("_T")
 
 
 def progress_bar(title: str, total: float, quiet: bool, initial: float = 0) -> tqdm:
@@ -29,6 +33,14 @@ def progress_bar(title: str, total: float, quiet: bool, initial: float = 0) -> t
     )
 
 
+def counted(title: str, items: Iterator[_T], total: int, quiet: bool) -> Iterator[_T]:
+    """The same items, with a progress bar."""
+    with closing(progress_bar(title, total, quiet)) as bar:
+        for item in items:
+            bar.update()
+            yield item
+
+
 class Bar:
     def __init__(self, trainer: Trainer, quiet: bool) -> None:
         self._trainer = trainer
@@ -36,7 +48,7 @@ class Bar:
         self._bar = progress_bar(trainer.algorithm.name, 1.0, quiet, min(trainer.spent, 1))
         self._next = 0.0
 
-    def show(self, episodes: list[Episode]) -> None:
+    def show(self, episodes: list[EpisodeRow]) -> None:
         self._recent.extend(episode[2] for episode in episodes)
         if not self._bar.disable and time.monotonic() >= self._next:
             self._next = time.monotonic() + 0.1
@@ -66,7 +78,7 @@ class Board:
         self._writer.add_event(Event(step=trainer.tally.steps + 1, wall_time=time.time(), session_log=start))
         self._shown = len(trainer.metrics), len(trainer.evaluations)
 
-    def show(self, episodes: list[Episode]) -> None:
+    def show(self, episodes: list[EpisodeRow]) -> None:
         metrics, evaluations = self._trainer.metrics, self._trainer.evaluations
         for _, step, reward, length, _ in episodes:
             self._add(step, {"train/reward": reward, "train/length": length})

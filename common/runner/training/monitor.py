@@ -28,11 +28,11 @@ _TABLE_STEPS = 2000  # The fewest steps between measurements without a network, 
 class Monitor:
     """It only reads the agent that trains. It samples by counts, so a resume repeats its numbers."""
 
-    def __init__(self, env: Env, agent: Any) -> None:
-        self._env = env
-        space = env.observation_space
+    def __init__(self, env: Env, agent: Any, gamma: float | None = None) -> None:
+        self._env, self._gamma = env, gamma
+        space = self._space = env.plain_space  # The steps are kept without their masks inside.
         size = 1 if isinstance(space, gym.spaces.Discrete) else gym.spaces.flatdim(space)
-        kept = 0 if env.is_text else min(_WINDOW, max(2, _WINDOW_NUMBERS // size))  # A text has no numbers.
+        kept = 0 if isinstance(space, gym.spaces.Text) else min(_WINDOW, max(2, _WINDOW_NUMBERS // size))
         self._recent = env.tracker.recent = deque(maxlen=kept)
         self._norms: dict[str, list[float]] = {}
         self._updates: dict[str, int] = {}
@@ -75,10 +75,8 @@ class Monitor:
         self._measured_at = tally.steps
         numbers: dict[str, Any] = {"reward_min": tally.reward_min, "reward_max": tally.reward_max}
         some = slice(None, None, len(states) // 64 + 1)
-        if not isinstance(self._env.observation_space, gym.spaces.Discrete):
-            vectors = np.array(
-                [vector_in(self._env.observation_space, state) for state in states[some]], float
-            )
+        if not isinstance(self._space, gym.spaces.Discrete):
+            vectors = np.array([vector_in(self._space, state) for state in states[some]], float)
             if vectors.size:  # A network scales images itself.
                 numbers["observation_scale"] = math.sqrt(np.square(vectors).mean(0).max())
         if isinstance(space, gym.spaces.Box):  # An entropy means little without it.
@@ -90,10 +88,11 @@ class Monitor:
             numbers["updates"] = self.updates
             size = sum(weights.numel() for weights in self._weights)
             numbers["weight_scale"] = _norm(self._weights) / math.sqrt(size)
-        if player and isinstance(gamma := getattr(self._env.config, "gamma", None), int | float):
+        if player and isinstance(self._gamma, int | float):
+            states = tuple(map(self._env.tracker.with_mask, states, outcomes[-1]))
             generators = global_state()
             with suppress(Exception):  # Training does not need `value`, so a broken one must not stop it.
-                numbers |= value_measures(player(), states, *outcomes, gamma=gamma)
+                numbers |= value_measures(player(), states, *outcomes, gamma=self._gamma)
             set_global_state(generators)
         return _finite(numbers)
 
@@ -107,11 +106,7 @@ class Monitor:
             "optimizers": (self._norms, self._updates, self._counted_all),
         }
 
-    def load_state_dict(self, state: dict[str, Any] | None) -> None:
-        """None stands for a checkpoint from before these numbers were measured."""
-        if state is None:
-            self._counted_all = False
-            return
+    def load_state_dict(self, state: dict[str, Any]) -> None:
         self._recent.clear()
         columns = [_rows(column) for column in state["recent"] if column is not None]
         if len(columns) == _COLUMNS - 1:  # No step had a mask.

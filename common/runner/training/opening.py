@@ -1,18 +1,24 @@
-"""Finds the time limit of an environment that states none, by playing a few random episodes."""
+"""Opens a request's environment. A few random steps show what it does not state: its length and its masks."""
 
 import time
 import warnings
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from common._seeding import Stream, seeded_globals
-from common.config import RunConfig
-from common.env._masks import sample_legal
-from common.env._single import Env
-from common.env._tracker import DEFAULT_TIME_LIMIT
+import gymnasium as gym
 
-from ..loading.description import Description
+from common._messages import warn
+from common._seeding import Stream, seeded_globals
+from common.env import Env
+from common.env._fit import Misfit, adapt
+from common.env._masks import sample_legal
+from common.env._tracker import DEFAULT_TIME_LIMIT
+from common.env._view import View
+from common.errors import UsageError
+
+from ..loading.algorithm import BUNDLED, bundled_names, find_algorithm
 from ..loading.packages import package_limit
+from .request import Request
 
 _EPISODES = 3
 _MOST_STEPS = 100_000  # An episode that lasts this long counts as one that never ends.
@@ -20,17 +26,52 @@ _MOST_SECONDS = 10
 _MARGIN = 10  # Where episodes differ in length, the limit is this many times the longest.
 
 
-def open_env(config: RunConfig, description: Description | None = None) -> tuple[Env, bool]:
-    """A new environment, and whether its time limit is one that the zoo chose."""
-    first = Env(config, description)
-    if first.description.max_episode_steps or first.own_limit or first.is_text:
-        return first, False
-    with closing(first):  # The run gets another, so that these episodes leave no trace in it.
-        env = first.another()
-        known = package_limit(first.raw)
-        env.time_limit, is_ours = (known, False) if known else _limit_for(_play(first))
-    env.description = replace(env.description, max_episode_steps=env.time_limit)
-    return env, is_ours
+def open_env(request: Request, tell: bool = False) -> Env:
+    """With `tell`, a note says where the zoo had to choose the time limit."""
+    algorithm, config, description = request.algorithm, request.config, request.environment
+    view = View(
+        algorithm.spaces,
+        getattr(config, "bins", None),
+        algorithm.spaces.takes_images and config.convolutions,
+        config.float_images,
+        "beside" if config.action_masks else "ignored",
+    )
+    try:
+        scout = Env(description, view, config.seed)
+    except Misfit as reason:
+        raise UsageError(f"{algorithm.name} does not fit {config.env}: {reason}{_others(request)}") from None
+    is_text = isinstance(scout.action_space, gym.spaces.Text)
+    has_limit = description.max_episode_steps or scout.own_limit or is_text
+    discrete = isinstance(scout.action_space, gym.spaces.Discrete)
+    carries_masks = config.action_masks and discrete and not algorithm.takes_masks
+    if has_limit and not carries_masks:
+        return scout
+
+    with closing(scout):  # The run gets another, so that these steps leave no trace in it.
+        limit, is_ours = (None, False) if has_limit else (package_limit(scout.raw), False)
+        if not (has_limit or limit):
+            limit, is_ours = _limit_for(_play(scout, _EPISODES, _MOST_STEPS))
+        elif request.has_masks is None:
+            _play(scout, 1, 1)
+        if carries_masks:
+            view = replace(
+                view, masks="inside" if request.has_masks or scout.tracker.masks.used else "unexpected"
+            )
+    if tell and is_ours:
+        warn(f"{config.env} has no time limit, so it gets {limit:,} steps (--max-episode-steps).")
+    return Env(replace(description, max_episode_steps=limit) if limit else description, view, config.seed)
+
+
+def _others(request: Request) -> str:
+    """Names the bundled algorithms that fit the environment."""
+    fitting = []
+    with request.environment.make()[1] as raw:
+        for name in bundled_names():
+            spaces = find_algorithm(BUNDLED / name).spaces
+            with suppress(Misfit):
+                adapt(View(spaces, images=spaces.takes_images), raw, lambda _: None)
+                fitting.append(name)
+    return f" These algorithms fit it: {', '.join(fitting)}." if fitting else ""
 
 
 def _limit_for(endings: list[tuple[int, bool]]) -> tuple[int, bool]:
@@ -45,7 +86,7 @@ def _limit_for(endings: list[tuple[int, bool]]) -> tuple[int, bool]:
     return max(DEFAULT_TIME_LIMIT, longest * _MARGIN), True
 
 
-def _play(env: Env) -> list[tuple[int, bool]]:
+def _play(env: Env, episodes: int, most_steps: int) -> list[tuple[int, bool]]:
     """The length of each episode that was seen to end, and whether it was truncated."""
     endings: list[tuple[int, bool]] = []
     deadline = time.monotonic() + _MOST_SECONDS
@@ -53,9 +94,9 @@ def _play(env: Env) -> list[tuple[int, bool]]:
     env.action_space.seed(0)  # The same episodes for every seed, so that all runs get the same limit.
     # Whatever goes wrong here is reported by the run itself, with its step.
     with suppress(Exception), warnings.catch_warnings(action="ignore"), seeded_globals(0, Stream.INTERIM):
-        for seed in range(_EPISODES):
+        for seed in range(episodes):
             env.reset(seed=seed)
-            for step in range(1, _MOST_STEPS + 1):
+            for step in range(1, most_steps + 1):
                 _, _, terminated, truncated, _ = env.step(sample_legal(env.action_space, env.mask))
                 if terminated or truncated:
                     endings.append((step, truncated))

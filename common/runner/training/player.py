@@ -5,18 +5,18 @@ from typing import Any
 import numpy as np
 
 from common._seeding import Stream, derive
-from common.config import RunConfig
 from common.env import Env
 
 from ..storage.snapshot import restore_attributes, snapshot_attributes
-from .agent import new_agent, set_model
+from .agent import set_model
+from .request import Request
 
 
 class Player:
     """Builds one agent, and puts it back into its first state for each use. Building may be slow."""
 
-    def __init__(self, config: RunConfig, env: Env) -> None:
-        self._config, self._env = config, env
+    def __init__(self, request: Request, env: Env) -> None:
+        self._request, self._env = request, env
         self._agent: Any = None
 
     def holding(self, model: dict[str, Any], stream: Stream = Stream.FINAL) -> Any:
@@ -32,12 +32,12 @@ class Player:
         return self._agent
 
     def _build(self) -> None:
-        self._rng = np.random.default_rng(derive(self._config.seed, Stream.FINAL))
-        agent = self._agent = new_agent(self._config, self._env, Stream.FINAL, self._rng)
+        self._rng = np.random.default_rng(derive(self._request.config.seed, Stream.FINAL))
+        agent = self._agent = self._request.agent(self._env, Stream.FINAL, self._rng)
         self._names = set(vars(agent))
         self._first_state, self._unsupported = snapshot_attributes(agent, self._names - set(agent.MODEL))
         self._rng_states = {
             # As `zoo eval` finds it in the agent that it builds, so that it repeats the final evaluation.
             Stream.FINAL: self._rng.bit_generator.state,
-            Stream.INTERIM: np.random.PCG64(derive(self._config.seed, Stream.INTERIM)).state,
+            Stream.INTERIM: np.random.PCG64(derive(self._request.config.seed, Stream.INTERIM)).state,
         }

@@ -1,14 +1,16 @@
 """Plays several evaluation episodes side by side, so that one call of `act` serves them all."""
 
+import pickle
 from collections.abc import Sequence
 from itertools import count
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
+from common._seeding import global_state, set_global_state
 from common.env import Env
-from common.env._text import HELD_OUT
+
+from ..storage.snapshot import restore_attributes, snapshot, snapshot_attributes
 
 _AT_ONCE = 10
 _COMPARE_EVERY = 3  # Steps between comparisons of one row with its single state.
@@ -18,7 +20,7 @@ _PLAIN_ENVIRONMENTS = ("gymnasium.envs.classic_control.", "gymnasium.envs.mujoco
 
 def scores_together(env: Env, agent: Any, seeds: Sequence[int]) -> list[float] | None:
     """The scores that the episodes would have one after another, or None where that is not certain."""
-    if not getattr(agent, "ACTS_ON_BATCHES", False) or hasattr(agent, "reset") or not _is_plain(env):
+    if hasattr(agent, "reset") or len(seeds) < 2 or not _is_plain(env) or not _is_pure(env, agent, seeds[0]):
         return None
     while len(env.spares) < min(len(seeds), _AT_ONCE) - 1:
         env.spares.append(env.another())
@@ -26,17 +28,29 @@ def scores_together(env: Env, agent: Any, seeds: Sequence[int]) -> list[float] |
     try:
         groups = [seeds[first : first + len(envs)] for first in range(0, len(seeds), len(envs))]
         return [score for group in groups for score in _play(envs[: len(group)], agent, group)]
-    except Exception:  # Perhaps an edited `act` takes no batch. Any other error comes again, one by one.
+    except Exception:  # This `act` takes no batch. Any other error comes again, one by one.
         return None
 
 
-def answered_together(env: Env, agent: Any, seeds: Sequence[int]) -> Any:
-    """An agent that has its completions for these episodes ready, if it can write many at once."""
-    if not (env.is_text and hasattr(agent, "act_on_all")):
-        return agent
-    prompts = list(dict.fromkeys(env.reset(seed=seed, options=HELD_OUT)[0] for seed in seeds))
-    ready = dict(zip(prompts, agent.act_on_all(prompts), strict=True))
-    return SimpleNamespace(act=lambda prompt: ready[prompt] if prompt in ready else agent.act(prompt))
+def _is_pure(env: Env, agent: Any, seed: int) -> bool:
+    """Whether `act` draws no random number and remembers nothing. If it does, this call is taken back."""
+    attributes, generators = dict(vars(agent)), global_state()
+    small = [name for name, value in attributes.items() if not hasattr(value, "state_dict")]
+    before, unsupported = snapshot_attributes(agent, small)
+    if unsupported:
+        return False
+    agent.act(env.reset(seed=seed)[0])
+    after, _ = snapshot_attributes(agent, small)
+    same_names = vars(agent).keys() == attributes.keys()
+    if same_names and pickle.dumps([before, snapshot(generators)]) == pickle.dumps(
+        [after, snapshot(global_state())]
+    ):
+        return True
+    vars(agent).clear()
+    vars(agent).update(attributes)
+    restore_attributes(agent, before)
+    set_global_state(generators)
+    return False
 
 
 def _is_plain(env: Env) -> bool:

@@ -4,43 +4,26 @@ import math
 import time
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from common._messages import warn
 from common._seeding import Stream, derive, global_state, seeded_globals, set_global_state
-from common.config import RunConfig
-from common.data import Data
-from common.env import Env, Task
-from common.env._batched import make_copies
+from common.env import Env
 from common.env._tracker import Tally
 from common.errors import RunError
 from common.progress import Progress
 
-from ..loading.algorithm import algorithm_of
-from ..storage.snapshot import current_names, restore, restore_attributes, snapshot, snapshot_attributes
+from ..storage.snapshot import restore, restore_attributes, snapshot, snapshot_attributes
 from .agent import check_model, model_of
-from .evaluation import Evaluation, evaluate_agent
 from .monitor import Monitor
 from .player import Player
+from .request import Request
 
-Episode = tuple[int, int, float, int, float]  # Episode, step, reward, length, seconds.
+EpisodeRow = tuple[int, int, float, int, float]  # Episode, step, reward, length, seconds.
 
 _METRIC_ROWS = 200
 _MEASUREMENTS = 20  # Of the monitor's costly numbers. It divides the number of rows.
 _EVALUATIONS = 10  # Where `eval_every` is unset.
-
-
-class Teacher(NamedTuple):
-    """What a run learns from, beside its environment."""
-
-    given: Any = None  # The data, the expert or the game that the algorithm's loop gets.
-    record: dict[str, Any] | None = None  # What config.json says of it.
-    evaluate: Callable[..., Evaluation] = evaluate_agent  # How the run is scored.
-
-
-NO_TEACHER = Teacher()
 
 
 class Trainer:
@@ -48,33 +31,28 @@ class Trainer:
 
     def __init__(
         self,
-        config: RunConfig,
+        request: Request,
         env: Env,
         agent: Any,
         first_budget: dict[str, Any] | None = None,
-        teacher: Teacher = NO_TEACHER,
+        quiet: bool = True,
     ) -> None:
         """The schedules run over `first_budget` where the config's budget extends an earlier one."""
-        self.config, self.env, self.agent, self.teacher = config, env, agent, teacher
-        self.algorithm = algorithm_of(config)
+        self.request, self.env, self.agent = request, env, agent
+        self.algorithm, self.config = request.algorithm, request.config
         self.tally = env.tracker.tally = Tally(resets=env.tracker.tally.resets)
         env.tracker.over = True
         clock = self.algorithm.budget  # `tally.steps` is the clock, so it counts updates where that does.
-        self._ticks = getattr(config, clock)
-        budget = first_budget or {clock: self._ticks, "episodes": config.episodes}
+        self._ticks = getattr(self.config, clock)
+        budget = first_budget or {clock: self._ticks, "episodes": self.config.episodes}
         self.progress = Progress(self.tally, budget[clock], budget["episodes"])
-        parallel = self.algorithm.plays_rollouts and not env.is_text
-        self.copies = make_copies(env, getattr(config, "n_envs", 1)) if parallel else None
+        self._function = self.algorithm.loop
+        self.loop = request.kind.loop(env, request.environment, quiet)
+        self.copies = self.loop.copies
         self._trackers = [env.tracker] if self.copies is None else self.copies.trackers
-        self._loop = self.algorithm.loop
-        self.monitor = Monitor(env, agent)
-        if self.algorithm.counts_updates:
-            self._arguments = [teacher.given, agent, self.progress]
-            if isinstance(teacher.given, Data):
-                self.monitor.follow(teacher.given)
-        else:
-            self._arguments = [Task(env) if env.is_text else self.copies or env, agent, self.progress]
-            self._arguments += [] if teacher.given is None else [teacher.given]
+        self.monitor = Monitor(env, agent, getattr(self.config, "gamma", None))
+        if self.loop.steps is not None:
+            self.monitor.follow(self.loop.steps)
         self._eval_env: Env | None = None
         self.measures = True  # Whether metrics get the monitor's costly numbers, which need the player.
         self.seconds = 0.0
@@ -97,20 +75,17 @@ class Trainer:
 
     @cached_property
     def player(self) -> Player:
-        return Player(self.config, self.eval_env)
+        return Player(self.request, self.eval_env)
 
     def try_environment(self) -> None:
         """Steps the evaluation environment once, to find a wrong interface before the run begins."""
         env = self.eval_env
         with seeded_globals(self.config.seed, Stream.INTERIM):
             state, _ = env.reset(seed=derive(self.config.seed, Stream.INTERIM))
-            space = env.action_space
-            # A prompt may be too long for the model.
-            action = self.agent.act(state) if env.is_text else np.zeros(space.shape, space.dtype)
-            env.step(action if env.mask is None else env.mask.argmax())
+            env.step(self.request.kind.first_action(env, self.agent, state))
         self.env.tracker.masks.used = env.tracker.masks.used
 
-    def train(self, after_call: Callable[[list[Episode]], None]) -> None:
+    def train(self, after_call: Callable[[list[EpisodeRow]], None]) -> None:
         """`after_call` gets the episodes that each call of the loop finished. It may checkpoint, or raise."""
         if self.copies is not None:
             self.copies.start_episodes()
@@ -119,7 +94,7 @@ class Trainer:
             self._call_loop()
             if self.tally.steps == steps:
                 raise RunError(
-                    f"{self._loop.__name__} returned without stepping the environment, at step {steps}."
+                    f"{self._function.__name__} returned without stepping the environment, at step {steps}."
                 )
             episodes = [(*episode, self.seconds) for episode in self.tally.finished]
             self.tally.finished.clear()
@@ -149,11 +124,11 @@ class Trainer:
     def _call_loop(self) -> None:
         start = time.perf_counter()
         try:
-            self._loop(*self._arguments)
+            self._function(self.loop.first, self.agent, self.progress, *self.loop.last)
         except Exception:
             self.progress._settle()  # A NaN in a loss is the cause of whatever failed after it.
             raise
-        self.tally.steps += self.algorithm.counts_updates
+        self.tally.steps += self.loop.ticks
         self.seconds += time.perf_counter() - start
 
     def _record_metrics(self, measure: bool) -> None:
@@ -174,9 +149,7 @@ class Trainer:
         check_model(self.agent, self.tally.steps)
         model = model_of(self.agent)
         agent = self.player.holding(model, Stream.INTERIM)
-        result = self.teacher.evaluate(
-            self.eval_env, agent, config.interim_episodes, config.seed, Stream.INTERIM
-        )
+        result = self.request.kind.evaluate(self.eval_env, agent, config.interim_episodes, Stream.INTERIM)
         if config.keep == "best":
             if all(result.mean >= earlier["mean"] for earlier in self.evaluations):
                 self.best = model
@@ -211,7 +184,7 @@ class Trainer:
         }
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
-        restore_attributes(self.agent, current_names(checkpoint["agent"], self.algorithm.name))
+        restore_attributes(self.agent, checkpoint["agent"])
         restore(checkpoint["action_space"], self.env.action_space)
         run = restore(checkpoint["run"])
         self.best, self.seconds, self.progress._sums = checkpoint["best"], run["seconds"], run["sums"]
@@ -226,5 +199,5 @@ class Trainer:
                 tracker.over = True
         self.tally.steps, self.tally.resets, self.tally.episodes = run["tally"]
         self.tally.finished.clear()
-        self.monitor.load_state_dict(run.get("monitor"))
+        self.monitor.load_state_dict(run["monitor"])
         set_global_state(run["globals"])

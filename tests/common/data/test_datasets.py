@@ -14,7 +14,7 @@ import pytest
 import zoo
 from common.errors import ZooWarning
 from common.runner.folder.run_folder import RunFolder
-from common.runner.kinds.recorded import open_teacher
+from common.runner.runs.steps import make_agent, make_trainer
 from common.utils import make_config, make_env
 from envs.scripted import balance_pole, swing_up
 from tests.helpers import ENVS, edit_json, outcome, quick
@@ -53,7 +53,7 @@ def record(cli):
 
 def data_of(**settings):
     config = make_config("behavior_cloning", **settings)
-    return open_teacher(config, make_env(config)).given
+    return make_trainer(config, env := make_env(config), make_agent(config, env)).loop.first
 
 
 @pytest.mark.parametrize(("env", "scale"), [("CartPole-v1", 1), ("Pendulum-v1", 2)])

@@ -36,6 +36,7 @@ from tests.helpers import (
     verify_if_slow,
 )
 from tests.user_envs import Counting, Faulty, Forever, Spaced, Walk
+from zoo._check.parents import check_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
@@ -97,7 +98,7 @@ def test_lopsided_float64_bounds(algo):
     space = spaces.Box(np.array([0, -0.8]), np.array([5, 0.8]), dtype=np.float64)
     observations = spaces.Box(0.99, 1, (1,), np.float64)
     env = partial(Spaced, observations, space, lambda action: -sum(abs(action - [1, -0.5]) / [2.5, 0.8]))
-    run = thorough(algo, env, steps=2 * find_algorithm(algo).check.settings["steps"])
+    run = thorough(algo, env, steps=2 * check_of(find_algorithm(algo)).settings["steps"])
     action = run.act(np.array([0.995]))
     assert space.contains(action)
     assert (abs(action - [1, -0.5]) < [0.5, 0.2]).all()

@@ -17,6 +17,7 @@ from common.runner.loading.algorithm import find_algorithm
 from common.runner.storage.files import load_tree, save_tree
 from tests.helpers import ENVS, as_flags, edit_json, outcome, quick, small, thorough
 from tests.user_envs import Counting, Large
+from zoo._check.parents import check_of
 from zoo._sweep import remote, worker
 from zoo._sweep.plan import plan
 
@@ -214,7 +215,7 @@ def test_the_best_model_keeps_the_statistics_that_it_was_evaluated_with(cli):
 
 
 def test_a_saved_agent_takes_its_statistics_to_another_environment():
-    settings = find_algorithm("ppo").check.settings | {"wrapper": "NormalizeObservation", "steps": 2000}
+    settings = check_of(find_algorithm("ppo")).settings | {"wrapper": "NormalizeObservation", "steps": 2000}
     config = utils.make_config("ppo", env=f"{ENVS}:Large", normalize_observations=False, **settings)
     envs = [utils.make_env(config) for _ in range(3)]
     trained, loaded = (utils.make_agent(config, env) for env in envs[:2])

@@ -32,7 +32,7 @@ def first_rewards(algo, settings, steps):
             raise StopIteration
 
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
-        prepare(algorithm, *resolve(algorithm, settings | {"eval_every": 0}), stack).train(collect)
+        prepare(resolve(algorithm, settings | {"eval_every": 0}), stack).train(collect)
     return rewards
 
 
@@ -45,7 +45,7 @@ def first_evaluation(algo, settings):
             raise StopIteration
 
     with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
-        trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
+        trainer = prepare(resolve(algorithm, settings), stack)
         trainer.train(stop_after_it)
     return trainer.evaluations[0]["mean"]
 
@@ -60,7 +60,7 @@ def stored_runs():
 @pytest.mark.parametrize(("name", "runs"), list(stored_runs()))
 def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
     settings = {"env": runs.env} | {k: json.loads(v) for k, v in (each.split("=") for each in runs.settings)}
-    config, _ = resolve(find_algorithm(runs.algo), settings)
+    config = resolve(find_algorithm(runs.algo), settings).config
     seeds = [RunFolder(path).read_record()["seed"] for path in runs.folder.iterdir()]
     assert sorted(seeds) == list(range(1, runs.seeds + 1))
     assert (REFERENCE / f"{name}.png").exists()

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from common._messages import did_you_mean
 from common.errors import UsageError
-from common.runner.loading.algorithm import Algorithm
+from common.runner import Algorithm, did_you_mean
 
+from ..parents import check_of
 from .games import GAMES
 from .goals import HINDSIGHT
 from .language import LANGUAGE, run_language_trial
@@ -23,7 +23,7 @@ def run_trials(
     problems: Sequence[Problem] = PROBLEMS,
 ) -> Iterator[Trial]:
     names = [problem.name for problem in (*PROBLEMS, HINDSIGHT, *GAMES)] + list(LANGUAGE)
-    for name in algorithm.check.skip:
+    for name in check_of(algorithm).skip:
         if name not in names:
             raise UsageError(f"CHECK skips {name!r}, which is no check. {did_you_mean(name, names)}")
     if algorithm.writes_text:
@@ -36,7 +36,7 @@ def run_trials(
     plan = [(problem, not discrete) for problem in problems if problem is not BOUNDS]
     if discrete and continuous:  # The values are learned alike, so only the choice needs a second look.
         plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
-    if algorithm.check.learns == "expert" and BOTH in problems:
+    if check_of(algorithm).learns == "expert" and BOTH in problems:
         plan.append((CONTRARY, not discrete))
     if algorithm.spaces.needs_goals and BOTH in problems:
         plan.append((HINDSIGHT, not discrete))

@@ -11,16 +11,21 @@ from typing import Any
 
 import numpy as np
 
-from common._seeding import Stream, seeded_globals
 from common.config import TINY_MODEL, PreferenceConfig
-from common.config._values import field_types
 from common.errors import RunError
-from common.runner.kinds.preferences import policy_of
-from common.runner.loading.algorithm import Algorithm
-from common.runner.runs.runner import prepare
-from common.runner.settings.layers import checked, resolve
+from common.runner import (
+    Algorithm,
+    Stream,
+    checked,
+    field_types,
+    language_model_of,
+    prepare,
+    resolve,
+    seeded_globals,
+)
 from envs.language.letters import ANSWERS
 
+from ..parents import check_of
 from .problems import Problem
 from .trial import Crash, Trial
 
@@ -117,23 +122,23 @@ def expected_policy(config: Any, reference: np.ndarray, answer: str) -> np.ndarr
 
 def run_language_trial(algorithm: Algorithm, name: str, seed: int, given: dict[str, Any]) -> Trial:
     (problem, own), fields = LANGUAGE[name], field_types(algorithm.config_class)
-    trial = Trial(problem, False, skipped=algorithm.check.skip.get(name, ""))
+    trial = Trial(problem, False, skipped=check_of(algorithm).skip.get(name, ""))
     if missing := {"beta", *own} - fields.keys():
         trial.skipped = f"it has no {min(missing)} to set"
     if trial.skipped:
         return trial
-    settings = algorithm.check.settings | checked(algorithm, given) | own
+    settings = check_of(algorithm).settings | checked(algorithm, given) | own
     settings |= {"env": "zoo/Letters-v0", "model": TINY_MODEL, "seed": seed, "eval_every": 0, "keep": "last"}
     with ExitStack() as stack:
         if issubclass(algorithm.config_class, PreferenceConfig):
             path = Path(stack.enter_context(TemporaryDirectory()), "preferences.jsonl")
             write_preferences(path, settings["max_tokens"])
             settings |= {"dataset": str(path), "held_out": 0.0, "end_answers": False}
-        trainer = prepare(algorithm, *resolve(algorithm, settings), stack)
+        trainer = prepare(resolve(algorithm, settings), stack)
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))
         try:
             trainer.train(lambda _: None)
-            trial.faults = _faults(trainer.config, policy_of(trainer.agent))
+            trial.faults = _faults(trainer.config, language_model_of(trainer.agent))
         except RunError as error:
             trial.stopped = True
             trial.faults.append(f"Training stopped. {error}".removesuffix(" Try a lower --lr."))

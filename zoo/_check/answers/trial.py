@@ -9,18 +9,23 @@ from typing import Any
 
 import numpy as np
 
-from common._seeding import Stream, seeded_globals
 from common.config import Check
-from common.config._values import field_types
 from common.errors import RunError
-from common.runner.loading.algorithm import Algorithm
-from common.runner.runs.runner import prepare
-from common.runner.settings.layers import checked, resolve
-from common.runner.training.agent import model_of
-from common.runner.training.trainer import Trainer
+from common.runner import (
+    Algorithm,
+    Stream,
+    Trainer,
+    checked,
+    field_types,
+    model_of,
+    prepare,
+    resolve,
+    seeded_globals,
+)
 from common.shapes import _ShapeError
 
 from ..gradients import GradientWatch
+from ..parents import check_of
 from .games import GameProblemEnv
 from .goals import GoalProblemEnv
 from .problems import (
@@ -70,7 +75,7 @@ class Trial:
 def run_trial(
     algorithm: Algorithm, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
 ) -> Trial:
-    trial, check = Trial(problem, continuous), algorithm.check
+    trial, check = Trial(problem, continuous), check_of(algorithm)
     spaces = algorithm.spaces
     kind = GoalProblemEnv if spaces.needs_goals else GameProblemEnv if spaces.needs_game else ProblemEnv
     discounts = "gamma" in field_types(algorithm.config_class)
@@ -101,13 +106,11 @@ def run_trial(
         settings |= checked(algorithm, {check.entropy_setting: 1.0})
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
     settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort)
-    config, factory = resolve(
-        algorithm, settings | {"env": lambda: kind(problem, continuous, trial.behaviour)}
-    )
-    if problem.most_n_step and getattr(config, "n_step", 0) > problem.most_n_step:
-        config = replace(config, n_step=problem.most_n_step)  # type: ignore[call-arg]
+    request = resolve(algorithm, settings | {"env": lambda: kind(problem, continuous, trial.behaviour)})
+    if problem.most_n_step and getattr(request.config, "n_step", 0) > problem.most_n_step:
+        request = request.with_settings(n_step=problem.most_n_step)
     with ExitStack() as stack, np.errstate(all="ignore"):
-        trainer = prepare(algorithm, config, factory, stack)
+        trainer = prepare(replace(request, has_masks=False), stack)
         trainer.measures = False
         watch = GradientWatch(trainer.agent) if problem is CONSTANT or problem is BOUNDS else None
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))

@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from common.runner.loading.algorithm import Algorithm
-from common.runner.loading.functions import Function, functions_of
+from common.runner import Algorithm, Function, functions_of
 
 from ..differences import ROUNDING
 from ..recording import Recording

@@ -8,10 +8,10 @@ import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from common._messages import did_you_mean
 from common.errors import UsageError
-from common.runner.loading.algorithm import Algorithm
+from common.runner import Algorithm, did_you_mean
 
+from ..parents import check_of
 from ..recording import Recording, Scenario
 
 
@@ -48,10 +48,10 @@ def law(name: str) -> Callable[[Callable[[Recording], None]], Law]:
 
 
 def scenarios_of(parent: Algorithm) -> list[Scenario]:
-    family = parent.check.laws
+    family = check_of(parent).laws
     if not family:  # These runs serve only the comparison with the parent.
         kinds = [kind for kind in ("discrete", "continuous") if kind in parent.spaces.actions]
-        settings = parent.check.settings | {parent.budget: 300}
+        settings = check_of(parent).settings | {parent.budget: 300}
         return [Scenario(f"{kind} actions", settings, continuous=kind == "continuous") for kind in kinds]
     known = [each.name for each in pkgutil.iter_modules(__path__) if not each.name.startswith("_")]
     if family not in known:

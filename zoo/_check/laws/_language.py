@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from common.runner.kinds.preferences import policy_of
+from common.runner import language_model_of
 
 from ..recording import Call, Recording
 from . import Broken, law
@@ -32,7 +32,7 @@ def learning_calls(run: Recording) -> list[Call]:
 
 def rows_of(run: Recording, call: Call, texts: Sequence[tuple[str, str]], kind: str) -> list[Row]:
     """`texts` are the prompts and completions that the call may learn from, and `kind` says what they are."""
-    policy, tokens = policy_of(run.agent), call.inputs[0]
+    policy, tokens = language_model_of(run.agent), call.inputs[0]
     known = policy.encode(*zip(*texts, strict=True))
     places = {np.trim_zeros(row.numpy(), "b").tobytes(): place for place, row in enumerate(known.tokens)}
     pulls, reference, rows = -call.gradients[0].numpy(), policy.reference(tokens).numpy(), []
@@ -78,7 +78,7 @@ def acts(run: Recording) -> None:
     """`act` gives the completion that takes the likeliest token at each step."""
     agent = run.agent_at(run.last)
     for prompt in ("a?", "b?", "ab", "?ba", "bb?", "a?b?", "aaab", "??"):
-        if (found := agent.act(prompt)) != (best := policy_of(agent).greedy([prompt])[0]):
+        if (found := agent.act(prompt)) != (best := language_model_of(agent).greedy([prompt])[0]):
             raise Broken(f"The likeliest completion of {prompt!r} is {best!r}, and act gives {found!r}.")
 
 

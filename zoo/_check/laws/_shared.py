@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from common.env._masks import call_with_mask
+from common.runner import call_with_mask
 
 from ..probe import N_ACTIONS, Step, legal_in
 from ..recording import Recording, Scenario
