@@ -16,7 +16,6 @@ from common.runner import (
     did_you_mean,
     find_algorithm,
     resolve,
-    takes_mask,
 )
 
 from .answers import Crash, Trial, run_trials
@@ -25,7 +24,7 @@ from .answers.problems import HARDEST
 from .cases import failed_case
 from .differences import Difference, blame, first_difference, never_ran, works_alike
 from .edits import Edit, edits_of, without
-from .laws import Broken, Law, scenarios_of
+from .laws import MASK_LAW, Broken, Law, scenarios_of
 from .marking import report_marks, show_marks
 from .parents import assigned_functions, check_of, default_settings, find_parent, likely_parent
 from .recording import Recording
@@ -42,6 +41,7 @@ class Examination:
         self.algorithm, self.seed, self.page = algorithm, seed, Page(echo)
         self.given = checked(algorithm, settings)
         self.parent = find_parent(algorithm, like)
+        self.check = check_of(algorithm, self.parent.name if self.parent else None)
         self.edits = edits_of(algorithm, self.parent) if self.parent else []
         self.untested: list[str] = []
         self._kept_laws = False
@@ -72,19 +72,17 @@ class Examination:
             "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
         )
         if same and self.parent and outcome != "same" and len({edit.function for edit in self.edits}) > 1:
-            show_marks(self.algorithm, self.parent, [], self.given | {"seed": self.seed}, self.page)
+            masks = MASK_LAW not in self.check.breaks
+            show_marks(self.algorithm, self.parent, [], self.given | {"seed": self.seed}, self.page, masks)
         self._conclude(outcome, same)
         return CheckReport(
             outcome, not wrong and not (same and differs), "\n".join(self.page.lines), self.blamed
         )
 
     def _test_laws(self, parent: Algorithm) -> None:
-        masks = takes_mask(parent.agent_class.act)  # Older versions know nothing of masks.
-        scenarios = [
-            each for each in scenarios_of(find_algorithm(BUNDLED / parent.name)) if masks or not each.masks
-        ]
+        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
-        breaks = check_of(self.algorithm).breaks
+        breaks = self.check.breaks
         for name in breaks.keys() - set(names):
             raise UsageError(
                 f"CHECK breaks {name!r}, which is no law of {parent.name}. {did_you_mean(name, names)}"
@@ -93,11 +91,12 @@ class Examination:
         self.page.section(f"Laws of {parent.name}")
         verdicts: dict[str, list[tuple[Law, Recording, Exception | None]]] = {name: [] for name in names}
         for scenario in scenarios:
-            if scenario.masks and not takes_mask(self.algorithm.agent_class.act):
-                self.untested.append("Action masks. Its act has no `mask` argument.")
+            if scenario.masks and MASK_LAW in breaks:  # An illegal action would stop the run.
                 continue
             try:
-                run = Recording(self.algorithm, scenario, defaults | self.given | {"seed": self.seed})
+                run = Recording(
+                    self.algorithm, self.check, scenario, defaults | self.given | {"seed": self.seed}
+                )
             except UsageError as refusal:
                 self.untested.append(f"The run with {scenario.name}: {refusal}")
                 continue
@@ -117,7 +116,7 @@ class Examination:
             self.page.explain("It has none.")
 
     def _show_law(self, name: str, found: list[tuple[Law, Recording, Exception | None]]) -> None:
-        if reason := check_of(self.algorithm).breaks.get(name):
+        if reason := self.check.breaks.get(name):
             return self.page.result("skipped", f"{name}: broken on purpose: {reason}")
         for law, run, verdict in found:
             if isinstance(verdict, Broken):
@@ -144,12 +143,7 @@ class Examination:
 
     def _has_parents_answers(self) -> bool:
         """A copy that computes the same as its parent need not spend the time to show them again."""
-        if (
-            not self.parent
-            or self.algorithm.bundled
-            or self.given
-            or check_of(self.algorithm) != check_of(self.parent)
-        ):
+        if not self.parent or self.algorithm.bundled or self.given or self.check != check_of(self.parent):
             return False
         if self.untested or never_ran(self.edits, self.runs) or self._other_defaults:
             return False
@@ -157,12 +151,11 @@ class Examination:
 
     def _trials(self) -> Iterable[Trial]:
         """After the laws, the simple problems serve only to find the cause of a failure."""
-        check = check_of(self.algorithm)
-        if self._kept_laws and not (self.untested or check.breaks or check.skip):
-            hardest = list(run_trials(self.algorithm, self.seed, self.given, HARDEST))
+        if self._kept_laws and not (self.untested or self.check.breaks or self.check.skip):
+            hardest = list(run_trials(self.algorithm, self.seed, self.given, HARDEST, self.check))
             if not any(trial.faults for trial in hardest):
                 return hardest
-        return run_trials(self.algorithm, self.seed, self.given)
+        return run_trials(self.algorithm, self.seed, self.given, check=self.check)
 
     def _answers_are_right(self) -> bool:
         self.page.section("Exact answers")
@@ -287,7 +280,14 @@ class Examination:
         self.page.section(
             verdicts[outcome] + (" With --same, that is a failure." if same and outcome == "differs" else "")
         )
-        if outcome == "wrong" and self.fault and not self.fault[0].error:
+        if self.fault and self.fault[0].scenario.masks:
             self.page.add(
-                'If you break a law on purpose, say so in config.py: Check(breaks={"LAW": "your reason"}).'
+                "It fails where some actions are illegal. If your environments have none, add to config.py:",
+                *_lines_that_break(MASK_LAW),
             )
+        elif self.fault and not self.fault[0].error:
+            self.page.add("If you break a law on purpose, add to config.py:", *_lines_that_break("LAW"))
+
+
+def _lines_that_break(law: str) -> list[str]:
+    return ["  from common.config import Check", f'  CHECK = Check(breaks={{"{law}": "your reason"}})']

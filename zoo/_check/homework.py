@@ -1,7 +1,7 @@
 """Takes the bodies out of an algorithm's functions, and puts one of a student's functions back in."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib.util import decode_source
 
 from common.errors import UsageError
@@ -84,13 +84,19 @@ def with_only(name: str, folder: Algorithm, parent: Algorithm) -> Algorithm:
 
 
 def _draws(function: Function) -> list[str]:
-    calls = [node for node in ast.walk(function.node) if isinstance(node, ast.Call)]
-    calls.sort(key=lambda call: (call.end_lineno, call.end_col_offset))
     return [
         ast.unparse(call.func)
-        for call in calls
+        for call in _calls(function.node)
         if any(ast.unparse(part).endswith("rng") for part in [getattr(call.func, "value", call), *call.args])
     ]
+
+
+def _calls(node: ast.AST) -> Iterator[ast.Call]:
+    """In the order in which they run: in `a() if b() else c()`, that is b first."""
+    for child in ast.iter_child_nodes(node):
+        yield from _calls(child)
+    if isinstance(node, ast.Call):
+        yield node
 
 
 def _lines(algorithm: Algorithm) -> dict[str, list[str]]:

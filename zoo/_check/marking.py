@@ -2,19 +2,31 @@
 
 from typing import Any
 
+from common.errors import UsageError
 from common.runner import Algorithm, command, functions_of
 
+from .handouts import other_version
 from .marks import Mark, Marker
 from .report import CheckReport, Outcome, Page
 
 
 def show_marks(
-    folder: Algorithm, parent: Algorithm, assigned: list[str], settings: dict[str, Any], page: Page
+    folder: Algorithm,
+    parent: Algorithm,
+    assigned: list[str],
+    settings: dict[str, Any],
+    page: Page,
+    masks: bool = False,
 ) -> list[Mark]:
-    page.section(f"Each function by itself, among the other functions of {parent.name}")
     marks, known = [], functions_of(parent.sources)
     try:
-        for mark in Marker(folder, parent, settings).marks([name for name in assigned if name in known]):
+        if reason := other_version(folder, parent, assigned):
+            if assigned:
+                raise UsageError(f"{folder.name} cannot be marked. {reason}")
+            return []
+        page.section(f"Each function by itself, among the other functions of {parent.name}")
+        marker = Marker(folder, parent, settings, masks)
+        for mark in marker.marks([name for name in assigned if name in known]):
             page.result(mark.result, mark.name, *mark.reasons)
             marks.append(mark)
     except SyntaxError as error:

@@ -24,7 +24,7 @@ from .cases import failed_case, is_tested_by_chances
 from .differences import ROUNDING, first_difference
 from .homework import leaves_choices, with_only
 from .laws import Broken, scenarios_of
-from .parents import default_settings
+from .parents import check_of, default_settings
 from .recording import Recording
 from .tracing import Trace
 from .wording import call_text, error_text, lacks_memory, shown
@@ -50,14 +50,20 @@ Attempt = Callable[[str, Callable[[], Mark]], Mark]
 
 
 class Marker:
-    def __init__(self, folder: Algorithm, parent: Algorithm, settings: dict[str, Any]) -> None:
+    def __init__(
+        self, folder: Algorithm, parent: Algorithm, settings: dict[str, Any], masks: bool = False
+    ) -> None:
+        """Homework is marked without `masks`: illegal actions are no part of what it teaches."""
         # An editor removes the imports that a blank leaves unused, and the parent's functions need the files.
         self._not_imported = parent.sources.keys() - folder.sources.keys()
         self._folder, self._parent = load_algorithm(folder.folder, parent.sources | folder.sources), parent
         self._originals = functions_of(parent.sources)
         self._own = functions_of(self._folder.sources) | functions_of(folder.sources)
         scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
-        self._runs = [Recording(parent, each, default_settings(parent) | settings) for each in scenarios]
+        check, settings = check_of(parent), default_settings(parent) | settings
+        self._runs = [
+            Recording(parent, check, each, settings) for each in scenarios if masks or not each.masks
+        ]
 
     def marks(self, assigned: Sequence[str], attempt: Attempt = lambda _, test: test()) -> Iterator[Mark]:
         """Those of the assigned functions, then those of any others that were changed and are wrong.

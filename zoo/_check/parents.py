@@ -2,9 +2,8 @@
 
 import difflib
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 from common.config import Check, RunConfig
@@ -23,7 +22,7 @@ from common.runner import (
 from .bundled import CHECKS
 
 RECORD = "parent.json"
-_RELEASES = Path(__file__).parent / "releases"  # For each release: algorithm, file name, text.
+_WITHOUT_PARENT = Check(learns="off-policy", remembers=False, entropy_setting="")
 
 
 def record_for_copy(algorithm: Algorithm, blanks: list[str]) -> bytes | None:
@@ -69,9 +68,9 @@ def _record(algorithm: Algorithm) -> dict[str, Any]:
 
 
 def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
-    """With `like`, it is the version of that algorithm whose text is nearest to the folder's."""
+    """With `like`, it is that bundled algorithm as it is now, whatever the folder records."""
     if like is not None:
-        return max(_versions(like), key=lambda version: _likeness(version, algorithm))
+        return bundled_parent(like)
     if algorithm.bundled:
         return algorithm
     path = algorithm.folder / RECORD
@@ -86,24 +85,13 @@ def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
     )
     if name not in bundled_names() or not whole:
         raise UsageError(f"{path} is damaged. Delete it, and name the parent with --like.")
-    return _version(name, record["sources"])
+    return load_algorithm(BUNDLED / name, {file: text.encode() for file, text in record["sources"].items()})
 
 
 def likely_parent(algorithm: Algorithm) -> str | None:
     likeness = {name: _likeness(find_algorithm(BUNDLED / name), algorithm) for name in bundled_names()}
     best = max(likeness, key=likeness.__getitem__)
     return best if likeness[best] > 0.5 else None
-
-
-def _versions(name: str) -> Iterator[Algorithm]:
-    yield bundled_parent(name)
-    for path in sorted(_RELEASES.glob("*.json")):
-        if sources := read_json(path).get(name):
-            yield _version(name, sources)
-
-
-def _version(name: str, sources: dict[str, str]) -> Algorithm:
-    return load_algorithm(BUNDLED / name, {file: text.encode() for file, text in sources.items()})
 
 
 def _likeness(one: Algorithm, other: Algorithm) -> float:
@@ -113,7 +101,25 @@ def _likeness(one: Algorithm, other: Algorithm) -> float:
     return difflib.SequenceMatcher(None, first, second, autojunk=False).ratio()
 
 
-def check_of(algorithm: Algorithm) -> Check:
-    """A copy has its parent's settings for `zoo check`, as far as its own CHECK does not change them."""
-    name = algorithm.name if algorithm.bundled else _record(algorithm).get("name")
-    return algorithm.own_check or CHECKS.get(str(name), Check())
+def check_of(algorithm: Algorithm, like: str | None = None) -> Check:
+    """The parent's settings for `zoo check`, with the changes that the folder's own CHECK gives.
+
+    `like` names the parent, in place of the folder's record.
+    """
+    name = like or (algorithm.name if algorithm.bundled else _record(algorithm).get("name"))
+    inherited = CHECKS.get(str(name), Check())
+    fields = field_types(algorithm.config_class)  # A copy may have removed some of its parent's.
+    settings = {key: value for key, value in inherited.settings.items() if key in fields}
+    check = _changed(_WITHOUT_PARENT, replace(inherited, settings=settings))
+    return _changed(check, algorithm.own_check or Check())
+
+
+def _changed(check: Check, changes: Check) -> Check:
+    """A dict changes only the entries that it has."""
+    left_out = vars(Check())
+    given = {
+        name: getattr(check, name) | value if isinstance(value, dict) else value
+        for name, value in vars(changes).items()
+        if value != left_out[name]
+    }
+    return replace(check, **given)

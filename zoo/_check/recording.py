@@ -13,7 +13,9 @@ from typing import Any
 
 import numpy as np
 
+from common.config import Check
 from common.errors import UsageError
+from common.masks import masked
 from common.runner import (
     Algorithm,
     Stream,
@@ -27,7 +29,7 @@ from common.runner import (
 )
 
 from .gradients import GradientWatch
-from .probe import TIME_LIMIT, Probe, Step, legal_in
+from .probe import N_ACTIONS, TIME_LIMIT, Probe, Step, legal_in
 from .special_probes import GameProbe, GoalProbe, TextProbe
 from .tracing import Trace, numbers
 
@@ -79,10 +81,15 @@ class Call:
 
 class Recording:
     def __init__(
-        self, algorithm: Algorithm, scenario: Scenario, settings: dict[str, Any], trace: Trace | None = None
+        self,
+        algorithm: Algorithm,
+        check: Check,
+        scenario: Scenario,
+        settings: dict[str, Any],
+        trace: Trace | None = None,
     ) -> None:
         """`settings` hold where the scenario is silent. What the folder's code raises is kept as `error`."""
-        self.algorithm, self.scenario, self._settings = algorithm, scenario, settings
+        self.algorithm, self.check, self.scenario, self._settings = algorithm, check, scenario, settings
         self.table = algorithm.spaces.observations in ("index", "bounded") and not scenario.vectors
         self.steps: list[Step] = []
         self.recorded: list[Step] = []  # The run's data. Where it plays no steps, these are its `steps` too.
@@ -122,14 +129,14 @@ class Recording:
 
     def again(self, **changes: Any) -> "Recording":
         scenario = replace(self.scenario, settings=self.scenario.settings | changes)
-        return Recording(self.algorithm, scenario, self._settings)
+        return Recording(self.algorithm, self.check, scenario, self._settings)
 
     def with_rewards_times(self, factor: float) -> "Recording":
-        return Recording(self.algorithm, replace(self.scenario, pay=factor), self._settings)
+        return Recording(self.algorithm, self.check, replace(self.scenario, pay=factor), self._settings)
 
     def of(self, algorithm: Algorithm, trace: Trace | None = None) -> "Recording":
         """The same run of other code."""
-        return Recording(algorithm, self.scenario, self._settings, trace)
+        return Recording(algorithm, self.check, self.scenario, self._settings, trace)
 
     def agent_at(self, moment: Moment) -> Any:
         """The agent as it was then, until the next call of this method."""
@@ -140,7 +147,18 @@ class Recording:
 
     def state(self, observation: Any) -> Any:
         """What the agent sees of one of the probe's observations."""
-        return self._encode(self._probe.observe(observation))
+        encoded = self._tracker.encode(self._probe.observe(observation))
+        return self._tracker.with_mask(encoded, self.mask(observation))
+
+    def inputs(self, rows: np.ndarray) -> np.ndarray:
+        """Rows that begin with an observation, as the agent's networks take them: perhaps after its mask."""
+        if not self.masks_inside:
+            return rows
+        return np.hstack([[legal_in(row) for row in rows], rows]).astype(np.float32)
+
+    def plain(self, rows: Any) -> Any:
+        """Undoes `inputs`."""
+        return rows[:, N_ACTIONS:] if self.masks_inside else rows
 
     def mask(self, observation: Any) -> np.ndarray | None:
         return legal_in(observation) if self.scenario.masks else None
@@ -148,7 +166,8 @@ class Recording:
     def _train(self, trainer: Any, stack: ExitStack) -> None:
         agent = self.agent = trainer.agent
         trainer.measures, self.given = False, (*trainer.loop.last, trainer.loop.first)[0]
-        self._encode, self._probe = trainer.env.tracker.encode, trainer.env.raw.unwrapped
+        self._tracker, self._probe = trainer.env.tracker, trainer.env.raw.unwrapped
+        self.masks_inside = self._tracker.view.masks == "inside"  # Else `act` takes them, or there are none.
         torch: Any = sys.modules.get("torch")
         self.modules = {
             name: value for name, value in vars(agent).items() if torch and isinstance(value, torch.nn.Module)
@@ -184,7 +203,10 @@ class Recording:
                 self.agent.reset()
             state = self._probe.draw_state(rng)
             for name, answers in said.items():
-                answers.append(call_with_mask(getattr(self.agent, name), self.state(state), self.mask(state)))
+                answer = call_with_mask(getattr(self.agent, name), self.state(state), self.mask(state))
+                if name == "action_values" and answer is not None:  # An illegal action's means nothing.
+                    answer = masked(numbers(answer), self.mask(state))
+                answers.append(answer)
         return {f"the trained agent's results from {name}": numbers(each) for name, each in said.items()}
 
     def _now(self) -> Moment:

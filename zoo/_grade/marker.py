@@ -10,6 +10,7 @@ from typing import Any
 
 from common.runner import claim_process, find_algorithm
 
+from .._check.handouts import other_version
 from .._check.marks import Mark, Marker
 from .._check.parents import bundled_parent
 from .._check.wording import NO_MEMORY, error_text
@@ -42,9 +43,11 @@ def mark(journal: Journal, like: str, functions: list[str], seed: int, megabytes
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
     try:
         parent = bundled_parent(like)  # Never the one that the folder itself records.
-        journal.finish(
-            list(Marker(find_algorithm(Path.cwd()), parent, {"seed": seed}).marks(functions, attempt))
-        )
+        folder = find_algorithm(Path.cwd())
+        if reason := other_version(folder, parent, functions):
+            journal.finish([], reason)
+        else:
+            journal.finish(list(Marker(folder, parent, {"seed": seed}).marks(functions, attempt)))
     except SyntaxError as error:
         journal.finish([], f"{error.filename}, line {error.lineno} is not valid Python: {error.msg}.")
     except Exception as error:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from common.config import Check
 from common.errors import UsageError
 from common.runner import Algorithm, did_you_mean
 
@@ -21,30 +22,33 @@ def run_trials(
     seed: int = 1,
     settings: dict[str, Any] | None = None,
     problems: Sequence[Problem] = PROBLEMS,
+    check: Check | None = None,
 ) -> Iterator[Trial]:
+    """Without `check`, it is the one that the folder and its record give."""
+    check = check or check_of(algorithm)
     names = [problem.name for problem in (*PROBLEMS, HINDSIGHT, *GAMES)] + list(LANGUAGE)
-    for name in check_of(algorithm).skip:
+    for name in check.skip:
         if name not in names:
             raise UsageError(f"CHECK skips {name!r}, which is no check. {did_you_mean(name, names)}")
     if algorithm.writes_text:
-        yield from (run_language_trial(algorithm, name, seed, settings or {}) for name in LANGUAGE)
+        yield from (run_language_trial(algorithm, check, name, seed, settings or {}) for name in LANGUAGE)
         return
     if algorithm.spaces.needs_game:
-        yield from (run_trial(algorithm, game, False, seed, settings or {}) for game in GAMES)
+        yield from (run_trial(algorithm, check, game, False, seed, settings or {}) for game in GAMES)
         return
     discrete, continuous = (kind in algorithm.spaces.actions for kind in ("discrete", "continuous"))
     plan = [(problem, not discrete) for problem in problems if problem is not BOUNDS]
     if discrete and continuous:  # The values are learned alike, so only the choice needs a second look.
         plan += [(problem, True) for problem in (ACTION, BOTH) if problem in problems]
-    if check_of(algorithm).learns == "expert" and BOTH in problems:
+    if check.learns == "expert" and BOTH in problems:
         plan.append((CONTRARY, not discrete))
     if algorithm.spaces.needs_goals and BOTH in problems:
         plan.append((HINDSIGHT, not discrete))
     for problem, as_continuous in plan:
-        yield run_trial(algorithm, problem, as_continuous, seed, settings or {})
+        yield run_trial(algorithm, check, problem, as_continuous, seed, settings or {})
     if BOUNDS not in problems:
         return
     if continuous:
-        yield run_trial(algorithm, BOUNDS, True, seed, settings or {})
+        yield run_trial(algorithm, check, BOUNDS, True, seed, settings or {})
     else:
         yield Trial(BOUNDS, True, skipped="it takes no continuous actions")

@@ -79,10 +79,10 @@ CAUSES = {
         f"{_TARGET}, with each environment's own last state",
     ),
     "on-policy": Cause(
-        "It learns the exploring policy's values, where its CHECK says off-policy.", "y = r + γ·max Q(s′, ·)"
+        "It learns the exploring policy's values, where `learns` is off-policy.", "y = r + γ·max Q(s′, ·)"
     ),
     "off-policy": Cause(
-        "It learns the greedy policy's values, where its CHECK says on-policy.",
+        "It learns the greedy policy's values, where `learns` is on-policy.",
         "y = r + γ·Q(s′, a′), with a′ as played",
     ),
     "max": Cause(

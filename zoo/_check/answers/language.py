@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from common.config import TINY_MODEL, PreferenceConfig
+from common.config import TINY_MODEL, Check, PreferenceConfig
 from common.errors import RunError
 from common.runner import (
     Algorithm,
@@ -25,7 +25,6 @@ from common.runner import (
 )
 from envs.language.letters import ANSWERS
 
-from ..parents import check_of
 from .problems import Problem
 from .trial import Crash, Trial
 
@@ -120,14 +119,16 @@ def expected_policy(config: Any, reference: np.ndarray, answer: str) -> np.ndarr
     return group_fixed_point(paths, reference, right, config.beta, config.group_size, scale, by_length)
 
 
-def run_language_trial(algorithm: Algorithm, name: str, seed: int, given: dict[str, Any]) -> Trial:
+def run_language_trial(
+    algorithm: Algorithm, check: Check, name: str, seed: int, given: dict[str, Any]
+) -> Trial:
     (problem, own), fields = LANGUAGE[name], field_types(algorithm.config_class)
-    trial = Trial(problem, False, skipped=check_of(algorithm).skip.get(name, ""))
+    trial = Trial(problem, False, skipped=check.skip.get(name, ""))
     if missing := {"beta", *own} - fields.keys():
         trial.skipped = f"it has no {min(missing)} to set"
     if trial.skipped:
         return trial
-    settings = check_of(algorithm).settings | checked(algorithm, given) | own
+    settings = check.settings | checked(algorithm, given) | own
     settings |= {"env": "zoo/Letters-v0", "model": TINY_MODEL, "seed": seed, "eval_every": 0, "keep": "last"}
     with ExitStack() as stack:
         if issubclass(algorithm.config_class, PreferenceConfig):

@@ -25,7 +25,6 @@ from common.runner import (
 from common.shapes import _ShapeError
 
 from ..gradients import GradientWatch
-from ..parents import check_of
 from .games import GameProblemEnv
 from .goals import GoalProblemEnv
 from .problems import (
@@ -73,9 +72,9 @@ class Trial:
 
 
 def run_trial(
-    algorithm: Algorithm, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
+    algorithm: Algorithm, check: Check, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
 ) -> Trial:
-    trial, check = Trial(problem, continuous), check_of(algorithm)
+    trial = Trial(problem, continuous)
     spaces = algorithm.spaces
     kind = GoalProblemEnv if spaces.needs_goals else GameProblemEnv if spaces.needs_game else ProblemEnv
     discounts = "gamma" in field_types(algorithm.config_class)
@@ -103,7 +102,7 @@ def run_trial(
         | ({"gamma": problem.gamma} if discounts else {})
     )
     if problem is ENTROPY:
-        settings |= checked(algorithm, {check.entropy_setting: 1.0})
+        settings |= checked(algorithm, {str(check.entropy_setting): 1.0})
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
     settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort)
     request = resolve(algorithm, settings | {"env": lambda: kind(problem, continuous, trial.behaviour)})

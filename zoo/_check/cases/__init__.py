@@ -43,8 +43,9 @@ def failed_case(names: Sequence[str], version: Algorithm, runs: Sequence[Recordi
 
 
 def cases_of(name: str, runs: Sequence[Recording]) -> Iterator[tuple[Case, Arguments]]:
-    """Each case, on one recorded call from each run."""
-    calls = [run.trace.arguments[name] for run in runs if name in run.trace.arguments]
+    """Each case, on one recorded call from each run in which all actions are legal."""
+    recorded_calls = [run.trace.arguments for run in runs if not run.scenario.masks]
+    calls = [each[name] for each in recorded_calls if name in each]
     for case in CASES.get(name, ()):
         for recorded in calls:
             if (arguments := case.applied_to(recorded)) is not None:
@@ -53,7 +54,7 @@ def cases_of(name: str, runs: Sequence[Recording]) -> Iterator[tuple[Case, Argum
 
 def observations(case: Case, algorithm: Algorithm, name: str, arguments: Arguments) -> np.ndarray:
     """A row for each call. An equation that draws random numbers is called many times."""
-    equation = _equation(algorithm.package, name, tuple(algorithm.sources.items()))
+    equation = equation_of(algorithm, name)
     draws = 1
     if "rng" in arguments:
         draws, arguments = _DRAWS, arguments | {"rng": np.random.default_rng(0)}
@@ -63,6 +64,11 @@ def observations(case: Case, algorithm: Algorithm, name: str, arguments: Argumen
         return np.array(
             [first, *(numbers(case.observe(equation, copied(arguments))) for _ in range(1, draws))]
         )
+
+
+def equation_of(algorithm: Algorithm, name: str) -> Callable[..., Any]:
+    """The function of that name, in whichever of the folder's files it stands."""
+    return _equation(algorithm.package, name, tuple(algorithm.sources.items()))
 
 
 @lru_cache(maxsize=2)  # The parent's and the student's.

@@ -18,15 +18,6 @@ def _choice(situation: str, change: Callable[..., Arguments]) -> Case:
     return Case(situation, change, _chosen, "the share of each action")
 
 
-def _ranked(values: np.ndarray, *ranks: float) -> np.ndarray:
-    """Other values. An action with the value −∞ is illegal, and keeps it."""
-    return np.where(values == -np.inf, values, filled(values, *ranks))
-
-
-def _illegal_best(values: np.ndarray, mask: Any) -> Arguments:
-    return {"values": np.arange(len(values), 0.0, -1), "mask": np.arange(len(values)) > 0, "epsilon": 0.5}
-
-
 def _kind_of_scores(function: Callable[..., Any], arguments: Arguments) -> list[bool]:
     q = arguments["q"].copy()
     scores = np.asarray(call(function, arguments))
@@ -65,21 +56,17 @@ _UNTRIED = Case(
     _untried_first,
     "whether it comes first",
 )
-_ILLEGAL = "an illegal action whose value is the highest"
 
 CASES: dict[str, tuple[Case, ...]] = {
     "epsilon_greedy": (
-        _choice("a tie", lambda values: {"values": _ranked(values, 1), "epsilon": 0.0}),
-        _choice("a tie of two", lambda values: {"values": _ranked(values, -1, -2, -1), "epsilon": 0.0}),
-        _choice("a near tie", lambda values: {"values": _ranked(values, 1, 1.01, 0), "epsilon": 0.0}),
-        _choice("ε = 1", lambda values: {"values": _ranked(values, 1, 3, 2), "epsilon": 1.0}),
-        _choice("ε = 0.6", lambda values: {"values": _ranked(values, 1, 3, 2), "epsilon": 0.6}),
-        _choice(_ILLEGAL, _illegal_best),
+        _choice("a tie", lambda values: {"values": filled(values, 1), "epsilon": 0.0}),
+        _choice("a tie of two", lambda values: {"values": filled(values, -1, -2, -1), "epsilon": 0.0}),
+        _choice("a near tie", lambda values: {"values": filled(values, 1, 1.01, 0), "epsilon": 0.0}),
+        _choice("ε = 1", lambda values: {"values": filled(values, 1, 3, 2), "epsilon": 1.0}),
+        _choice("ε = 0.6", lambda values: {"values": filled(values, 1, 3, 2), "epsilon": 0.6}),
     ),
-    "epsilon_greedy_value": (Case(_ILLEGAL, _illegal_best),),
     "epsilon_greedy_probabilities": (
-        Case("a tie", lambda values: {"values": _ranked(values, -1, -2, -1), "epsilon": 0.3}),
-        Case(_ILLEGAL, _illegal_best),
+        Case("a tie", lambda values: {"values": filled(values, -1, -2, -1), "epsilon": 0.3}),
     ),
     "best_arm": (
         _choice("a tie", lambda scores: {"scores": filled(scores, -1, -2, -1)}),

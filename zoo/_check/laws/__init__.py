@@ -1,6 +1,6 @@
 """The laws of each family: what every correct version of an algorithm does, whatever its loss or optimizer.
 
-A folder's `CHECK.laws` names one module here, whose `SCENARIOS` say which laws to test on which settings.
+bundled.py gives each algorithm one module here, whose `SCENARIOS` say which laws to test on which settings.
 """
 
 import importlib
@@ -13,6 +13,8 @@ from common.runner import Algorithm, did_you_mean
 
 from ..parents import check_of
 from ..recording import Recording, Scenario
+
+MASK_LAW = "illegal actions"  # A folder that breaks this one gets no run with an action mask.
 
 
 class Broken(Exception):

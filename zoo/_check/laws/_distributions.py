@@ -49,7 +49,7 @@ def _are_probabilities(numbers: np.ndarray) -> bool:
 
 
 def action_values(run: Recording, moment: Moment, name: str, states: np.ndarray) -> np.ndarray:
-    outputs = output(run, moment, name, states).numpy()
+    outputs = output(run, moment, name, run.inputs(states)).numpy()
     if outputs.ndim == 2:
         return outputs
     return outputs[..., 0] if outputs.shape[-1] == 1 else probabilities(outputs) @ atoms_of(run)
@@ -61,7 +61,7 @@ def _targets(run: Recording, call: Call, steps: list[Step]) -> np.ndarray:
     values = action_values(run, call.moment, call.network if run.config.double else valuing, next_states)
     if run.scenario.masks:
         values = masked(values, np.array([legal_in(state) for state in next_states]))
-    following = probabilities(output(run, call.moment, valuing, next_states).numpy())
+    following = probabilities(output(run, call.moment, valuing, run.inputs(next_states)).numpy())
     following = following[np.arange(len(steps)), values.argmax(1)]
     if following.shape[1] == 1:
         return rewards[:, None] + discounts[:, None] * following

@@ -14,7 +14,7 @@ from ..recording import Call, Recording
 from . import Broken, Untestable, law
 from ._networks import find, network, output, states_of, steps_of, updates
 from ._on_policy import expect_drawn_from_policy, expect_weighted, units
-from ._shared import ROUNDING, expect_probabilities, expect_towards
+from ._shared import ROUNDING, ask, expect_probabilities, expect_towards
 
 
 def rounds(run: Recording) -> Iterator[tuple[list[Step], list[Call]]]:
@@ -33,7 +33,7 @@ def normalizer(run: Recording, call: Call) -> Any:
     agent, played = run.agent_at(call.moment), states_of(run.steps[: call.clock])
     for each in vars(agent).values():
         fits = isinstance(each, Normalizer) and np.shape(each.state_dict()["mean"]) == (STATE_SIZE,)
-        if fits and (find(call.inputs[0], each(played)) >= 0).any():
+        if fits and (find(run.plain(call.inputs[0]), each(played)) >= 0).any():
             return each
     return lambda states: states
 
@@ -95,6 +95,18 @@ def acts(run: Recording) -> None:
             raise Broken("act gives an action that is less likely than another.")
         if not run.scenario.continuous:
             expect_probabilities(agent, steps[0].state, steps[0].action, call.outputs[0][0].exp().item())
+
+
+@law("legal policy")
+def learns_legal_policy(run: Recording) -> None:
+    """The update computes π(a|s) over the legal actions alone, as the policy that played did."""
+    for rollout, (call, *_) in rounds(run):
+        step, found = rows_of(run, call, rollout)[0], call.outputs[0][0].exp().item()
+        told = ask(run.agent_at(call.moment), "action_probabilities", run.state(step.state))
+        if told is None:
+            raise Untestable("the agent has no action_probabilities")
+        if abs((expected := told[step.action] / told[run.mask(step.state)].sum()) - found) > ROUNDING:
+            raise Broken(f"Among the legal actions π(a|s) is {expected:.3f}, and the update has {found:.3f}.")
 
 
 @law("first noise")

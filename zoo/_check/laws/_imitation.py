@@ -26,7 +26,7 @@ def seen_as(run: Recording, moment: Moment) -> Callable[[np.ndarray], np.ndarray
 
 def rows_among(run: Recording, call: Call, steps: Sequence[Step]) -> list[Step]:
     """The step of each row of the call's input."""
-    rows, seen = call.inputs[0][:, :STATE_SIZE], seen_as(run, call.moment)
+    rows, seen = run.plain(call.inputs[0])[:, :STATE_SIZE], seen_as(run, call.moment)
     places = find(rows, seen(states_of(steps)))
     if (places < 0).any():
         if (find(rows, seen(next_states_of(steps)))[places < 0] >= 0).any():

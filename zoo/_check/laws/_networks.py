@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..probe import Step
+from ..probe import STATE_SIZE, Step
 from ..recording import Call, Moment, Recording
 from ..tracing import numbers
 from . import Broken, Untestable, law
@@ -87,6 +87,7 @@ def find(rows: Any, known: np.ndarray) -> np.ndarray:
 def steps_of(run: Recording, call: Call, rows: Any, seen_as: Any = None) -> list[Step]:
     """The step in whose state each row was played. `seen_as` is what the agent does to a state first."""
     played, seen_as = run.steps[: call.clock], seen_as or (lambda states: states)
+    rows = run.plain(rows)[:, :STATE_SIZE]
     places = find(rows, seen_as(states_of(played)))
     if (places < 0).any():
         if (find(rows, seen_as(next_states_of(played)))[places < 0] >= 0).any():

@@ -7,7 +7,7 @@ import numpy as np
 
 from common.masks import masked
 
-from ..probe import STATE_SIZE, Step, legal_in
+from ..probe import Step, legal_in
 from ..recording import Call, Moment, Recording
 from . import Broken, Untestable, law
 from ._networks import BASE, network, output, steps_of, target_of, updates, weights
@@ -89,7 +89,8 @@ def expect_only_played(name: str, gradient: np.ndarray, actions: Sequence[int]) 
 
 def best_value(run: Recording, moment: Moment, name: str, inputs: np.ndarray) -> np.ndarray:
     """V(s′) as DQN and Double DQN have it, in a row each. A switch `double` selects one of them."""
-    valuing, choosing = (output(run, moment, each, inputs).numpy() for each in (target_of(run, name), name))
+    both = target_of(run, name), name
+    valuing, choosing = (output(run, moment, each, run.inputs(inputs)).numpy() for each in both)
     if run.scenario.masks and name == network(run, 0):
         legal = np.array([legal_in(row) for row in inputs])
         valuing, choosing = masked(valuing, legal), masked(choosing, legal)
@@ -107,7 +108,7 @@ def expect_q_learning(
     """For a network with an output for each action. The functions give each row's action and target."""
     steps, estimates, moves, wanted = [], [], [], []
     calls = updates(run, name)
-    batches = [steps_of(run, call, call.inputs[0][:, :STATE_SIZE]) for call in calls]
+    batches = [steps_of(run, call, call.inputs[0]) for call in calls]
     for call, rows in zip(calls, batches, strict=True):
         (q,), (gradient,) = call.outputs, call.gradients
         if q.ndim != 2:
@@ -126,5 +127,5 @@ def replays(run: Recording) -> None:
     """Updates begin at `learning_starts`, come as often as the settings say, and use all kinds of steps."""
     calls = updates(run, network(run, 0))
     expect_updates_as_set(run, calls)
-    batches = [steps_of(run, call, call.inputs[0][:, :STATE_SIZE]) for call in calls]
+    batches = [steps_of(run, call, call.inputs[0]) for call in calls]
     expect_all_kinds_replayed(run, {step for batch in batches for step in batch})

@@ -9,7 +9,7 @@ from common.runner import call_with_mask
 
 from ..probe import N_ACTIONS, Step, legal_in
 from ..recording import Recording, Scenario
-from . import Broken, Law, Untestable, law
+from . import MASK_LAW, Broken, Law, Untestable, law
 
 ROUNDING = 1e-3  # Smaller differences may come from float32.
 GAMMA = 0.8
@@ -95,11 +95,9 @@ def expect_greedy(agent: Any, states: Sequence[Any], values: Any) -> None:
             raise Broken(f"The action values are {shown}, and value gives {value:.3f}.")
 
 
-@law("illegal actions")
+@law(MASK_LAW)
 def stays_legal(run: Recording) -> None:
-    """No illegal action is played in training, or given by `act`."""
-    if wrong := [step for step in run.steps if not legal_in(step.state)[step.action]]:
-        raise Broken(f"{len(wrong):,} of {len(run.steps):,} played actions are illegal.")
+    """`act` gives no illegal action. One that is played in training stops the run."""
     for step in run.steps[:20]:
         mask = legal_in(step.state)
         if not mask[action := call_with_mask(run.agent_at(run.last).act, run.state(step.state), mask)]:

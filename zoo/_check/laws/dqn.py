@@ -1,10 +1,11 @@
 """DQN, with and without its refinements."""
 
-import importlib
-
 import numpy as np
 import torch
 
+from common.runner import functions_of
+
+from ..cases import equation_of
 from ..probe import Step
 from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
@@ -52,13 +53,13 @@ def acts_greedily(run: Recording) -> None:
 @law("dueling head")
 def dueling(run: Recording) -> None:
     """Q rises one for one with V, keeps the advantages' differences, and ignores a constant added to them."""
-    expect_dueling(run, "agent", ())
+    expect_dueling(run, ())
 
 
-def expect_dueling(run: Recording, file: str, atoms: tuple[int, ...]) -> None:
-    combine = getattr(importlib.import_module(f"{run.algorithm.package}.{file}"), "dueling_q", None)
-    if combine is None:
-        raise Untestable(f"{file}.py has no dueling_q(value, advantages)")
+def expect_dueling(run: Recording, atoms: tuple[int, ...]) -> None:
+    if "dueling_q" not in functions_of(run.algorithm.sources):
+        raise Untestable("the folder has no dueling_q(value, advantages)")
+    combine = equation_of(run.algorithm, "dueling_q")
     value = torch.tensor([1.0, -2.0]).reshape(2, 1, *atoms)
     advantages = torch.tensor([1.0, 2.0, 6.0, 3.0, -1.0, 0.0]).reshape(2, 3, *atoms)
     q = combine(value, advantages)

@@ -11,7 +11,7 @@ from torch.nn.functional import softplus
 from ..probe import N_ACTIONS, STATE_SIZE, Step
 from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
-from ._feed_forward import acts, entropy_bonus, first_noise, rounds, rows_of, samples
+from ._feed_forward import acts, entropy_bonus, first_noise, learns_legal_policy, rounds, rows_of, samples
 from ._gradients import expect_proportional
 from ._imitation import ignores_rewards, label_of, rows_among, seen_as, standardizes
 from ._networks import (
@@ -116,4 +116,4 @@ SCENARIOS = [
     Scenario("continuous actions", _BASE, (*_LAWS, first_noise), continuous=True),
     Scenario("an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 1}, (entropy_bonus,)),
 ]
-SCENARIOS.append(with_masks(SCENARIOS[0], advantage))
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage, learns_legal_policy))

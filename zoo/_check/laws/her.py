@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..probe import STATE_SIZE, Step
+from ..probe import Step
 from ..recording import Call, Recording, Scenario
 from ..special_probes import GOAL_SIZE, outcome_for, wanted_goal
 from . import Broken, law
@@ -27,7 +27,7 @@ def inputs_for(run: Recording, states: np.ndarray, goals: np.ndarray) -> np.ndar
 def replayed(run: Recording) -> Iterator[tuple[Step, np.ndarray]]:
     for call in updates(run, network(run, 0)):
         rows = call.inputs[0].numpy()
-        yield from zip(steps_of(run, call, rows[:, :STATE_SIZE]), rows[:, -GOAL_SIZE:], strict=True)
+        yield from zip(steps_of(run, call, rows), rows[:, -GOAL_SIZE:], strict=True)
 
 
 @law("target")

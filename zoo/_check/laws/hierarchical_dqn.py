@@ -18,10 +18,8 @@ def goals_pursued(run: Recording) -> dict[Step, int]:
     """The goal of each step that the controller learned from."""
     goals: dict[Step, int] = {}
     for call in updates(run, network(run, 0)):
-        rows = call.inputs[0]
-        goals |= zip(
-            steps_of(run, call, rows[:, :STATE_SIZE]), rows[:, STATE_SIZE:].argmax(1).tolist(), strict=True
-        )
+        pursued = run.plain(call.inputs[0])[:, STATE_SIZE:].argmax(1).tolist()
+        goals |= zip(steps_of(run, call, call.inputs[0]), pursued, strict=True)
     return goals
 
 

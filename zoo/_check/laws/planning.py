@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..probe import Probe
+from ..probe import Probe, legal_in
 from ..recording import Recording, Scenario
 from . import Broken, law
 from ._shared import GAMMA, ROUNDING, with_masks
@@ -16,6 +16,8 @@ def bellman(run: Recording) -> None:
     table = tables(run, run.last)[0]
     for state, by_action in Probe(True, False, False, lambda _: None).P.items():
         for action, outcomes in enumerate(by_action):
+            if run.scenario.masks and not legal_in(state)[action]:
+                continue
             exact = sum(
                 p * (r + run.config.gamma * legal_values(run, table, to).max() * (not end))
                 for p, to, r, end in outcomes

@@ -10,6 +10,7 @@ from ._feed_forward import (
     entropy_bonus,
     expect_critic_target,
     first_noise,
+    learns_legal_policy,
     normalizer,
     rounds,
     rows_of,
@@ -23,9 +24,8 @@ from ._shared import with_masks
 def estimates(run: Recording, rollout: list[Step]) -> tuple[list[float], list[float]]:
     """V(s) and V(s′), as they were when the rollout was played."""
     agent = run.agent_at(rollout[0].moment)
-    return [float(agent.value(step.state)) for step in rollout], [
-        float(agent.value(step.next_state)) for step in rollout
-    ]
+    values = [float(agent.value(run.state(step.state))) for step in rollout]
+    return values, [float(agent.value(run.state(step.next_state))) for step in rollout]
 
 
 def batches(run: Recording, first: bool) -> list[Samples]:
@@ -111,4 +111,4 @@ SCENARIOS = [
         (entropy_bonus, critic_weight, critic, acts, normalisation),
     ),
 ]
-SCENARIOS.append(with_masks(SCENARIOS[0], advantage))
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage, learns_legal_policy))

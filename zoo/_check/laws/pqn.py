@@ -40,7 +40,8 @@ def target(run: Recording) -> None:
         if not set(steps) <= set(rollout):
             raise Broken("An update uses steps of an earlier rollout.")
         masks = np.array([legal_in(step.next_state) for step in rollout]) if run.scenario.masks else None
-        values = masked(output(run, rollout[0].moment, name, next_states_of(rollout)).numpy(), masks).max(1)
+        next_q = output(run, rollout[0].moment, name, run.inputs(next_states_of(rollout)))
+        values = masked(next_q.numpy(), masks).max(1)
         for step, value in reversed(list(zip(rollout, values, strict=True))):
             mixture = (1 - q_lambda) * value + q_lambda * returns.get(step.following, value)
             returns[step] = step.reward + gamma * mixture * (not step.terminated)

@@ -145,7 +145,7 @@ def noisy_layer(run: Recording) -> None:
 @law("dueling head")
 def dueling(run: Recording) -> None:
     """Q rises one for one with V, keeps the advantages' differences, and ignores a constant added to them."""
-    expect_dueling(run, "network", (1,))
+    expect_dueling(run, (1,))
     unused = [key for key, each in run.modules[network(run, 0)].named_parameters() if each.grad is None]
     if unused:
         raise Broken(f"No gradient reaches {unused[0]}.")

@@ -5,24 +5,34 @@ import numpy as np
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, law
-from ._feed_forward import acts, entropy_bonus, expect_critic_target, first_noise, rounds, rows_of, samples
+from ._feed_forward import (
+    acts,
+    entropy_bonus,
+    expect_critic_target,
+    first_noise,
+    learns_legal_policy,
+    rounds,
+    rows_of,
+    samples,
+)
 from ._networks import BASE, learning_rate, learns
 from ._on_policy import Samples, expect_policy_gradient, gae
-from ._shared import with_masks
+from ._shared import ask, with_masks
 
 
 def returns(run: Recording, steps: list[Step]) -> tuple[list[dict[Step, float]], dict[Step, float]]:
     """The discounted returns, for each usual estimate of what follows a truncation, and the baseline."""
     agent, zeros = run.agent_at(steps[0].moment), np.zeros(len(steps))
-    has_baseline = hasattr(agent, "value") and agent.value(steps[0].state) is not None
+    first_value = ask(agent, "value", run.state(steps[0].state))
+    has_baseline = first_value is not None
     if has_baseline != getattr(run.config, "baseline", has_baseline):
-        raise Broken(f"baseline is {run.config.baseline}, and value gives {agent.value(steps[0].state)}.")
+        raise Broken(f"baseline is {run.config.baseline}, and value gives {first_value}.")
     if has_baseline:
-        beyond = [[agent.value(step.next_state) * step.done for step in steps]]
+        beyond = [[agent.value(run.state(step.next_state)) * step.done for step in steps]]
     else:
         level = np.mean([step.reward for step in steps]) / (1 - run.config.gamma)
         beyond = [[level * step.done for step in steps], list(zeros)]
-    baseline = {step: agent.value(step.state) if has_baseline else 0.0 for step in steps}
+    baseline = {step: agent.value(run.state(step.state)) if has_baseline else 0.0 for step in steps}
     return [gae(run, steps, zeros, each, 1.0) for each in beyond], baseline
 
 
@@ -58,4 +68,4 @@ SCENARIOS = [
     ),
     Scenario("an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 30}, (entropy_bonus,)),
 ]
-SCENARIOS.append(with_masks(SCENARIOS[0], advantage))
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage, learns_legal_policy))

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..parents import check_of
 from ..probe import Step
 from ..recording import Recording, Scenario
 from . import Broken, law
@@ -32,7 +31,7 @@ def updates(run: Recording) -> Iterator[Update]:
     for step, before, change in changes(run):
         learner = abs(change[:, step.state, step.action]).argmax()
         own, other = (legal_values(run, before[each], step.next_state) for each in (learner, learner - 1))
-        if check_of(run.algorithm).learns == "off-policy":
+        if run.check.learns == "off-policy":
             if len(before) > 1 and ((own == own.max()).sum() > 1 or not change.any()):
                 continue  # Any of the tied actions may be chosen, or it is unknown which table learned.
             values = [other[own.argmax()]]

@@ -12,7 +12,7 @@ from torch.nn.utils import parameters_to_vector
 
 from ..recording import Moment, Recording, Scenario
 from . import Broken, law
-from ._feed_forward import acts, first_noise, rounds, samples
+from ._feed_forward import acts, first_noise, learns_legal_policy, rounds, samples
 from ._networks import BASE, learning_rate, learns, network
 from ._on_policy import expect_policy_gradient
 from ._shared import with_masks
@@ -136,4 +136,4 @@ SCENARIOS = [
         continuous=True,
     ),
 ]
-SCENARIOS.append(with_masks(SCENARIOS[0], advantage, natural_gradient))
+SCENARIOS.append(with_masks(SCENARIOS[0], advantage, natural_gradient, learns_legal_policy))
