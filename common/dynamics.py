@@ -16,6 +16,20 @@ _MOST_PAIRS = 200_000  # Beyond this, finding the optimum would delay the start 
 
 
 @dataclass(frozen=True)
+class RewardProcess:
+    """What one policy makes of a model. The last three arrays have an entry for each possible outcome."""
+
+    mean_reward: np.ndarray  # Σ π(a|s)·Σ p(s′, r | s, a)·r, for each state.
+    state: np.ndarray
+    next_state: np.ndarray
+    probability: np.ndarray  # Of the outcome, given its state. 0 where it ends the episode.
+
+    def mean_next_value(self, values: np.ndarray) -> np.ndarray:
+        """Σ π(a|s)·Σ p(s′, r | s, a)·V(s′) for each state, where a terminal s′ counts as 0."""
+        return np.bincount(self.state, self.probability * values[self.next_state], len(values))
+
+
+@dataclass(frozen=True)
 class Dynamics:
     """Every outcome of every state and action, one entry of each array for each outcome."""
 
@@ -31,6 +45,20 @@ class Dynamics:
         """Σ p(outcome | s, a)·value(outcome), as a table over states and actions."""
         size = self.shape[0] * self.shape[1]
         return np.bincount(self.pair, self.probability * values, size).reshape(self.shape)
+
+    def first_policy(self) -> np.ndarray:
+        """π(a|s) as a table, for the policy that takes the first legal action in each state."""
+        legal = np.ones(self.shape) if self.mask is None else self.mask
+        return np.eye(self.shape[1])[legal.argmax(axis=1)]
+
+    def under(self, policy: np.ndarray) -> RewardProcess:
+        """Takes `policy[s, a]`, which is π(a|s). The result leaves out the actions that π never takes."""
+        chance = policy.ravel()[self.pair] * self.probability
+        possible = chance.nonzero()
+        chance, state = chance[possible], self.pair[possible] // self.shape[1]
+        mean_reward = np.bincount(state, chance * self.reward[possible], self.shape[0])
+        goes_on = np.where(self.terminated[possible], 0.0, chance)
+        return RewardProcess(mean_reward, state, self.next_state[possible], goes_on)
 
 
 def read_dynamics(env: Env) -> Dynamics:
@@ -54,7 +82,10 @@ def read_dynamics(env: Env) -> Dynamics:
 
 
 def _within(dynamics: Dynamics, mask: np.ndarray) -> Dynamics:
-    """Each illegal action gets the outcomes of its state's first legal one, so that no max can prefer it."""
+    """Each illegal action gets the outcomes of its state's first legal one, with a reward that is 1 lower.
+
+    So no max or argmax takes it, and a planner needs no mask.
+    """
     first_legal = np.arange(len(mask)) * mask.shape[1] + mask.argmax(axis=1)
     source = np.where(mask, np.arange(mask.size).reshape(mask.shape), first_legal[:, None]).ravel()
     order = np.argsort(dynamics.pair, kind="stable")
@@ -63,6 +94,7 @@ def _within(dynamics: Dynamics, mask: np.ndarray) -> Dynamics:
     pair = np.repeat(np.arange(mask.size), [len(outcomes[pair]) for pair in source])
     columns = (dynamics.probability, dynamics.next_state, dynamics.reward, dynamics.terminated)
     probability, next_state, reward, terminated = (column[rows] for column in columns)
+    reward = np.where(mask.ravel()[pair], reward, reward - 1)
     return Dynamics(dynamics.shape, pair, probability, next_state, reward, terminated, mask)
 
 
@@ -76,9 +108,8 @@ def _legal_actions(env: Env, dynamics: Dynamics) -> np.ndarray:
     ):
         successors[divmod(pair, dynamics.shape[1])].append(state)
     legal &= survey_masks(env, lambda state, action: successors[state, action], listed=not legal.all())
-    return legal | ~legal.any(
-        axis=1, keepdims=True
-    )  # A terminal state may have none. Its max must be finite.
+    # A terminal state may have none, and its max must be finite.
+    return legal | ~legal.any(axis=1, keepdims=True)
 
 
 def _arrays(

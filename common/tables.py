@@ -18,6 +18,11 @@ def q_table(env: Env, initial_value: float = 0.0, count: int | None = None) -> n
     return table.view(_MaskedTable) if isinstance(env.observation_space, MaskedIndex) else table
 
 
+def all_actions(values: np.ndarray) -> list[int]:
+    """The actions of a row Q(s, ·). Where all are legal, these are `range(len(values))`."""
+    return np.flatnonzero(values != -np.inf).tolist()
+
+
 class _MaskedTable(np.ndarray):
     """The −∞ is never stored: an action may be legal on another visit to the same state."""
 

@@ -1,11 +1,49 @@
-"""Gives each tile of a tile coding the number of its weight."""
+"""Scales states for a tile coding, and gives each tile the number of its weight."""
 
+from collections.abc import Callable
 from functools import cache
 from hashlib import blake2b
+from typing import Protocol
 
 import numpy as np
+from gymnasium.spaces import Box
+
+from .masks import plain_space, split_mask
 
 MOST_TILES = 2039  # Weights for one tiling. Where it has more tiles, they are hashed onto this many.
+
+
+class TileCoding(Protocol):
+    """The fields of a config that describe a tile coding."""
+
+    @property
+    def tilings(self) -> int: ...
+    @property
+    def bins(self) -> int: ...
+    @property
+    def linear_hash(self) -> bool: ...
+
+
+def unit_scaling(states: Box) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives a state's coordinates as shares of their ranges, from 0 to 1."""
+    low, high = plain_space(states).low, plain_space(states).high
+    span = np.where(high > low, high - low, 1)
+
+    def scaled(state: np.ndarray) -> np.ndarray:
+        observed, _ = split_mask(states, state)
+        return ((observed - low) / span).clip(0, 1)
+
+    return scaled
+
+
+def feature_count(states: Box, coding: TileCoding) -> int:
+    """How many features all tilings have together. A shifted grid needs one more tile on each side."""
+    return coding.tilings * tile_count(len(plain_space(states).low), coding.bins + 1)
+
+
+def feature_numbers(tiles: np.ndarray, coding: TileCoding) -> np.ndarray:
+    """Takes a tile's coordinates for each tiling, and gives each a number below `feature_count`."""
+    return tile_numbers(tiles, coding.bins + 1, coding.linear_hash)
 
 
 def tile_count(dimensions: int, side: int) -> int:

@@ -7,48 +7,49 @@ from typing import Any
 
 import numpy as np
 
+from common.actions import action_head
 from common.env import Env
-from common.masks import Mask, masked
+from common.tables import q_table
 
 from .config import Config
 
 
 def best_arm(scores: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The arm with the highest score. Ties are broken at random."""
+    """Gives the arm with the highest score. Ties are broken at random."""
     best = scores == scores.max(-1, keepdims=True)
     return np.where(best, rng.random(scores.shape), -1).argmax(-1)
 
 
 def epsilon_greedy_scores(q: np.ndarray, epsilon: float, rng: np.random.Generator) -> np.ndarray:
-    """Q(a), or with probability ε the same score for every arm, which makes the choice random."""
+    """Gives Q(a), or with probability ε the score 0 for every arm, which makes the choice random."""
     return np.where(rng.random((*q.shape[:-1], 1)) < epsilon, 0.0, q)
 
 
 def ucb_scores(q: np.ndarray, counts: np.ndarray, weight: float) -> np.ndarray:
-    """Q(a) + c·√(ln t / N(a)) at the t-th pull. Untried arms come first. Equation 2.10."""
+    """Gives Q(a) + c·√(ln t / N(a)) with t = Σ N + 1, or ∞ for an untried arm. Equation 2.10."""
     t = counts.sum(-1, keepdims=True) + 1
     return np.where(counts > 0, q + weight * np.sqrt(np.log(t) / counts.clip(1e-12)), np.inf)
 
 
 def thompson_scores(q: np.ndarray, counts: np.ndarray, std: float, rng: np.random.Generator) -> np.ndarray:
-    """A draw from N(Q(a), σ²/N(a)), each mean's posterior under a flat prior. Untried arms come first."""
+    """Gives a draw from N(Q(a), σ²/N(a)), the posterior under a flat prior, or ∞ for an untried arm."""
     return np.where(counts > 0, rng.normal(q, std / np.sqrt(counts.clip(1e-12))), np.inf)
 
 
 def softmax(preferences: np.ndarray) -> np.ndarray:
-    """π(a) = exp H(a) / Σ exp H(b). Equation 2.11."""
+    """Takes the preferences H, and gives π(a) = exp H(a) / Σ exp H(b). Equation 2.11."""
     weights = np.exp(preferences - preferences.max(-1, keepdims=True))
     return weights / weights.sum(-1, keepdims=True)
 
 
 def preference_gradient(probabilities: np.ndarray, arm: Any, advantage: Any) -> np.ndarray:
-    """(R − R̄)·∇ln π(A), which is (R − R̄)·(1[a = A] − π(a)) for each arm a. Equation 2.12."""
+    """Takes π, the pulled arm A and R − R̄. Gives (R − R̄)·(1[a = A] − π(a)) for each arm a. Equation 2.12."""
     pulled = np.arange(probabilities.shape[-1]) == np.expand_dims(arm, -1)
     return np.expand_dims(advantage, -1) * (pulled - probabilities)
 
 
 def updated_estimate(estimate: Any, reward: Any, step_size: Any) -> Any:
-    """Q + α·(R − Q). With α = 1/N this is the sample average. Equations 2.3 and 2.5."""
+    """Gives Q + α·(R − Q). With α = 1/N this is the sample average. Equations 2.3 and 2.5."""
     return estimate + step_size * (reward - estimate)
 
 
@@ -59,26 +60,32 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
-        self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
-        self.counts = np.zeros(self.q.shape)
-        self.preferences = np.zeros(self.q.shape)
-        self.mean_reward = np.zeros(len(self.q))
+        self.q = q_table(env, config.initial_value)  # A numpy array: q[state, arm].
+        self.counts = np.zeros(self.q.shape)  # N
+        self.preferences = q_table(env)  # The gradient bandit's H.
+        self.mean_reward = np.zeros(len(self.q))  # The gradient bandit's R̄.
+        self.head = action_head(env.observation_space)
         self.regret = 0.0
 
-    def act(self, state: int, mask: Mask = None) -> int:
+    def act(self, state: int) -> int:
+        """Gives the arm with the highest estimate, or the one that the gradient bandit prefers."""
         table = self.preferences if self.config.strategy == "gradient" else self.q
-        return int(masked(table[state], mask).argmax())
+        return int(table[state].argmax())
 
-    def value(self, state: int, mask: Mask = None) -> float:
-        return float(self.q[state, self.act(state, mask)])
+    def value(self, state: int) -> float:
+        """Gives the estimate of the arm that `act` pulls."""
+        return float(self.q[state, self.act(state)])
 
     def action_values(self, state: int) -> np.ndarray | None:
+        """Gives the estimates Q, or None for the gradient bandit, which does not choose by them."""
         return None if self.config.strategy == "gradient" else self.q[state]
 
-    def action_probabilities(self, state: int, mask: Mask = None) -> np.ndarray | None:
-        return softmax(masked(self.preferences[state], mask)) if self.config.strategy == "gradient" else None
+    def action_probabilities(self, state: int) -> np.ndarray | None:
+        """Gives the gradient bandit's π, or None for the other strategies."""
+        return softmax(self.preferences[state]) if self.config.strategy == "gradient" else None
 
-    def explore(self, state: Any, epsilon: float, mask: Mask = None) -> Any:
+    def explore(self, state: Any, epsilon: float) -> Any:
+        """Scores the arms by `config.strategy`, passes the scores through `self.head`, and gives the best."""
         config, q, counts = self.config, self.q[state], self.counts[state]
         match config.strategy:
             case "epsilon_greedy":
@@ -89,9 +96,14 @@ class Agent:
                 scores = thompson_scores(q, counts, config.reward_std, self.rng)
             case "gradient":  # With Gumbel noise, each arm wins with its softmax probability.
                 scores = self.preferences[state] + self.rng.gumbel(size=q.shape)
-        return best_arm(masked(scores, mask), self.rng)
+        return best_arm(self.head(scores, state), self.rng)
 
-    def learn(self, state: Any, arm: Any, reward: Any, mask: Mask = None) -> None:
+    def learn(self, state: Any, arm: Any, reward: Any) -> None:
+        """Fades the counts by `config.forgetting`, counts the pull, and moves the arm's estimate towards R.
+
+        The step size is `config.lr`, or else 1/N. The gradient bandit also averages R into R̄, and moves H
+        along `preference_gradient` by `config.lr`, or else by 0.1. Without its baseline it takes R̄ as 0.
+        """
         config = self.config
         self.counts[state] *= 1 - config.forgetting
         self.counts[state, arm] += 1
@@ -101,5 +113,5 @@ class Agent:
             pulls = self.counts[state].sum(-1)
             self.mean_reward[state] = updated_estimate(self.mean_reward[state], reward, 1 / pulls)
             advantage = reward - self.mean_reward[state] if config.baseline else reward
-            gradient = preference_gradient(softmax(masked(self.preferences[state], mask)), arm, advantage)
+            gradient = preference_gradient(softmax(self.preferences[state]), arm, advantage)
             self.preferences[state] += (0.1 if config.lr is None else config.lr) * gradient

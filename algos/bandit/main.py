@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, learns from each pull, and adds up the regret."""
     config = agent.config
     epsilon = config.epsilon_start
     if config.epsilon_end is not None:
@@ -19,10 +20,9 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
     state, _ = env.reset()
     done = False
     while not done:
-        mask = env.mask
-        arm = int(agent.explore(state, epsilon, mask))
+        arm = int(agent.explore(state, epsilon))
         next_state, reward, terminated, truncated, info = env.step(arm)
-        agent.learn(state, arm, reward, mask)
+        agent.learn(state, arm, reward)
         if "regret" in info:  # Only the environment knows the true means. The agent never learns from this.
             agent.regret += info["regret"]
             progress.log(regret=agent.regret, best_arm=info["regret"] == 0)

@@ -4,14 +4,19 @@ import numpy as np
 
 from common.dynamics import Dynamics, read_dynamics
 from common.env import Env
-from common.masks import Mask, masked
+from common.tables import q_table
 
 from .config import Config
 
 
 def bellman_backup(dynamics: Dynamics, values: np.ndarray, gamma: float) -> np.ndarray:
-    """Q(s, a) = Σ p(s′, r | s, a)·(r + γ·V(s′)), with just r where s′ is terminal. Equation 4.6."""
-    return dynamics.expect(dynamics.reward + gamma * values[dynamics.next_state] * ~dynamics.terminated)
+    """Takes V, and gives the table Q(s, a) = Σ p(s′, r | s, a)·(r + γ·V(s′)). Equation 4.6.
+
+    V(s′) counts as 0 where s′ is terminal. `dynamics` has the arrays `reward`, `next_state` and `terminated`,
+    with an entry for each outcome, and `dynamics.expect` takes such an array and gives the sum Σ p·entry.
+    """
+    next_values = np.where(dynamics.terminated, 0.0, values[dynamics.next_state])
+    return dynamics.expect(dynamics.reward + gamma * next_values)
 
 
 def evaluate_policy(
@@ -24,23 +29,20 @@ def evaluate_policy(
 ) -> tuple[np.ndarray, int, float]:
     """Repeats V(s) ← Σ π(a|s)·Σ p(s′, r | s, a)·(r + γ·V(s′)), where `policy[s, a]` is π(a|s). Equation 4.5.
 
+    It starts from `values`, and stops when none changes by more than the tolerance, or after `max_sweeps`.
     Gives the values, the number of sweeps, and the last sweep's largest change.
     """
-    chance = policy.ravel()[dynamics.pair] * dynamics.probability  # Of each outcome, given its state.
-    possible = chance.nonzero()  # The others would only slow the sweeps down.
-    chance, state = chance[possible], dynamics.pair[possible] // dynamics.shape[1]
-    mean_reward = np.bincount(state, chance * dynamics.reward[possible], len(values))
-    next_state, goes_on = dynamics.next_state[possible], chance * ~dynamics.terminated[possible]
+    process = dynamics.under(policy)
     sweeps, change = 0, np.inf
     while change > tolerance and sweeps < max_sweeps:
-        new = mean_reward + gamma * np.bincount(state, goes_on * values[next_state], len(values))
+        new = process.mean_reward + gamma * process.mean_next_value(values)
         values, change = new, abs(new - values).max()
         sweeps += 1
     return values, sweeps, change
 
 
 def improve_policy(q: np.ndarray, policy: np.ndarray, tolerance: float) -> np.ndarray:
-    """The greedy policy for Q. Equation 4.9.
+    """Takes the tables Q and π. Gives the greedy policy for Q, with one 1 in each row. Equation 4.9.
 
     A state keeps its action unless another is better by more than the tolerance. Without that, equally good
     policies could follow each other for ever (exercise 4.4).
@@ -55,30 +57,38 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config = config
-        self.q = np.zeros((env.observation_space.n, env.action_space.n))
+        self.q = q_table(env)  # A numpy array: q[state, action].
 
-    def act(self, state: int, mask: Mask = None) -> int:
-        return int(masked(self.q[state], mask).argmax())
+    def act(self, state: int) -> int:
+        """Gives the state's best action."""
+        return int(self.q[state].argmax())
 
-    def value(self, state: int, mask: Mask = None) -> float:
-        return float(masked(self.q[state], mask).max())
+    def value(self, state: int) -> float:
+        """Gives V(s) = max Q(s, ·)."""
+        return float(self.q[state].max())
 
     def action_values(self, state: int) -> np.ndarray:
+        """Gives Q(s, ·)."""
         return self.q[state]
 
     def plan(self, env: Env) -> dict[str, float]:
-        """Starts with the first legal action everywhere, and ends when a policy cannot be improved."""
+        """Fills the table by evaluating a policy and improving it in turns, from `dynamics.first_policy()`.
+
+        It stops when the values have settled and the policy stays the same, or after `config.max_sweeps`.
+        Gives the numbers of "policies" and of "sweeps", and the last sweep's "last_change".
+        """
         config, dynamics = self.config, read_dynamics(env)
-        legal = np.ones(dynamics.shape) if dynamics.mask is None else dynamics.mask
-        policy, values = np.eye(legal.shape[1])[legal.argmax(axis=1)], np.zeros(len(legal))
+        policy, values = dynamics.first_policy(), np.zeros(len(self.q))
         policies, all_sweeps, stable = 0, 0, False
         while not stable and all_sweeps < config.max_sweeps:
-            most = min(config.evaluation_sweeps, config.max_sweeps - all_sweeps)
+            max_sweeps = min(config.evaluation_sweeps, config.max_sweeps - all_sweeps)
             values, sweeps, change = evaluate_policy(
-                dynamics, policy, values, config.gamma, config.tolerance, most
+                dynamics, policy, values, config.gamma, config.tolerance, max_sweeps
             )
-            self.q = bellman_backup(dynamics, values, config.gamma)
-            improved = improve_policy(masked(self.q, dynamics.mask), policy, config.tolerance)
+            self.q[:] = bellman_backup(dynamics, values, config.gamma)
+            improved = improve_policy(self.q, policy, config.tolerance)
             stable = change <= config.tolerance and np.array_equal(improved, policy)
-            policy, policies, all_sweeps = improved, policies + 1, all_sweeps + sweeps
+            policy = improved
+            policies += 1
+            all_sweeps += sweeps
         return {"policies": policies, "sweeps": all_sweeps, "last_change": change}

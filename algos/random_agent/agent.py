@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from gymnasium.spaces import Discrete
 
+from common.actions import action_head, any_action
 from common.env import Env
-from common.masks import Mask, random_action
+from common.tables import all_actions
 
 from .config import Config
 
@@ -17,14 +18,23 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.action_space = env.action_space
+        self.head = action_head(env.observation_space)
 
-    def act(self, state: Any, mask: Mask = None) -> Any:
+    def act(self, state: Any) -> Any:
+        """Gives a uniformly random action: a number, or a float32 vector with entries from −1 to 1."""
         if isinstance(self.action_space, Discrete):
-            return random_action(int(self.action_space.n), mask, self.rng)
+            return any_action(self.equal_values(state), self.rng)
         return self.rng.uniform(-1, 1, self.action_space.shape).astype(np.float32)
 
-    def action_probabilities(self, state: Any, mask: Mask = None) -> np.ndarray | None:
+    def action_probabilities(self, state: Any) -> np.ndarray | None:
+        """Gives π(·|s), which is uniform, or None where the actions are continuous."""
         if not isinstance(self.action_space, Discrete):
             return None
-        legal = np.ones(self.action_space.n) if mask is None else mask
-        return legal / legal.sum()
+        actions = all_actions(self.equal_values(state))
+        probabilities = np.zeros(self.action_space.n)
+        probabilities[actions] = 1 / len(actions)
+        return probabilities
+
+    def equal_values(self, state: Any) -> np.ndarray:
+        """Gives the value 0 for each discrete action, passed through `self.head`."""
+        return self.head(np.zeros(self.action_space.n), state)

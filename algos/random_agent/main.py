@@ -12,8 +12,9 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, and learns nothing."""
     state, _ = env.reset()
     done = False
     while not done:
-        state, _, terminated, truncated, _ = env.step(agent.act(state, env.mask))
+        state, _, terminated, truncated, _ = env.step(agent.act(state))
         done = terminated or truncated

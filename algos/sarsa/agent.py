@@ -2,24 +2,24 @@
 
 import numpy as np
 
+from common.actions import any_action
 from common.env import Env
-from common.masks import Mask, masked, random_action
+from common.tables import q_table
 
 from .config import Config
 
 
 def td_target(reward: float, next_value: float, terminated: bool, gamma: float) -> float:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for one step, or just r where s′ is terminal. A time limit is not terminal."""
     return reward if terminated else reward + gamma * next_value
 
 
-def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator, mask: Mask = None) -> int:
-    """Any legal action with probability ε, else one of the best. Ties are broken at random."""
+def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.random.Generator) -> int:
+    """Takes Q(s, ·). Gives any action with probability ε, else one of the best. Ties are broken at random."""
     if rng.random() < epsilon:
-        return random_action(len(values), mask, rng)
-    values = masked(values, mask)
-    (best,) = (values == values[values.argmax()]).nonzero()
-    return int(best[0] if len(best) == 1 else best[rng.integers(len(best))])
+        return any_action(values, rng)
+    best = np.flatnonzero(values == values.max())
+    return int(best[rng.integers(len(best))])
 
 
 class Agent:
@@ -27,19 +27,19 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
-        self.q = np.full((env.observation_space.n, env.action_space.n), config.initial_value)
+        self.q = q_table(env, config.initial_value)  # A numpy array: q[state, action].
 
-    def act(self, state: int, mask: Mask = None) -> int:
-        return int(masked(self.q[state], mask).argmax())
+    def act(self, state: int) -> int:
+        """Gives the state's best action."""
+        return int(self.q[state].argmax())
 
-    def value(self, state: int, mask: Mask = None) -> float:
-        return float(masked(self.q[state], mask).max())
+    def value(self, state: int) -> float:
+        """Gives V(s) = max Q(s, ·)."""
+        return float(self.q[state].max())
 
     def action_values(self, state: int) -> np.ndarray:
+        """Gives Q(s, ·)."""
         return self.q[state]
-
-    def explore(self, state: int, epsilon: float, mask: Mask = None) -> int:
-        return epsilon_greedy(self.q[state], epsilon, self.rng, mask)
 
     def learn(
         self,

@@ -8,19 +8,20 @@ if __name__ == "__main__":  # Reads the flags and trains.
 from common.env import Env
 from common.progress import Progress
 
-from .agent import Agent
+from .agent import Agent, epsilon_greedy
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, and learns from each step."""
     config = agent.config
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
-    action = agent.explore(state, epsilon, env.mask)
+    action = epsilon_greedy(agent.q[state], epsilon, agent.rng)
     done = False
     while not done:
         next_state, reward, terminated, truncated, _ = env.step(action)
-        next_action = agent.explore(next_state, epsilon, env.mask)
+        next_action = epsilon_greedy(agent.q[next_state], epsilon, agent.rng)
         error = agent.learn(state, action, reward, next_state, next_action, terminated, lr)
         progress.log(td_error=abs(error))
         state, action, done = next_state, next_action, terminated or truncated

@@ -21,7 +21,7 @@ class Config(RunConfig):
     initial_value: float = 0.0  # what every value starts at; a high value makes the agent try everything
     tilings: Count = 8  # grids laid over a continuous observation, each shifted a little
     bins: Count = 8  # tiles along each coordinate of one grid
-    linear_hash: bool = False  # only for stored runs that numbered their tiles in the older way
+    linear_hash: bool = False  # not a hyperparameter: older stored runs set it to read their weights
 
 
 FAMILY = "linear values"

@@ -4,14 +4,19 @@ import numpy as np
 
 from common.dynamics import Dynamics, read_dynamics
 from common.env import Env
-from common.masks import Mask, masked
+from common.tables import q_table
 
 from .config import Config
 
 
 def bellman_backup(dynamics: Dynamics, values: np.ndarray, gamma: float) -> np.ndarray:
-    """Q(s, a) = Σ p(s′, r | s, a)·(r + γ·V(s′)), with just r where s′ is terminal. Equation 4.10."""
-    return dynamics.expect(dynamics.reward + gamma * values[dynamics.next_state] * ~dynamics.terminated)
+    """Takes V, and gives the table Q(s, a) = Σ p(s′, r | s, a)·(r + γ·V(s′)). Equation 4.10.
+
+    V(s′) counts as 0 where s′ is terminal. `dynamics` has the arrays `reward`, `next_state` and `terminated`,
+    with an entry for each outcome, and `dynamics.expect` takes such an array and gives the sum Σ p·entry.
+    """
+    next_values = np.where(dynamics.terminated, 0.0, values[dynamics.next_state])
+    return dynamics.expect(dynamics.reward + gamma * next_values)
 
 
 class Agent:
@@ -19,23 +24,31 @@ class Agent:
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config = config
-        self.q = np.zeros((env.observation_space.n, env.action_space.n))
+        self.q = q_table(env)  # A numpy array: q[state, action].
 
-    def act(self, state: int, mask: Mask = None) -> int:
-        return int(masked(self.q[state], mask).argmax())
+    def act(self, state: int) -> int:
+        """Gives the state's best action."""
+        return int(self.q[state].argmax())
 
-    def value(self, state: int, mask: Mask = None) -> float:
-        return float(masked(self.q[state], mask).max())
+    def value(self, state: int) -> float:
+        """Gives V(s) = max Q(s, ·)."""
+        return float(self.q[state].max())
 
     def action_values(self, state: int) -> np.ndarray:
+        """Gives Q(s, ·)."""
         return self.q[state]
 
     def plan(self, env: Env) -> tuple[int, float]:
-        """Sweeps until the values settle. Gives the number of sweeps, and the last one's largest change."""
-        dynamics = read_dynamics(env)
+        """Fills the table by repeating Q ← `bellman_backup` of V = max Q.
+
+        It stops when no entry changes by more than `config.tolerance`, or after `config.max_sweeps`.
+        Gives the number of sweeps, and the last one's largest change.
+        """
+        config, dynamics = self.config, read_dynamics(env)
         sweeps, change = 0, np.inf
-        while change > self.config.tolerance and sweeps < self.config.max_sweeps:
-            q = bellman_backup(dynamics, masked(self.q, dynamics.mask).max(axis=1), self.config.gamma)
-            self.q, change = q, abs(q - self.q).max()
+        while change > config.tolerance and sweeps < config.max_sweeps:
+            q = bellman_backup(dynamics, self.q.max(axis=1), config.gamma)
+            change = float(abs(q - self.q).max())
+            self.q[:] = q
             sweeps += 1
         return sweeps, change

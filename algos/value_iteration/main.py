@@ -12,11 +12,12 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode with the best actions. Before the first, it plans."""
     state, _ = env.reset()
     if progress.steps == 0:
         sweeps, change = agent.plan(env)
         progress.log(sweeps=sweeps, last_change=change)
     done = False
     while not done:
-        state, _, terminated, truncated, _ = env.step(agent.act(state, env.mask))
+        state, _, terminated, truncated, _ = env.step(agent.act(state))
         done = terminated or truncated

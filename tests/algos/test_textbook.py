@@ -3,6 +3,7 @@
 import hashlib
 import struct
 from functools import partial
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -19,10 +20,11 @@ from algos.off_policy_monte_carlo import agent as off_policy
 from algos.policy_iteration.agent import improve_policy
 from algos.sarsa_lambda import agent as traces
 from common.runner.runs.steps import make_trainer
-from common.tiles import MOST_TILES
+from common.tiles import MOST_TILES, feature_numbers
 from common.utils import make_agent, make_config, make_env, train
 from tests.blackjack import expected_return
 from tests.helpers import quick
+from tests.masked_envs import Toll
 from tests.user_envs import Spaced
 
 from .test_truth import RandomMDP
@@ -126,6 +128,66 @@ def test_policy_iteration_finds_value_iterations_values(env, settings):
     assert own[0].q == approx(exact[0].q, abs=1e-6)
 
 
+@pytest.mark.parametrize("algo", ["value_iteration", "policy_iteration"])
+def test_a_plan_takes_no_illegal_action_even_for_a_bare_state_number(algo):
+    agent, _ = trained(algo, Toll, env="FrozenLake-v1", gamma=0.5, episodes=1, max_episode_steps=5)
+    assert (agent.act(1), agent.value(1), agent.value(0)) == (1, -1, -0.5)
+
+
+class Shutters(gym.Env):
+    """Action 0 leads from the first state to the second. There one action is legal, a new draw on each visit.
+
+    Actions 0, 1 and 2 pay 1, 2 and 6 there. So the first state is worth γ·3, and a max over all gives γ·6.
+    """
+
+    action_space = spaces.Discrete(3)
+
+    def __init__(self, vectors=False):
+        self.observe = (lambda state: np.float32([state])) if vectors else int
+        self.observation_space = spaces.Box(0, 1, (1,)) if vectors else spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.state, self.legal = 0, 0
+        return self.observe(0), {"action_mask": np.arange(3) == 0}
+
+    def step(self, action):
+        assert action == self.legal
+        if self.state == 1:
+            return self.observe(1), [1.0, 2.0, 6.0][action], True, False, {}
+        self.state, self.legal = 1, self.np_random.integers(3)
+        return self.observe(1), 0.0, False, False, {"action_mask": np.arange(3) == self.legal}
+
+
+@pytest.mark.parametrize(
+    ("algo", "own"),
+    [
+        *(
+            (algo, {})
+            for algo in ("q_learning", "double_q_learning", "sarsa", "n_step_sarsa", "sarsa_lambda")
+        ),
+        ("sarsa_lambda", {"factory": partial(Shutters, vectors=True)}),
+        ("off_policy_monte_carlo", {"lr": 0}),
+        ("dyna_q", {"planning_steps": 1}),
+        ("dyna_q", {"planning_steps": 1, "prioritized": True, "bonus": 1e-4}),
+    ],
+)
+def test_a_target_follows_the_mask_of_its_own_visit(algo, own):
+    """The rewards have a standard deviation of 2.2, so the estimate's is below 0.15 with these step sizes."""
+    settings = {"env": "FrozenLake-v1", "factory": Shutters, "steps": 3000, "gamma": 0.5, "lr": 0.05} | own
+    agent, _ = trained(algo, max_episode_steps=5, **settings)
+    start, _ = make_env(agent.config, settings["factory"]).reset()
+    assert agent.value(start) == approx(1.5, abs=0.5)
+
+
+@pytest.mark.parametrize("strategy", ["epsilon_greedy", "ucb", "thompson", "gradient"])
+def test_a_bandit_learns_each_arm_while_the_legal_ones_change(strategy):
+    settings = {"env": "FrozenLake-v1", "steps": 200, "max_episode_steps": 5}
+    agent, _ = trained("bandit", Shutters, strategy=strategy, **settings)
+    assert agent.q[1].tolist() == [1, 2, 6]
+    assert not agent.preferences.any()  # The one legal arm has the probability 1, and so no gradient.
+
+
 def test_improvement_keeps_the_old_action_in_a_tie():
     q, old = np.array([[1.0, 1 + 1e-12], [1.0, 2.0]]), np.array([[1, 0], [1, 0]])
     assert improve_policy(q, old, 1e-9).tolist() == [[1, 0], [0, 1]]
@@ -141,8 +203,8 @@ def test_the_two_importance_sampling_averages():
         3,
         3,
     )
-    values, mask = np.array([2.0, 2.0, 0.0, 5.0]), np.array([True, True, True, False])
-    assert off_policy.epsilon_greedy_probabilities(values, 0.3, mask) == approx([0.45, 0.45, 0.1, 0])
+    values = np.array([2.0, 2.0, 0.0, -np.inf])
+    assert off_policy.epsilon_greedy_probabilities(values, 0.3) == approx([0.45, 0.45, 0.1, 0])
 
 
 def test_the_n_step_return():
@@ -183,7 +245,8 @@ def test_true_online_traces_equal_the_online_lambda_return_on_overlapping_tiles(
     agent = make_agent(config, env)
     agent.weights = rng.normal(size=agent.weights.shape)
     env.observation_space.seed(0)
-    pairs = [(agent.features(env.observation_space.sample()), rng.integers(2)) for _ in range(length + 1)]
+    played = [(env.observation_space.sample(), rng.integers(2)) for _ in range(length + 1)]
+    pairs = [(agent.features(state), action) for state, action in played]
     rewards, history = rng.normal(size=length), [agent.weights.copy()]
 
     def n_step(t, end):  # Equation 12.1, with the weights from before the step that reached `end`.
@@ -197,21 +260,24 @@ def test_true_online_traces_equal_the_online_lambda_return_on_overlapping_tiles(
             goal += lam ** (horizon - t - 1) * n_step(t, horizon)
             weights[pairs[t]] += lr / 8 * (goal - weights[pairs[t]].sum())
         history.append(weights)
-        agent.learn(*pairs[horizon - 1], rewards[horizon - 1], *pairs[horizon], horizon == length, lr)
+        agent.learn(*played[horizon - 1], rewards[horizon - 1], *played[horizon], horizon == length, lr)
         assert agent.weights == approx(weights, abs=1e-10)
+
+
+def active_tiles(point, bins, tilings, linear_hash=False):
+    coding = SimpleNamespace(bins=bins, tilings=tilings, linear_hash=linear_hash)
+    return feature_numbers(traces.tile_coordinates(point, bins, tilings), coding)
 
 
 def test_states_share_tiles_by_their_distance():
     def shared(first, second):
-        return len(
-            {*traces.active_tiles(np.array(first), 4, 8)} & {*traces.active_tiles(np.array(second), 4, 8)}
-        )
+        return len({*active_tiles(np.array(first), 4, 8)} & {*active_tiles(np.array(second), 4, 8)})
 
     for eighths in range(10):  # Of a tile, which is a quarter wide.
         assert shared([0.3, 0.3], [0.3 + eighths / 32, 0.3]) == max(0, 8 - eighths)
         assert shared([0.3, 0.3], [0.3, 0.3 + eighths / 32]) == max(0, 8 - eighths)
     assert shared([1.0, 0.0], [0.0, 0.25]) == 0 and shared([1.0, 1.0], [1.0, 1.0]) == 8
-    hashed = [traces.active_tiles(point, 8, 4) for point in np.random.default_rng(0).random((500, 30))]
+    hashed = [active_tiles(point, 8, 4) for point in np.random.default_rng(0).random((500, 30))]
     assert (np.array(hashed) // MOST_TILES == range(4)).all() and len(np.unique(hashed)) > 1700
 
 
@@ -219,20 +285,20 @@ def test_states_share_tiles_by_their_distance():
 def test_distant_states_share_hashed_tiles_only_by_chance(dimensions, bins):
     """The points are whole tiles apart, so two of them share each tile with the chance 1/MOST_TILES."""
     cells = np.unique(np.random.default_rng(0).integers(bins, size=(600, dimensions)), axis=0)
-    tiles = np.array([traces.active_tiles((cell + 0.01) / bins, bins, 8) for cell in cells])
+    tiles = np.array([active_tiles((cell + 0.01) / bins, bins, 8) for cell in cells])
     shared = (tiles[:, None] == tiles).sum(2)[np.triu_indices(len(tiles), 1)]
     assert shared.max() <= 3 and shared.mean() == approx(8 / MOST_TILES, rel=0.2)
 
 
 def test_hashed_tiles_are_shared_by_neighbours_and_keep_their_numbers():
     point = np.full(6, 0.4)
-    tiles, far = traces.active_tiles(point, 8, 8), point + np.array([1, 0, 1, 0, 0, 1]) / 8
-    assert (tiles == traces.active_tiles(point + np.eye(6)[3] / 16, 8, 8)).sum() == 4
-    assert (tiles == traces.active_tiles(far, 8, 8)).sum() == 0
+    tiles, far = active_tiles(point, 8, 8), point + np.array([1, 0, 1, 0, 0, 1]) / 8
+    assert (tiles == active_tiles(point + np.eye(6)[3] / 16, 8, 8)).sum() == 4
+    assert (tiles == active_tiles(far, 8, 8)).sum() == 0
     # Stored weights depend on these numbers. In the first tiling, each coordinate is in tile 3.
     digest = hashlib.blake2b(struct.pack("<6q", *[3] * 6), digest_size=4).digest()
     assert tiles[0] == int.from_bytes(digest, "little") % 2039
-    assert traces.active_tiles(point, 8, 8, linear_hash=True)[0] == int("333333", 9) % 2039
+    assert active_tiles(point, 8, 8, linear_hash=True)[0] == int("333333", 9) % 2039
 
 
 def test_tiles_need_bounds_and_a_discrete_space_gets_a_table(refused):
@@ -250,7 +316,7 @@ def test_prioritised_sweeping_works_backwards_from_the_reward():
     config = make_config("dyna_q", prioritized=True, planning_steps=3, gamma=0.5, initial_value=0)
     agent = make_agent(config, make_env(config))
     for state in range(6):
-        agent.observe((state, 1), None, (float(state == 5), state + 1, state == 5, None))
+        agent.observe(state, 1, float(state == 5), state + 1, state == 5)
         agent.learn((state, 1), 1.0)
         agent.plan(1.0)
     assert agent.q[:6, 1].tolist() == [0, 0, 1 / 8, 1 / 4, 1 / 2, 1]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from algos.q_learning.agent import epsilon_greedy
 from common.runner import COLOURS, make_agent, make_config, make_env, new_figure
 from envs.maximization_bias import LEFT, A
 
@@ -20,10 +21,10 @@ def lefts(algo: str, seed: int) -> np.ndarray:
     for episode in range(_EPISODES):
         (state, _), terminated = env.reset(), False
         while not terminated:
-            action = agent.explore(state, _EPSILON, env.mask)
+            action = epsilon_greedy(agent.action_values(state), _EPSILON, agent.rng)
             went_left[episode] |= state == A and action == LEFT
             next_state, reward, terminated, _, _ = env.step(action)
-            agent.learn(state, action, reward, next_state, terminated, _LR, env.mask)
+            agent.learn(state, action, reward, next_state, terminated, _LR)
             state = next_state
     return went_left
 
