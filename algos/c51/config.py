@@ -41,6 +41,20 @@ class Config(RunConfig):
 FAMILY = "deep values"
 SPACES = Spaces(observations="array", actions=("discrete",))
 
+_MINATAR = {
+    "steps": 1_500_000,
+    "eval_episodes": 100,
+    "hidden": (128,),
+    "lr": 0.0015,
+    "batch_size": 64,
+    "learning_starts": 5000,
+    "train_every": 32,
+    "target_every": 4000,
+    "epsilon_end": 0.03,
+    "epsilon_fraction": 0.1,
+    "double": False,
+}
+
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
@@ -56,28 +70,13 @@ PRESETS = {
         "n_step": 20,  # A pole falls long after the mistake.
         "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
     },
-    "MinAtar/*": {
-        "steps": 1_500_000,
-        "eval_episodes": 100,
-        "hidden": (128,),
-        "lr": 0.0015,
-        "batch_size": 64,
-        "learning_starts": 5000,
-        "train_every": 32,
-        "target_every": 4000,
-        "epsilon_end": 0.03,
-        "epsilon_fraction": 0.1,
-        "double": False,
-        "v_min": 0.0,
-        "v_max": 20.0,
-    },
+    "MinAtar/*": _MINATAR,
+    "MinAtar/Breakout-v1": _MINATAR | {"v_min": 0.0, "v_max": 20.0},
     "MiniGrid-*": {
         "steps": 30_000,
         "hidden": (64,),
         "batch_size": 64,
         "train_every": 8,
-        "v_min": 0.0,
-        "v_max": 1.0,
     },
     "ALE/*": {  # Near the published settings. No game has been trained to the end.
         "steps": 10_000_000,
