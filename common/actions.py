@@ -15,6 +15,11 @@ def any_action(values: np.ndarray, rng: np.random.Generator) -> int:
     return int(legal[rng.integers(len(legal))])
 
 
+def any_actions(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """`any_action` for each row of values."""
+    return masked(rng.random(values.shape), values != -np.inf).argmax(-1)
+
+
 def mean_value(values: np.ndarray) -> float:
     """The expected value of `any_action`. Where all actions are legal, this is `values.mean()`."""
     return float(values[values != -np.inf].mean())

@@ -22,12 +22,17 @@ def policy_change(log_ratio: np.ndarray, clip: float) -> dict[str, float]:
     return {"approx_kl": (change - log_ratio).mean(), "clip_fraction": (abs(change) > clip).mean()}
 
 
+def critic_fit(agent: Any, batch: Any) -> float:
+    """The explained variance of PPO's or TRPO's critic on a batch, as it was before the epochs."""
+    returns = agent.return_normalizer.undo(batch.value_target.cpu().numpy())
+    return explained_variance(batch.advantage.var(correction=0).item(), returns)
+
+
 def after_epochs(agent: Any, batch: Any) -> dict[str, float]:
     """How far PPO's epochs have moved the policy on a minibatch, and how good the critic was before them."""
     import torch
 
     with torch.no_grad():
         log_ratio = agent.policy(batch.state, batch.action)[0] - batch.old_log_prob
-    returns = agent.return_normalizer.undo(batch.value_target.cpu().numpy())
-    fit = explained_variance(batch.advantage.var(correction=0).item(), returns)
-    return policy_change(log_ratio.cpu().numpy(), agent.config.clip) | {"explained_variance": fit}
+    change = policy_change(log_ratio.cpu().numpy(), agent.config.clip)
+    return change | {"explained_variance": critic_fit(agent, batch)}

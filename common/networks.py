@@ -1,7 +1,7 @@
 """Plain networks, acting with them, and their target networks."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from torch import Tensor, nn
 from ._shortcuts import numpy_forward
 from .config import TINY_MODEL, LanguageConfig, RunConfig
 from .errors import UsageError
-from .masks import MaskedArray, masked, plain_space, split_mask
+from .masks import LEGAL, MaskedArray, masked, plain_space, split_mask
 from .vision import Features
 
 _Module = TypeVar("_Module", bound=nn.Module)
@@ -41,6 +41,18 @@ def extended(states: spaces.Box, size: int) -> spaces.Box:
     """The space of a state with `size` more numbers appended to it, such as a goal."""
     plain = spaces.Box(-np.inf, np.inf, (plain_space(states).shape[0] + size,))
     return MaskedArray(plain, states.n_actions) if isinstance(states, MaskedArray) else plain
+
+
+def as_vector(state: Mapping[str, np.ndarray], parts: Sequence[str]) -> np.ndarray:
+    """These parts of a dict state, end to end. A mask that the state carries comes along, at the start."""
+    names = [LEGAL, *parts] if LEGAL in state else parts
+    return np.concatenate([state[name] for name in names])
+
+
+def vector_space(states: spaces.Dict, parts: Sequence[str]) -> spaces.Box:
+    """The space of `as_vector`."""
+    plain = spaces.Box(-np.inf, np.inf, (sum(spaces.flatdim(states[part]) for part in parts),))
+    return MaskedArray(plain, spaces.flatdim(states[LEGAL])) if LEGAL in states.spaces else plain
 
 
 class MLP(nn.Module):

@@ -20,29 +20,38 @@ from .search import Node, best_move, search
 
 
 def visit_shares(root: Node, n_moves: int) -> np.ndarray:
-    """π(a) = N(a) / ΣN. The search's policy is better than the prior that guided it."""
+    """Gives π(a) = N(a) / ΣN for all moves, with 0 for an illegal one. It is better than the prior."""
     policy = np.zeros(n_moves)
     policy[list(root.moves)] = np.divide(root.visits, sum(root.visits))
     return policy
 
 
 def results_by_turn(final_result: int, length: int) -> list[int]:
-    """z for each position of a game, for the player who moved there. `final_result` is the next player's."""
+    """Gives z for each of a game's `length` positions, for the player who moved there.
+
+    `final_result` is that of the player who would move after the last of them.
+    """
     return [final_result * (-1) ** (length - turn) for turn in range(length)]
 
 
 def is_third_repetition(position: Position, earlier: list[Position]) -> bool:
-    """Whether the player to move has been here twice before. `earlier` has both players' positions."""
+    """Gives whether the player to move has been here twice before. `earlier` has both players' turns."""
     return earlier[-2::-2].count(position) >= 2
 
 
 def with_noise(priors: list[float], share: float, alpha: float, rng: np.random.Generator) -> list[float]:
-    """P ← (1 − ε)·P + ε·Dirichlet(α), so that self-play also tries moves that the network rules out."""
+    """Gives (1 − ε)·P + ε·Dirichlet(α), so that self-play also tries moves that the network rules out.
+
+    P is `priors`, and ε is `share`.
+    """
     return ((1 - share) * np.array(priors) + share * rng.dirichlet([alpha] * len(priors))).tolist()
 
 
 def losses(logits: Tensor, value: Tensor, policy: Tensor, result: Tensor) -> dict[str, Tensor]:
-    """−π·log p and (z − v)²: the network learns the search's policy and the game's result."""
+    """Takes the network's logits of p and its v, and the search's π and the game's z, one position a row.
+
+    Gives policy_loss, the mean of −π·log p, and value_loss, the mean of (z − v)².
+    """
     same_shape(logits, policy)
     same_shape(value, result)
     cross_entropy = -(policy * logits.log_softmax(-1)).sum(-1)
@@ -58,6 +67,7 @@ class Network(nn.Module):
         self.body = MLP(len(game.start) * self.kinds, hidden, game.n_moves + 1)
 
     def forward(self, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """Gives the prior's logits as (batch, moves), and each position's value, from −1 to 1."""
         outputs = self.body(nn.functional.one_hot(positions.long() - self.low, self.kinds).flatten(1).float())
         return outputs[:, :-1], outputs[:, -1].tanh()
 
@@ -66,7 +76,8 @@ class Agent:
     MODEL = ("network",)
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
-        self.config, self.rng, self.device = config, rng, choose_device(config)
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
         self.env = env  # Only for its rules, `env.game`, and its time limit.
         self.network = Network(env.game, config.hidden).to(self.device)
         self.optimizer = Adam(self.network.parameters(), config.lr)
@@ -83,35 +94,42 @@ class Agent:
         self.network.register_load_state_dict_post_hook(lambda *_: self.chosen.clear())
 
     def act(self, state: np.ndarray, mask: Mask = None) -> int:
-        """The rules say which moves are legal, so the mask adds nothing."""
-        if (position := tuple(state)) not in self.chosen:
+        """Gives the search's best move. The rules say which moves are legal, so the mask adds nothing."""
+        position = tuple(state)
+        if position not in self.chosen:
             self.chosen[position] = best_move(self.think(state))
         return self.chosen[position]
 
     def value(self, state: np.ndarray) -> float:
+        """Gives the network's value v of the position, without a search."""
         return float(self.evaluate([tuple(state)])[1][0])
 
     def action_probabilities(self, state: np.ndarray) -> np.ndarray:
+        """Gives the search's policy: each move's share of the visits."""
         return visit_shares(self.think(state), self.env.game.n_moves)
 
     def action_values(self, state: np.ndarray) -> np.ndarray:
-        """The search's Q. It is 0 for a move that was not tried."""
+        """Gives the search's Q for each move. It is 0 for a move that was not tried."""
         root, values = self.think(state), np.zeros(self.env.game.n_moves)
         values[list(root.moves)] = root.values
         return values
 
     @torch.no_grad()
     def evaluate(self, positions: list[Position]) -> tuple[np.ndarray, np.ndarray]:
-        """The network alone: p and v."""
+        """Gives the network's prior p as (positions, moves), and its value v of each position."""
         logits, values = self.network(to_tensor(positions, self.device))
         return logits.softmax(-1).cpu().numpy(), values.cpu().numpy()
 
     def think(self, state: np.ndarray) -> Node:
+        """Searches from the state with `play_simulations` and no noise, and gives the tree's root."""
         config, position = self.config, tuple(int(number) for number in state)
         return search(self.env.game, [position], self.evaluate, config.play_simulations, config.c_puct)[0]
 
     def opening(self) -> tuple[Position, int]:
-        """A few random moves, so that the network also meets positions that good play would avoid."""
+        """Gives the position after a few random moves, and their number.
+
+        So the network also meets positions that good play would avoid.
+        """
         game = self.env.game
         position, length = game.start, 0
         for _ in range(self.rng.integers(self.config.opening_moves + 1)):
@@ -121,7 +139,10 @@ class Agent:
         return position, length
 
     def moves_left(self, index: int) -> int:
-        """Until that game of self-play reaches the game's limit, or the time limit of two moves a step."""
+        """Gives the moves until that game of self-play reaches the game's limit or the time limit.
+
+        The time limit counts steps, of two moves each.
+        """
         limit = min(move_limit(self.env.game) - self.opening_lengths[index], 2 * self.env.time_limit)
         return limit - len(self.histories[index])
 
@@ -130,6 +151,7 @@ class Agent:
         config, rng = self.config, self.rng
 
         def noisy(priors: list[float]) -> list[float]:
+            """Gives a root's priors with noise."""
             return with_noise(priors, config.noise_share, config.noise_alpha, rng)
 
         left = [self.moves_left(index) for index in range(len(self.positions))]
@@ -148,13 +170,16 @@ class Agent:
                 self.histories[index] = []
 
     def remember(self, history: list[tuple[Position, np.ndarray]], final_result: int) -> None:
-        """In the replay buffer, the search's policy takes the action's place, and the result the reward's."""
-        for (position, policy), result in zip(
-            history, results_by_turn(final_result, len(history)), strict=True
-        ):
+        """Stores each position of a finished game, with the search's policy and its player's result.
+
+        In the replay buffer, the policy takes the action's place, and the result the reward's.
+        """
+        results = results_by_turn(final_result, len(history))
+        for (position, policy), result in zip(history, results, strict=True):
             self.replay.add(np.array(position), policy, result, np.array(position), terminated=True)
 
     def learn(self) -> dict[str, Tensor]:
+        """Takes a gradient step on the sum of a replayed batch's two losses, and gives them."""
         batch = self.replay.sample(self.config.batch_size, self.rng)
         logits, value = self.network(batch.state)
         both = losses(logits, value, batch.action, batch.reward)

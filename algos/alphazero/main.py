@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_update(game: Game, agent: Agent, progress: Progress) -> None:
+    """Makes one update. Now and then it first makes a move in each game of self-play."""
     config = agent.config
     if progress.steps % config.move_every == 0:
         agent.self_play(game)

@@ -27,14 +27,20 @@ class Node:
 
 
 def puct_choice(node: Node, c: float) -> int:
-    """argmax Q + c·P·√(1 + ΣN) / (1 + N): a move that has done well, or is likely and little tried."""
+    """Gives argmax Q + c·P·√(1 + ΣN) / (1 + N), as an index into the node's moves.
+
+    That is a move that has done well, or one that is likely and little tried.
+    """
     scale = c * math.sqrt(1 + sum(node.visits))
     scores = [q + scale * p / (1 + n) for q, p, n in zip(node.values, node.priors, node.visits, strict=True)]
     return scores.index(max(scores))
 
 
 def descend(game: Game, node: Node, c: float) -> tuple[list[tuple[Node, int]], Node]:
-    """The choices from the root to a leaf, and that leaf. It is a new position or the end of a game."""
+    """Gives the path of (node, choice) from the root to a leaf, and that leaf.
+
+    A leaf has no priors: it is a new position, which joins the tree here, or the end of a game.
+    """
     path = []
     while node.priors:
         choice = puct_choice(node, c)
@@ -47,7 +53,10 @@ def descend(game: Game, node: Node, c: float) -> tuple[list[tuple[Node, int]], N
 
 
 def back_up(path: list[tuple[Node, int]], value: float) -> None:
-    """Each Q on the path is the mean of the values found below it. One player's gain is the other's loss."""
+    """Takes the leaf's value for the player who moves there, and updates N and Q along the path.
+
+    Each Q is the mean of the values found below it. One player's gain is the other's loss.
+    """
     for node, choice in reversed(path):
         value = -value
         node.visits[choice] += 1
@@ -57,11 +66,13 @@ def back_up(path: list[tuple[Node, int]], value: float) -> None:
 def expand(leaves: list[Node], evaluate: Evaluator) -> list[float]:
     """Gives each leaf's value. All that are not the end of a game get their priors, in one batch."""
     values = {leaf: float(leaf.result) for leaf in leaves if leaf.result is not None}
-    if new := [leaf for leaf in leaves if leaf.result is None]:
+    new = [leaf for leaf in leaves if leaf.result is None]
+    if new:
         priors, estimates = evaluate([leaf.position for leaf in new])
         for leaf, row, estimate in zip(new, priors.tolist(), estimates.tolist(), strict=True):
             total = sum(row[move] for move in leaf.moves) or 1.0
-            leaf.priors, values[leaf] = [row[move] / total for move in leaf.moves], estimate
+            leaf.priors = [row[move] / total for move in leaf.moves]
+            values[leaf] = estimate
     return [values[leaf] for leaf in leaves]
 
 
@@ -81,8 +92,9 @@ def search(
     moves_left = moves_left or [move_limit(game)] * len(positions)
     roots = [Node(game, position, left) for position, left in zip(positions, moves_left, strict=True)]
     expand(roots, evaluate)
-    for root in roots:
-        root.priors = noisy(root.priors) if noisy else root.priors
+    if noisy:
+        for root in roots:
+            root.priors = noisy(root.priors)
     for _ in range(simulations):
         paths, leaves = zip(*(descend(game, root, c) for root in roots), strict=True)
         for path, value in zip(paths, expand(list(leaves), evaluate), strict=True):
@@ -91,14 +103,15 @@ def search(
 
 
 def best_move(root: Node) -> int:
-    """The most visited one. Among equals, the one with the highest value."""
+    """Gives the root's most visited move. Among equals, it is the one with the highest value."""
     return max(zip(root.visits, root.values, root.moves, strict=True))[2]
 
 
 def rollouts(game: Game, rng: np.random.Generator) -> Evaluator:
-    """Knows nothing but the rules: all moves have the same prior, and a value is one random game's result."""
+    """Gives an evaluator that knows nothing but the rules."""
 
     def play_out(position: Position) -> int:
+        """Gives the result of one random game from there, for the player who moves first."""
         sign = 1
         for _ in range(move_limit(game) + 1):
             if (result := game.result(position)) is not None:
@@ -107,4 +120,8 @@ def rollouts(game: Game, rng: np.random.Generator) -> Evaluator:
             position, sign = game.next_position(position, moves[int(rng.integers(len(moves)))]), -sign
         return 0
 
-    return lambda positions: (np.ones((len(positions), game.n_moves)), np.array([*map(play_out, positions)]))
+    def evaluate(positions: list[Position]) -> tuple[np.ndarray, np.ndarray]:
+        """Gives the same prior for all moves, and one random game's result as each value."""
+        return np.ones((len(positions), game.n_moves)), np.array([play_out(each) for each in positions])
+
+    return evaluate

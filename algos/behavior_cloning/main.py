@@ -14,6 +14,7 @@ HELD_OUT_EVERY = 50  # Updates between measurements of the held-out loss.
 
 
 def train_update(data: Data, agent: Agent, progress: Progress) -> None:
+    """Makes one update on the training episodes, and now and then measures the held-out loss."""
     config = agent.config
     training, held_out = data.split(config.held_out)
     if progress.steps == 0:

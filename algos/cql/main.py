@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_update(data: Data, agent: Agent, progress: Progress) -> None:
+    """Updates the critics and then the actor, on one batch of the recorded steps."""
     config = agent.config
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     agent.actor_optimizer.lr = agent.critic_optimizer.lr = lr

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 import torch
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, flatdim
 from torch import Tensor
 
+from common.actions import action_head
 from common.env import Env
-from common.masks import Mask, masked
 from common.networks import MLP, choose_device, predict, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -18,12 +18,15 @@ from .config import Config
 
 
 def expert_share(decay: float, rounds: int) -> float:
-    """βᵢ = pⁱ: the probability that the expert's action is played in round i. Round 0 has β = 1."""
+    """Gives βᵢ = pⁱ, the probability that the expert's action is played in round i. Round 0 has β = 1."""
     return decay**rounds
 
 
 def imitation_loss(output: Tensor, label: Tensor) -> Tensor:
-    """−mean log π(a|s) for the expert's discrete action a, and mean |â − a| for a continuous one."""
+    """Takes the network's outputs and the expert's actions a, one a row, and gives the loss.
+
+    That is −mean log π(a|s) for discrete actions, and mean |â − a| for continuous ones, which are floats.
+    """
     if label.is_floating_point():
         same_shape(output, label)
         return (output - label).abs().mean()
@@ -37,35 +40,42 @@ class Agent:
         self.config, self.rng = config, rng
         self.device, self.action_space = choose_device(config), env.action_space
         self.discrete = isinstance(env.action_space, Discrete)
-        state_size = env.observation_space.shape[0]
-        outputs = env.action_space.n if self.discrete else env.action_space.shape[0]
-        self.network = MLP(state_size, config.hidden, outputs).to(self.device)
+        states = env.observation_space
+        outputs = flatdim(env.action_space)  # A logit for each discrete action, or a continuous one's size.
+        self.network = MLP(states, config.hidden, outputs).to(self.device)
+        self.head = action_head(states)
         self.optimizer = Adam(self.network.parameters(), config.lr)
-        self.normalizer = Normalizer((state_size,), clip=10)
-        self.states = np.zeros((0, state_size), np.float32)
+        self.normalizer = Normalizer(states, clip=10)
+        self.states = np.zeros((0, *env.plain_space.shape), np.float32)
         self.labels = np.zeros((0, *env.action_space.shape), env.action_space.dtype)
         self.rounds = 0
 
-    def act(self, state: np.ndarray, mask: Mask = None) -> Any:
+    def act(self, state: np.ndarray) -> Any:
+        """Gives the state's most likely action, or a continuous one clipped to its bounds."""
         output = predict(self.network, self.normalizer(state))
         if self.discrete:
-            return masked(output, mask).argmax(-1).tolist()
+            return self.head(output, state).argmax(-1).tolist()
         return output.clip(self.action_space.low, self.action_space.high)
 
-    def action_probabilities(self, state: np.ndarray, mask: Mask = None) -> np.ndarray | None:
+    def action_probabilities(self, state: np.ndarray) -> np.ndarray | None:
+        """Gives π(·|s), or None for continuous actions."""
         if not self.discrete:
             return None
-        logits = masked(predict(self.network, self.normalizer(state)), mask)
+        logits = self.head(predict(self.network, self.normalizer(state)), state)
         return torch.from_numpy(logits).softmax(-1).numpy()
 
     def aggregate(self, states: list[np.ndarray], labels: list[Any]) -> None:
-        """D ← D ∪ Dᵢ. Nothing is ever dropped."""
+        """Adds a round's states and labels to all earlier ones, D ← D ∪ Dᵢ, and counts the round.
+
+        The normalizer takes in the new states.
+        """
         self.states = np.concatenate([self.states, states])
         self.labels = np.concatenate([self.labels, labels])
         self.normalizer.update(np.array(states))
         self.rounds += 1
 
     def learn(self) -> Tensor:
+        """Takes a gradient step on a random batch of all labelled states so far, and gives the loss."""
         rows = self.rng.integers(len(self.states), size=self.config.batch_size)
         output = self.network(to_tensor(self.normalizer(self.states[rows]), self.device))
         loss = imitation_loss(output, to_tensor(self.labels[rows], self.device))

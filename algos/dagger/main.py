@@ -13,18 +13,20 @@ from .agent import Agent, expert_share
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress, expert: Expert) -> None:
+    """Plays a round of whole episodes that the expert labels, then learns from all rounds so far."""
     config = agent.config
     beta = expert_share(config.beta_decay, agent.rounds)
     states: list = []
     labels: list = []
     while len(states) < config.round_steps:
-        (state, _), done = env.reset(), False
+        state, _ = env.reset()
         expert.reset()
+        done = False
         while not done:
-            label = expert.act(state, env.mask)
-            states.append(state)
+            label = expert.act(state)
+            states.append(env.plain(state))
             labels.append(label)
-            action = label if agent.rng.random() < beta else agent.act(state, env.mask)
+            action = label if agent.rng.random() < beta else agent.act(state)
             state, _, terminated, truncated, _ = env.step(action)  # The reward is not used.
             done = terminated or truncated
 

@@ -14,13 +14,13 @@ from .config import Config
 
 
 def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def q_values(critics: Ensemble, state: Tensor, action: Tensor, members: int | None = None) -> Tensor:
-    """Qᵢ(s, a), with a row for each critic."""
+    """Gives Qᵢ(s, a) of shape (critics, batch). With `members`, only that many critics, from the first."""
     return critics(torch.cat([state, action], dim=1), members)[..., 0]
 
 
@@ -41,18 +41,22 @@ class Agent:
         self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
 
     def act(self, state: np.ndarray) -> np.ndarray:
+        """Gives the actor's action π(s), from −1 to 1."""
         return np.tanh(predict(self.actor, state))
 
     def value(self, state: np.ndarray) -> float:
+        """Gives V(s) = Q(s, π(s))."""
         return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
 
     def explore(self, states: np.ndarray, warming_up: bool) -> np.ndarray:
+        """Gives an action for each state: π(s) with noise, or a uniformly random one while warming up."""
         shape = (len(states), self.action_size)
         if warming_up:
             return self.rng.uniform(-1, 1, shape)
         return (self.act(states) + self.rng.normal(0, self.config.exploration_noise, shape)).clip(-1, 1)
 
     def critic_loss(self, batch: Batch) -> Tensor:
+        """Gives the critic's mean squared error. The target takes the target actor's next action."""
         config = self.config
         with torch.no_grad():
             next_action = self.target_actor(batch.next_state).tanh()
@@ -62,11 +66,12 @@ class Agent:
         return (q - target).square().mean(1).sum()
 
     def actor_loss(self, batch: Batch) -> Tensor:
-        """−mean Q₁(s, π(s)): the gradient flows through the action into the actor."""
+        """Gives −mean Q₁(s, π(s)). The gradient flows through the action into the actor."""
         action = self.actor(batch.state).tanh()
         return -q_values(self.critics, batch.state, action, members=1).mean()
 
     def learn(self) -> dict[str, Tensor]:
+        """Updates the critic on one batch, and then the actor and the targets. Gives the losses."""
         config = self.config
         batch = self.replay.sample(config.batch_size, self.rng)
         critic_loss = self.critic_loss(batch)

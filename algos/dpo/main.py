@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_update(preferences: Preferences, agent: Agent, progress: Progress) -> None:
+    """Makes one update on a random batch of the pairs."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     pairs = preferences.sample(config.batch_size, agent.rng)

@@ -5,31 +5,34 @@ if __name__ == "__main__":  # Reads the flags and trains.
 
     launch(__file__)
 
+import numpy as np
+
 from common.data import Data
-from common.env import Copies, stack
+from common.env import Copies, Rollout
 from common.progress import Progress
 
-from .agent import Agent, Rollout
+from .agent import Agent
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress, data: Data) -> None:
+    """Plays a rollout, trains the discriminator on it and the expert's data, then improves the policy."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     steps = []
     for _ in range(config.rollout_steps):
-        states, masks = envs.states, envs.masks
-        actions = agent.explore(states, masks)
-        next_states, _, terminated, truncated = envs.step(actions)  # The reward is dropped here.
-        steps.append((states, actions, next_states, terminated, truncated, masks))
+        states = envs.states
+        actions = agent.explore(states)
+        next_states, rewards, terminated, truncated = envs.step(actions)
+        steps.append((states, actions, rewards, next_states, terminated, truncated))
 
-    rollout = Rollout(*map(stack, zip(*steps, strict=True)))
+    rollout = Rollout.of(steps)
     for _ in range(config.discriminator_steps):
         progress.log(**agent.learn_discriminator(data, rollout))
-    reward = agent.reward(rollout)
+    reward = agent.reward(rollout)  # It takes the place of the environment's reward, which is never read.
     batch = agent.prepare(rollout, reward)
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn_policy(minibatch))
     # This comes last, so that π_old is the policy that played.
-    agent.normalizer.update(rollout.state.reshape(len(batch.state), -1))
+    agent.normalizer.update(np.concatenate(rollout.state))
     progress.log(imitation_reward=reward.mean(), lr=agent.optimizer.lr)

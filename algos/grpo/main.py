@@ -14,6 +14,7 @@ from .agent import Agent
 
 
 def train_rollout(task: Task, agent: Agent, progress: Progress) -> None:
+    """Draws prompts, writes and scores a group of completions for each, and learns from them."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     problems = [problem for problem in task.draw(config.prompts) for _ in range(config.group_size)]

@@ -12,16 +12,18 @@ from .agent import Agent, Step
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode, and learns on the way. At its end it stores the steps, with hindsight."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
-    episode, done = [], False
+    episode = []
+    done = False
     while not done:
         epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
-        action = agent.explore(state, epsilon, env.mask)
+        action = agent.explore(state, epsilon)
         next_state, reward, terminated, truncated, info = env.step(action)
         done = terminated or truncated
-        episode.append(Step(state, action, reward, next_state, terminated, info, env.mask))
+        episode.append(Step(state, action, reward, next_state, terminated, info))
         state = next_state
 
         ready = progress.steps >= config.learning_starts and len(agent.replay) > 0
@@ -31,6 +33,6 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         if progress.steps % config.target_every == 0:
             agent.update_target()
     if config.hindsight:
-        env.goals.observe(episode)  # Checks compute_reward, and notes whether goals end episodes.
-    agent.remember(episode, env.goals)
+        agent.goals.observe(episode)  # Checks compute_reward, and notes whether goals end episodes.
+    agent.remember(episode)
     progress.log(epsilon=epsilon, lr=agent.optimizer.lr)

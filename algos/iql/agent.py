@@ -15,18 +15,24 @@ from .config import Config
 
 
 def expectile_loss(advantage: Tensor, expectile: float) -> Tensor:
-    """mean |τ − 1(u < 0)|·u², for u = Q(s, a) − V(s). With τ = ½, V is Q's mean; as τ → 1, its maximum."""
+    """Takes u = Q(s, a) − V(s) for each row, and gives mean |τ − 1(u < 0)|·u².
+
+    With τ = ½, V learns the mean of Q. As τ → 1, it learns the maximum.
+    """
     return (torch.where(advantage < 0, 1 - expectile, expectile) * advantage.square()).mean()
 
 
 def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def weighted_cloning_loss(log_prob: Tensor, advantage: Tensor, beta: float, max_weight: float) -> Tensor:
-    """−mean min(exp(β·A), cap)·log π(a|s): cloning that prefers the data's better actions."""
+    """Takes log π(a|s) and A for each row. Gives −mean min(exp(β·A), max_weight)·log π(a|s).
+
+    That is cloning which prefers the data's better actions.
+    """
     same_shape(log_prob, advantage)
     return -((beta * advantage).exp().clamp(max=max_weight) * log_prob).mean()
 
@@ -35,7 +41,8 @@ class Agent:
     MODEL = ("policy", "critics", "value_network")
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
-        self.config, self.rng, self.device = config, rng, choose_device(config)
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
         state_size, action_size = env.observation_space.shape[0], env.action_space.shape[0]
         self.policy = make_policy(state_size, config.hidden, env.action_space).to(self.device)
         self.critics = Ensemble(2, state_size + action_size, config.hidden, 1).to(self.device)
@@ -45,12 +52,19 @@ class Agent:
         self.optimizer = Adam(weights, config.lr)
 
     def act(self, state: np.ndarray) -> np.ndarray:
+        """Gives the state's most likely action."""
         return self.policy.most_likely(state)
 
     def value(self, state: np.ndarray) -> float:
+        """Gives V(s) in the rewards' own units."""
         return float(predict(self.value_network, state)[0]) / self.config.reward_scale
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """Gives a batch's value_loss, critic_loss and policy_loss.
+
+        The advantage is the lowest target critic's Q(s, a) minus V(s). The critics' target is the scaled
+        reward plus γ·V(s′).
+        """
         config = self.config
         pair = torch.cat([batch.state, batch.action], dim=1)  # The only actions that a critic ever sees.
         with torch.no_grad():
@@ -65,9 +79,11 @@ class Agent:
         return {"value_loss": value_loss, "critic_loss": critic_loss, "policy_loss": policy_loss}
 
     def learn(self, batch: Batch) -> dict[str, Tensor]:
+        """Takes a gradient step on the sum of the losses, moves the target critics, and gives the losses."""
         losses = self.losses(batch)
         self.optimizer.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()  # They share no weights, so one step serves all.
+        # They share no weights, so one step serves all.
+        (losses["value_loss"] + losses["critic_loss"] + losses["policy_loss"]).backward()
         self.optimizer.step()
         update_target(self.target_critics, self.critics, self.config.tau)
         return losses

@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_update(data: Data, agent: Agent, progress: Progress) -> None:
+    """Updates all networks on one batch of the recorded steps."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     batch = data.sample(config.batch_size, agent.rng, agent.device)

@@ -21,12 +21,15 @@ UNIT_SAMPLES = 2000  # Transitions from which the model takes the scale of its i
 
 
 def outcome(batch: Batch) -> Tensor:
-    """What the model predicts: s′ − s, and then r. The change is easier to learn than s′ itself."""
+    """Gives what the model predicts for each row: s′ − s, then r. The change is easier to learn than s′."""
     return torch.cat([batch.next_state - batch.state, batch.reward[..., None]], dim=-1)
 
 
 def model_loss(prediction: Prediction, target: Tensor, terminated: Tensor) -> Tensor:
-    """The negative log-likelihood: mean(½·((y − μ)/σ)² + log σ), plus the termination's cross-entropy."""
+    """Takes the model's prediction, the real outcomes y and the terminations. Gives the loss.
+
+    That is the negative log-likelihood, mean(½·((y − μ)/σ)² + log σ), plus the termination's cross-entropy.
+    """
     same_shape(prediction.mean, target)
     error = (target - prediction.mean) / prediction.log_std.exp()
     ending = binary_cross_entropy_with_logits(prediction.end_logit, terminated.float())
@@ -36,7 +39,10 @@ def model_loss(prediction: Prediction, target: Tensor, terminated: Tensor) -> Te
 def model_step(
     state: Tensor, prediction: Prediction, member: Tensor, noise: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """r and s′, drawn from the Gaussian of one member for each row, and its chance of termination."""
+    """Gives r, s′ and the chance of termination for each row, from the member that `member` names.
+
+    The outcome is μ + σ·noise. The prediction has the axes (member, row, …).
+    """
     mean, log_std, end_logit = (each[member, torch.arange(len(state))] for each in prediction)
     same_shape(mean, noise)
     sample = mean + log_std.exp() * noise
@@ -44,7 +50,10 @@ def model_step(
 
 
 def soft_target(batch: Batch, next_value: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit or a rollout's end is not."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal.
+
+    Neither a time limit nor the end of a rollout is terminal.
+    """
     same_shape(batch.reward, next_value)
     return batch.reward + gamma * next_value * ~batch.terminated
 
@@ -53,7 +62,8 @@ class Agent:
     MODEL = ("actor", "critics", "model")
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
-        self.config, self.rng, self.device = config, rng, choose_device(config)
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
         state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
         self.model = WorldModel(config.members, state_size, self.action_size, config.model_hidden)
         self.model.to(self.device)
@@ -71,18 +81,24 @@ class Agent:
         self.target_critics = target_copy(self.critics)
 
     def act(self, state: np.ndarray) -> np.ndarray:
+        """Gives the action without noise, tanh(μ), from −1 to 1."""
         return np.tanh(predict(self.actor, state)[..., : self.action_size])
 
     def value(self, state: np.ndarray) -> float:
+        """Gives V(s), the lowest Qᵢ(s, π(s))."""
         return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
 
     def explore(self, state: np.ndarray, warming_up: bool) -> np.ndarray:
+        """Gives an action drawn from π(·|s), or a uniformly random one while warming up."""
         if warming_up:
             return self.rng.uniform(-1, 1, self.action_size)
         return squashed_sample(torch.from_numpy(predict(self.actor, state)), self.rng)[0].numpy()
 
     def fit_model(self) -> Tensor:
-        """On real steps only. Each member sees its own batches."""
+        """Sets the model's units, makes `fit_steps` updates on real steps, and gives the last loss.
+
+        Each member has its own first weights and batches, so they disagree where data are few.
+        """
         config = self.config
         sample = self.replay.sample(UNIT_SAMPLES, self.rng)
         self.model.set_units(sample.state, sample.action, outcome(sample))
@@ -97,7 +113,10 @@ class Agent:
 
     @torch.no_grad()
     def imagine(self) -> None:
-        """Plays the policy in the model. A real start and an early stop keep the errors small."""
+        """Plays the policy in the model, from replayed real states, and stores the steps in `imagined`.
+
+        A real start and an early stop keep the model's errors small. Each step takes a random member.
+        """
         config, rng = self.config, self.rng
         state = self.replay.sample(config.rollouts, rng).state
         for _ in range(config.rollout_length):
@@ -111,18 +130,19 @@ class Agent:
             state = next_state[~terminated]
 
     def mixed_batch(self) -> Batch:
+        """Gives a batch of which `real_share` is real steps, and the rest imagined ones."""
         real = self.replay.sample(round(self.config.real_share * self.config.batch_size), self.rng)
         imagined = self.imagined.sample(self.config.batch_size - len(real.state), self.rng)
         return real.joined(imagined)
 
     def soft_value(self, critics: Ensemble, state: Tensor) -> tuple[Tensor, Tensor]:
-        """V(s) = min Qᵢ(s, a) − α·log π(a|s), for an action drawn from the policy. Gives log π(a|s) too."""
+        """Gives V(s) = min Qᵢ(s, a) − α·log π(a|s) and log π(a|s), for actions drawn from the policy."""
         action, log_prob = squashed_sample(self.actor(state), self.rng)
         q = critics(torch.cat([state, action], dim=1))[..., 0].amin(0)
         return q - self.log_temperature.detach().exp() * log_prob, log_prob
 
     def learn(self, batch: Batch) -> dict[str, Tensor]:
-        """One update of SAC."""
+        """Makes one update of SAC on the batch. Gives critic_loss, actor_loss and the entropy."""
         config = self.config
         with torch.no_grad():
             next_value, _ = self.soft_value(self.target_critics, batch.next_state)

@@ -21,12 +21,15 @@ UNIT_SAMPLES = 2000  # Transitions from which the model takes the scale of its i
 
 
 def outcome(batch: Batch) -> Tensor:
-    """What the model predicts: s′ − s, and then r. The change is easier to learn than s′ itself."""
+    """Gives what the model predicts for each row: s′ − s, then r. The change is easier to learn than s′."""
     return torch.cat([batch.next_state - batch.state, batch.reward[..., None]], dim=-1)
 
 
 def model_loss(prediction: Prediction, target: Tensor, terminated: Tensor) -> Tensor:
-    """The negative log-likelihood: mean(½·((y − μ)/σ)² + log σ), plus the termination's cross-entropy."""
+    """Takes the model's prediction, the real outcomes y and the terminations. Gives the loss.
+
+    That is the negative log-likelihood, mean(½·((y − μ)/σ)² + log σ), plus the termination's cross-entropy.
+    """
     same_shape(prediction.mean, target)
     error = (target - prediction.mean) / prediction.log_std.exp()
     ending = binary_cross_entropy_with_logits(prediction.end_logit, terminated.float())
@@ -34,9 +37,10 @@ def model_loss(prediction: Prediction, target: Tensor, terminated: Tensor) -> Te
 
 
 def imagined_returns(model: WorldModel, state: Tensor, plans: Tensor, noise: Tensor, gamma: float) -> Tensor:
-    """mean Σₜ γᵗ·rₜ of each plan, over one sampled trajectory in each member of the ensemble.
+    """Gives each plan's mean Σₜ γᵗ·rₜ from one state, over one sampled trajectory in each member.
 
-    `plans` has the axes (step, plan), and `noise` the axes (step, member, plan).
+    `plans` has the axes (step, plan, coordinate), and `noise` the axes (step, member, plan, coordinate). Each
+    reward is weighted by the chance that the episode has gone on until then.
     """
     state = state.expand(*noise.shape[1:3], -1)
     total, weight = torch.zeros_like(state[..., 0]), torch.ones_like(state[..., 0])
@@ -49,7 +53,10 @@ def imagined_returns(model: WorldModel, state: Tensor, plans: Tensor, noise: Ten
 
 
 def fit_elites(plans: np.ndarray, returns: np.ndarray, elites: int) -> tuple[np.ndarray, np.ndarray]:
-    """The cross-entropy method's step: the mean and standard deviation of the plans with the best returns."""
+    """Takes plans as (step, plan, coordinate), and their returns. Gives the mean and std of the best.
+
+    This is one step of the cross-entropy method. Both results have the axes (step, coordinate).
+    """
     same_shape(plans[0, :, 0], returns)
     best = plans[:, np.argsort(-returns)[:elites]]  # A NaN sorts last.
     return best.mean(1), best.std(1)
@@ -59,7 +66,8 @@ class Agent:
     MODEL = ("model",)
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
-        self.config, self.rng, self.device = config, rng, choose_device(config)
+        self.config, self.rng = config, rng
+        self.device = choose_device(config)
         state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
         self.model = WorldModel(config.members, state_size, self.action_size, config.hidden).to(self.device)
         self.optimizer = Adam(self.model.parameters(), config.lr)
@@ -67,18 +75,24 @@ class Agent:
         self.reset()
 
     def reset(self) -> None:
+        """Forgets the plan, at the start of an episode."""
         self.plan = np.zeros((self.config.horizon, self.action_size))  # Where the next search starts.
         self.waiting: list[np.ndarray] = []  # The actions to play before that search.
 
     def act(self, state: np.ndarray) -> np.ndarray:
-        """Model-predictive control: searches for the best plan, and plays only its first action."""
+        """Gives the first action of the best plan, and holds it for `action_repeat` steps.
+
+        This is model-predictive control. The rest of the plan is where the next search starts.
+        """
         if not self.waiting:
             first, *rest = self.search(state)
-            self.plan, self.waiting = np.array([*rest, 0 * first]), [first] * self.config.action_repeat
+            self.plan = np.array([*rest, np.zeros_like(first)])
+            self.waiting = [first] * self.config.action_repeat
         return self.waiting.pop()
 
     @torch.inference_mode()
     def search(self, state: np.ndarray) -> np.ndarray:
+        """Gives the plan that the cross-entropy method finds from this state, as (step, coordinate)."""
         config, start = self.config, to_tensor(state, self.device)
         mean, std = self.plan, np.full_like(self.plan, config.plan_std)
         for _ in range(config.plan_rounds):
@@ -92,10 +106,14 @@ class Agent:
         return mean
 
     def explore(self, state: np.ndarray, warming_up: bool) -> np.ndarray:
+        """Gives the planned action, or a uniformly random one while warming up."""
         return self.rng.uniform(-1, 1, self.action_size) if warming_up else self.act(state)
 
     def fit_model(self) -> Tensor:
-        """Each member has its own first weights and batches, so they disagree where data are few."""
+        """Sets the model's units, makes `fit_steps` updates on real steps, and gives the last loss.
+
+        Each member has its own first weights and batches, so they disagree where data are few.
+        """
         config = self.config
         sample = self.replay.sample(UNIT_SAMPLES, self.rng)
         self.model.set_units(sample.state, sample.action, outcome(sample))

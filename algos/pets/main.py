@@ -12,9 +12,11 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode. On the way it stores each step, and now and then fits the model."""
     config = agent.config
-    (state, _), done = env.reset(), False
+    state, _ = env.reset()
     agent.reset()
+    done = False
     while not done:
         action = agent.explore(state, warming_up=progress.steps < config.learning_starts)
         next_state, reward, terminated, truncated, _ = env.step(action)

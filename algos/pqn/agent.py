@@ -8,25 +8,14 @@ import numpy as np
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
-from common.env import Env
-from common.masks import Mask, masked
+from common.actions import action_head, any_actions
+from common.env import Env, Rollout
 from common.networks import choose_device, predict, to_tensor
 from common.optim import Adam
 from common.shapes import same_shape
 from common.vision import Features
 
 from .config import Config
-
-
-class Rollout(NamedTuple):
-    """What was played. Each array starts with the axes (step, environment)."""
-
-    state: np.ndarray
-    action: np.ndarray
-    reward: np.ndarray
-    next_value: np.ndarray  # max Q(s′, ·)
-    terminated: np.ndarray
-    truncated: np.ndarray
 
 
 class Batch(NamedTuple):
@@ -45,9 +34,10 @@ def lambda_returns(
     gamma: float,
     q_lambda: float,
 ) -> np.ndarray:
-    """Gₜ = rₜ + γ·((1 − λ)·max Q(s′, ·) + λ·Gₜ₊₁), or just rₜ where s′ is terminal (Peng and Williams 1994).
+    """Takes arrays by (step, environment), with max Q(s′, ·) as `next_value`. Gives each λ-return.
 
-    At a time limit and at the rollout's end there is no Gₜ₊₁, and max Q(s′, ·) stands in for it.
+    Gₜ = rₜ + γ·((1 − λ)·max Q(s′, ·) + λ·Gₜ₊₁), or just rₜ where s′ is terminal (Peng and Williams 1994). At
+    a time limit and at the rollout's end there is no Gₜ₊₁, and max Q(s′, ·) stands in for it.
     """
     same_shape(reward, next_value, terminated, truncated)
     returns, following = np.zeros_like(reward), next_value[-1]
@@ -59,7 +49,10 @@ def lambda_returns(
 
 
 def make_network(states: Box, hidden: Sequence[int], n_actions: int, layer_norm: bool) -> nn.Module:
-    """Layer normalisation keeps the values of unseen states bounded, so no target network is needed."""
+    """Gives a network from states to action values, with layer normalisation before each ReLU if wanted.
+
+    That keeps the values of unseen states bounded, so no target network is needed.
+    """
     features = Features(states, layer_norm)
     sizes = (features.size, *hidden)
     layers: list[nn.Module] = [features]
@@ -78,43 +71,53 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        self.n_actions = int(env.action_space.n)
-        network = make_network(env.observation_space, config.hidden, self.n_actions, config.layer_norm)
-        self.network = network.to(self.device)
+        states, actions = env.observation_space, env.action_space
+        self.network = make_network(states, config.hidden, int(actions.n), config.layer_norm).to(self.device)
+        self.head = action_head(states)
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
 
-    def act(self, state: np.ndarray, mask: Mask = None) -> int:
-        return masked(predict(self.network, state), mask).argmax(-1).tolist()
-
-    def value(self, state: np.ndarray, mask: Mask = None) -> np.ndarray:
-        """For one state or an array of them."""
-        return masked(predict(self.network, state), mask).max(-1)
-
     def action_values(self, state: np.ndarray) -> np.ndarray:
-        return predict(self.network, state)
+        """Gives Q(s, ·)."""
+        return self.head(predict(self.network, state), state)
 
-    def explore(self, states: np.ndarray, epsilon: float, masks: Mask = None) -> np.ndarray:
-        random = masked(self.rng.random((len(states), self.n_actions)), masks).argmax(1)
-        return np.where(self.rng.random(len(states)) < epsilon, random, self.act(states, masks))
+    def act(self, state: np.ndarray) -> int:
+        """Gives the state's best action."""
+        return self.action_values(state).argmax(-1).tolist()
+
+    def value(self, state: np.ndarray) -> np.ndarray:
+        """Gives V(s) = max Q(s, ·), for one state or an array of them."""
+        return self.action_values(state).max(-1)
+
+    def explore(self, states: np.ndarray, epsilon: float) -> np.ndarray:
+        """Gives an action for each of the states: any with probability ε, and else the best one."""
+        values = self.action_values(states)
+        random = any_actions(values, self.rng)
+        return np.where(self.rng.random(len(states)) < epsilon, random, values.argmax(1))
 
     def prepare(self, rollout: Rollout) -> Batch:
-        """The targets stay fixed during the epochs."""
-        outcomes = rollout.reward, rollout.next_value, rollout.terminated, rollout.truncated
-        returns = lambda_returns(*outcomes, self.config.gamma, self.config.q_lambda)
+        """Gives the rollout's steps as one batch. The targets are λ-returns, fixed during the epochs."""
+        config = self.config
+        next_value = np.array([self.value(states) for states in rollout.next_state])
+        returns = lambda_returns(
+            rollout.reward, next_value, rollout.terminated, rollout.truncated, config.gamma, config.q_lambda
+        )
         columns = rollout.state, rollout.action, returns
-        return Batch._make(to_tensor(column, self.device).flatten(0, 1) for column in columns)
+        return Batch(*(to_tensor(column, self.device).flatten(0, 1) for column in columns))
 
     def minibatches(self, batch: Batch) -> Iterator[Batch]:
+        """Gives all rows of the batch once, in random order, `batch_size` at a time."""
         order = to_tensor(self.rng.permutation(len(batch.state)), self.device)
         for rows in order.split(self.config.batch_size):
-            yield Batch._make(column.index_select(0, rows) for column in batch)
+            yield Batch(*(column.index_select(0, rows) for column in batch))
 
     def loss(self, batch: Batch) -> Tensor:
+        """Gives half the mean squared error between Q(s, a) and its target."""
         q = self.network(batch.state).gather(1, batch.action[:, None])[:, 0]
         same_shape(q, batch.target)
         return (q - batch.target).square().mean() / 2
 
     def learn(self, batch: Batch) -> Tensor:
+        """Takes a gradient step on a minibatch, and gives the loss."""
         loss = self.loss(batch)
         self.optimizer.zero_grad()
         loss.backward()

@@ -5,25 +5,25 @@ if __name__ == "__main__":  # Reads the flags and trains.
 
     launch(__file__)
 
-from common.env import Copies, stack
+from common.env import Copies, Rollout
 from common.progress import Progress
 
-from .agent import Agent, Rollout
+from .agent import Agent
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    """Plays a rollout in the parallel environments, then learns from it for several epochs."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     steps = []
     for _ in range(config.rollout_steps):
         states = envs.states
-        actions = agent.explore(states, epsilon, envs.masks)
+        actions = agent.explore(states, epsilon)
         next_states, rewards, terminated, truncated = envs.step(actions)
-        next_values = agent.value(next_states, envs.next_masks)
-        steps.append((states, actions, rewards, next_values, terminated, truncated))
+        steps.append((states, actions, rewards, next_states, terminated, truncated))
 
-    batch = agent.prepare(Rollout(*map(stack, zip(*steps, strict=True))))
+    batch = agent.prepare(Rollout.of(steps))
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(loss=agent.learn(minibatch))

@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode. On the way it stores each step, learns, and renews the target network."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     beta = progress.linear(config.weight_exponent, 1.0)
@@ -21,10 +22,10 @@ def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
         epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
         if config.noisy:  # Random actions only fill the replay buffer.
             epsilon = float(progress.steps < config.learning_starts)
-        action = agent.explore(state, epsilon, env.mask)
+        action = agent.explore(state, epsilon)
         next_state, reward, terminated, truncated, _ = env.step(action)
         done = terminated or truncated
-        agent.remember(state, action, reward, next_state, terminated, done, env.mask)
+        agent.remember(state, action, reward, next_state, terminated, done)
         state = next_state
 
         ready = progress.steps >= config.learning_starts and len(agent.replay) > 0

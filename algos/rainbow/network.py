@@ -1,7 +1,6 @@
 """Rainbow's network: noisy layers (Fortunato et al. 2018) and a dueling head (Wang et al. 2016)."""
 
 from functools import partial
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 from gymnasium.spaces import Box
 from torch import Tensor, nn
 
-from common.vision import Features
+from common.networks import Trunk
 
 from .config import Config
 
@@ -26,11 +25,12 @@ class NoisyLinear(nn.Linear):
         self.register_buffer("noise", torch.zeros(inputs + outputs))
 
     def draw_noise(self, rng: np.random.Generator) -> None:
-        """Each is sign(x)·√|x| of a standard normal x."""
+        """Fills `noise` anew. Each number is sign(x)·√|x| of a standard normal x."""
         normal = rng.standard_normal(len(self.noise), np.float32)
         self.noise.copy_(torch.from_numpy(np.sign(normal) * np.sqrt(np.abs(normal))))
 
     def forward(self, x: Tensor) -> Tensor:
+        """Takes x of shape (…, inputs). Gives y, with the noise in training mode and else without."""
         mean = super().forward(x)
         if not self.training:
             return mean
@@ -39,37 +39,37 @@ class NoisyLinear(nn.Linear):
 
 
 def dueling_q(value: Tensor, advantages: Tensor) -> Tensor:
-    """V + A − mean A, for each atom. The axes are (batch, action, atom)."""
+    """Takes V (…, 1, atom) and A (…, action, atom). Gives V + A − mean A, the mean over the actions."""
     return value + advantages - advantages.mean(-2, keepdim=True)
 
 
-class Network(nn.Module):
-    """Gives (batch, action, atom): each atom's log-probability, or else one atom that holds Q itself."""
+def stream(config: Config, inputs: int, outputs: int) -> nn.Sequential:
+    """Gives the last hidden layer and the output layer. With `noisy`, both are noisy."""
+    layer: Any = partial(NoisyLinear, initial_noise=config.initial_noise) if config.noisy else nn.Linear
+    return nn.Sequential(layer(inputs, config.hidden[-1]), nn.ReLU(), layer(config.hidden[-1], outputs))
 
+
+class Network(nn.Module):
     def __init__(self, config: Config, states: Box, n_actions: int) -> None:
         super().__init__()
         self.n_atoms = config.n_atoms if config.distributional else 1
-        self.features = Features(states)
-        sizes = (self.features.size, *config.hidden)
-        self.shared = nn.Sequential(
-            *(nn.Sequential(nn.Linear(*pair), nn.ReLU()) for pair in pairwise(sizes[:-1]))
-        )
-        layer: Any = partial(NoisyLinear, initial_noise=config.initial_noise) if config.noisy else nn.Linear
-
-        def stream(outputs: int) -> nn.Sequential:
-            return nn.Sequential(layer(*sizes[-2:]), nn.ReLU(), layer(sizes[-1], outputs * self.n_atoms))
-
-        self.actions, self.value = stream(n_actions), stream(1) if config.dueling else None
+        trunk = Trunk(states, config.hidden[:-1])
+        self.features, self.shared = trunk.features, trunk.layers
+        self.actions = stream(config, trunk.size, n_actions * self.n_atoms)
+        self.value = stream(config, trunk.size, self.n_atoms) if config.dueling else None
         self.noisy_layers = [each for each in self.modules() if isinstance(each, NoisyLinear)]
 
     def draw_noise(self, rng: np.random.Generator) -> None:
+        """Draws new noise in each noisy layer."""
         for layer in self.noisy_layers:
             layer.draw_noise(rng)
 
     def output_layers(self) -> list[nn.Module]:
-        return [stream[-1] for stream in (self.actions, self.value) if stream is not None]
+        """Gives the layers that make the logits. The support rewrites them when its atoms move."""
+        return [each[-1] for each in (self.actions, self.value) if each is not None]
 
     def forward(self, state: Tensor) -> Tensor:
+        """Gives (…, action, atom): each atom's log-probability, or else one atom that holds Q itself."""
         features = self.shared(self.features(state))
         outputs = self.actions(features).unflatten(-1, (-1, self.n_atoms))
         if self.value is not None:

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from common.actions import any_action
 from common.env import Env
-from common.masks import Mask, masked, random_action
 from common.networks import MLP, choose_device, predict, target_copy, to_tensor, update_target
 from common.optim import Adam
 from common.replay import Batch, Replay
@@ -15,26 +15,32 @@ from .config import Config
 
 
 def prediction_error(prediction: Tensor, features: Tensor) -> Tensor:
-    """mean (f̂(s) − f(s))², for each state. It falls only in states like those that f̂ has learned from."""
+    """Takes f̂(s) and f(s), each (batch, features). Gives mean (f̂(s) − f(s))² for each state.
+
+    It falls only in states like those that f̂ has learned from.
+    """
     same_shape(prediction, features)
     return (prediction - features).square().mean(-1)
 
 
 def scaled_bonus(errors: Tensor) -> Tensor:
-    """Each error over the root of their mean square. All errors shrink as f̂ learns, and this does not."""
+    """Gives each error over the root of their mean square. Unlike them, it does not shrink as f̂ learns."""
     return errors / (errors.square().mean().sqrt() + 1e-12)
 
 
 def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def q_loss(network: nn.Module, target: nn.Module, batch: Batch, reward: Tensor, gamma: float) -> Tensor:
-    """DQN's loss, for the environment's reward or for the bonus."""
+    """Gives the mean squared error between Q(s, a) and r + γ·max Q′(s′, ·), where Q′ is `target`.
+
+    `reward` is the environment's reward or the bonus, for each row of the batch.
+    """
     with torch.no_grad():
-        next_value = masked(target(batch.next_state), batch.next_mask).amax(1)
+        next_value = target(batch.next_state).amax(1)
     q = network(batch.state).gather(1, batch.action[:, None])[:, 0]
     return nn.functional.mse_loss(q, td_target(reward, next_value, batch.terminated, gamma))
 
@@ -45,39 +51,49 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = device = choose_device(config)
-        self.n_actions, states = int(env.action_space.n), env.observation_space
-        self.network = MLP(states, config.hidden, self.n_actions).to(device)  # Q, of the rewards
-        self.bonus_network = MLP(states, config.hidden, self.n_actions).to(device)  # Qᵇ, of the bonuses
+        states, actions = env.observation_space, env.action_space
+        self.network = MLP(states, config.hidden, actions).to(device)  # Q, of the rewards
+        self.bonus_network = MLP(states, config.hidden, actions).to(device)  # Qᵇ, of the bonuses
         self.target, self.bonus_target = target_copy(self.network), target_copy(self.bonus_network)
         self.optimizer = Adam([*self.network.parameters(), *self.bonus_network.parameters()], config.lr)
-        self.replay = Replay(config.buffer_size, states, env.action_space, device)
+        self.replay = Replay(config.buffer_size, states, actions, device)
 
         sizes = states, config.hidden, config.features
         self.random_network = MLP(*sizes, output_gain=1.0).to(device).requires_grad_(False)  # f
         self.predictor = MLP(*sizes, output_gain=1.0).to(device)  # f̂
         self.predictor_optimizer = Adam(self.predictor.parameters(), config.predictor_lr)
 
-    def act(self, state: np.ndarray, mask: Mask = None) -> int:
-        return int(masked(self.action_values(state), mask).argmax())
-
-    def value(self, state: np.ndarray, mask: Mask = None) -> float:
-        return float(masked(self.action_values(state), mask).max())
-
     def action_values(self, state: np.ndarray) -> np.ndarray:
+        """Gives Q(s, ·)."""
         return predict(self.network, state)
 
-    def explore(self, state: np.ndarray, epsilon: float, mask: Mask = None) -> int:
-        """ε-greedy in Q + β·Qᵇ. An evaluation uses `act`, which has no curiosity."""
-        if self.rng.random() < epsilon:
-            return random_action(self.n_actions, mask, self.rng)
-        values = self.action_values(state) + self.config.bonus_weight * predict(self.bonus_network, state)
-        return int(masked(values, mask).argmax())
+    def act(self, state: np.ndarray) -> int:
+        """Gives the state's best action."""
+        return self.action_values(state).argmax(-1).tolist()
+
+    def value(self, state: np.ndarray) -> float:
+        """Gives V(s) = max Q(s, ·)."""
+        return float(self.action_values(state).max())
+
+    def explore(self, state: np.ndarray, epsilon: float) -> int:
+        """Gives any action with probability ε, and else the best one by Q + β·Qᵇ.
+
+        An evaluation uses `act`, which has no curiosity.
+        """
+        values = self.action_values(state)
+        if self.config.bonus_weight:
+            values = values + self.config.bonus_weight * predict(self.bonus_network, state)
+        return any_action(values, self.rng) if self.rng.random() < epsilon else int(values.argmax())
 
     def novelty(self, states: Tensor) -> Tensor:
+        """Gives the predictor's error for each of the states."""
         return prediction_error(self.predictor(states), self.random_network(states))
 
     def fit_predictor(self, states: list[np.ndarray]) -> Tensor:
-        """Each visit is learned from only once, so a state's error falls with its number of visits."""
+        """Takes a gradient step on the mean error for an episode's states, and gives that loss.
+
+        Each visit is learned from only once, so a state's error falls with its number of visits.
+        """
         loss = self.novelty(to_tensor(np.array(states), self.device)).mean()
         self.predictor_optimizer.zero_grad()
         loss.backward()
@@ -85,6 +101,7 @@ class Agent:
         return loss
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:
+        """Gives `loss` for Q and `bonus_loss` for Qᵇ. A bonus is the scaled novelty of the next state."""
         config = self.config
         with torch.no_grad():
             bonus = scaled_bonus(self.novelty(batch.next_state))  # As it is now, and not as it was then.
@@ -94,6 +111,7 @@ class Agent:
         }
 
     def learn(self) -> dict[str, Tensor]:
+        """Takes a gradient step for both value networks on one replayed batch, and gives the losses."""
         losses = self.losses(self.replay.sample(self.config.batch_size, self.rng))
         self.optimizer.zero_grad()
         (losses["loss"] + losses["bonus_loss"]).backward()
@@ -101,5 +119,6 @@ class Agent:
         return losses
 
     def update_target(self) -> None:
+        """Copies both value networks' weights into their target networks."""
         update_target(self.target, self.network)
         update_target(self.bonus_target, self.bonus_network)

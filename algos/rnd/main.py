@@ -12,16 +12,18 @@ from .agent import Agent
 
 
 def train_episode(env: Env, agent: Agent, progress: Progress) -> None:
+    """Plays one episode as DQN does, and then fits the predictor to the states that it visited."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     state, _ = env.reset()
-    visited, done = [], False
+    visited = []
+    done = False
     while not done:
         epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
-        action = agent.explore(state, epsilon, env.mask)
+        action = agent.explore(state, epsilon)
         next_state, reward, terminated, truncated, _ = env.step(action)
         done = terminated or truncated
-        agent.replay.add(state, action, reward, next_state, terminated, next_mask=env.mask)
+        agent.replay.add(state, action, reward, next_state, terminated)
         visited.append(next_state)
         state = next_state
 

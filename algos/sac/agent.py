@@ -19,20 +19,21 @@ LOG_STD_RANGE = (-20, 2)
 
 
 def td_target(reward: Tensor, next_value: Tensor, terminated: Tensor, gamma: float) -> Tensor:
-    """y = r + γ·V(s′), or just r where s′ is terminal. A time limit is not terminal."""
+    """Gives y = r + γ·V(s′) for each row, or just r where s′ is terminal. A time limit is not terminal."""
     same_shape(reward, next_value, terminated)
     return reward + gamma * next_value * ~terminated
 
 
 def q_values(critics: Ensemble, state: Tensor, action: Tensor) -> Tensor:
-    """Qᵢ(s, a), with a row for each critic."""
+    """Gives Qᵢ(s, a) of shape (critics, batch)."""
     return critics(torch.cat([state, action], dim=1))[..., 0]
 
 
 def squashed_gaussian(outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
-    """a = tanh(u) with u = μ + σ·ε, and log π(a|s) = log N(u; μ, σ) − Σ log(1 − a²).
+    """Takes the actor's outputs, μ and then log σ, and noise ε. Gives a and log π(a|s) for each row.
 
-    The actor's outputs are μ, then log σ. The second term is the change of variables for the tanh.
+    a = tanh(u) with u = μ + σ·ε, and log π(a|s) = log N(u; μ, σ) − Σ log(1 − a²). The second term is the
+    change of variables for the tanh. log σ is first clamped to LOG_STD_RANGE.
     """
     mean, log_std = outputs.chunk(2, dim=-1)
     same_shape(mean, noise)
@@ -42,13 +43,16 @@ def squashed_gaussian(outputs: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
 
 
 def soft_value(q: Tensor, log_prob: Tensor, temperature: float | Tensor) -> Tensor:
-    """V(s) = min Qᵢ(s, a) − α·log π(a|s), for an action drawn from the policy."""
+    """Takes Qᵢ(s, a) as (critics, batch), for drawn actions. Gives V(s) = min Qᵢ(s, a) − α·log π(a|s)."""
     same_shape(q[0], log_prob)
     return q.amin(0) - temperature * log_prob
 
 
 def temperature_loss(log_temperature: Tensor, log_prob: Tensor, target_entropy: float) -> Tensor:
-    """log α·(entropy − target): α falls while the policy is more random than the target, and else rises."""
+    """Gives log α·(entropy − target), where the entropy is −mean log π(a|s), without a gradient.
+
+    So α falls while the policy is more random than the target, and else rises.
+    """
     return log_temperature * (-log_prob.detach().mean() - target_entropy)
 
 
@@ -69,12 +73,15 @@ class Agent:
         self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
 
     def act(self, state: np.ndarray) -> np.ndarray:
+        """Gives the action without noise, tanh(μ), from −1 to 1."""
         return np.tanh(predict(self.actor, state)[..., : self.action_size])
 
     def value(self, state: np.ndarray) -> float:
+        """Gives V(s), the lowest Qᵢ(s, π(s))."""
         return float(predict(self.critics, np.concatenate([state, self.act(state)])[None]).min())
 
     def explore(self, states: np.ndarray, warming_up: bool) -> np.ndarray:
+        """Gives an action for each state: drawn from π(·|s), or uniformly random while warming up."""
         shape = (len(states), self.action_size)
         if warming_up:
             return self.rng.uniform(-1, 1, shape)
@@ -83,14 +90,20 @@ class Agent:
         return np.tanh(self.rng.normal(mean, np.exp(log_std.clip(*LOG_STD_RANGE))))
 
     def draw_noise(self, batch: Batch) -> Tensor:
+        """Gives standard normal noise in the shape of the batch's actions."""
         return to_tensor(self.rng.standard_normal(batch.action.shape, np.float32), self.device)
 
     def temperature(self) -> float | Tensor:
+        """Gives α, without a gradient: the learned one, or else the config's."""
         if self.config.learn_temperature:
             return self.log_temperature.detach().exp()
         return self.config.temperature
 
     def critic_loss(self, batch: Batch, noise: Tensor) -> Tensor:
+        """Gives the critics' mean squared error. The target takes the target critics' soft value of s′.
+
+        `noise` draws the next action.
+        """
         config = self.config
         with torch.no_grad():
             next_action, log_prob = squashed_gaussian(self.actor(batch.next_state), noise)
@@ -101,12 +114,16 @@ class Agent:
         return (q - target).square().mean()
 
     def actor_loss(self, batch: Batch, noise: Tensor) -> tuple[Tensor, Tensor]:
-        """−mean V(s): the gradient flows through the action into the actor. Gives log π(a|s) too."""
+        """Gives −mean V(s) and each log π(a|s). The gradient flows through the action into the actor.
+
+        `noise` draws that action.
+        """
         action, log_prob = squashed_gaussian(self.actor(batch.state), noise)
         q = q_values(self.critics, batch.state, action)
         return -soft_value(q, log_prob, self.temperature()).mean(), log_prob
 
     def learn(self) -> dict[str, Tensor | float]:
+        """Updates the critics on one batch, then the actor, α and the targets. Gives numbers to log."""
         config = self.config
         batch = self.replay.sample(config.batch_size, self.rng)
         critic_loss = self.critic_loss(batch, self.draw_noise(batch))

@@ -12,6 +12,7 @@ from .agent import Agent
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    """Plays a few steps in every environment, and then makes a few updates."""
     config = agent.config
     for _ in range(config.train_every):
         states = envs.states

@@ -8,7 +8,6 @@ from torch import Tensor, nn
 
 from common.diagnostics import explained_variance
 from common.env import Env, stack
-from common.masks import Mask
 from common.networks import MLP, choose_device, to_tensor
 from common.normalizer import Normalizer
 from common.optim import Adam
@@ -24,16 +23,18 @@ class Episodes(NamedTuple):
     """One episode in each environment, padded to the longest. Arrays start with (step, environment)."""
 
     state: State
-    previous_prob: np.ndarray
+    previous_prob: np.ndarray  # π(·|s) of the step before, which the LSTM sees too.
     action: np.ndarray
     reward: np.ndarray
     last_value: np.ndarray  # V(s′) at the step that a time limit made the last, else 0.
     playing: np.ndarray  # False in the padding.
-    mask: Mask = None
 
 
 def discounted_returns(reward: np.ndarray, last_value: np.ndarray, gamma: float) -> np.ndarray:
-    """Gₜ = rₜ + γ·Gₜ₊₁, from the end backwards. `last_value` estimates the return after a truncation."""
+    """Takes arrays by (step, environment), and gives each Gₜ = rₜ + γ·Gₜ₊₁.
+
+    `last_value` estimates the return after a truncation, and is 0 at every other step.
+    """
     same_shape(reward, last_value)
     returns = reward + gamma * last_value
     for t in reversed(range(len(reward) - 1)):
@@ -42,9 +43,10 @@ def discounted_returns(reward: np.ndarray, last_value: np.ndarray, gamma: float)
 
 
 def interaction_loss(network: nn.Module, output: Output) -> Tensor:
-    """L_int = ‖f_φ(the last k LSTM outputs and policies)‖, for each episode. It needs no reward.
+    """Takes f_φ and the model's output for k steps. Gives L_int = ‖f_φ(h, π)‖ for each episode.
 
-    f_φ reads each feature's k values in time, as the paper's 1×1 convolutions do.
+    It needs no reward. f_φ reads the k values in time of each feature of the LSTM's output h and of the
+    policy π, as the paper's 1×1 convolutions do.
     """
     h, _ = output.hidden.chunk(2, dim=-1)
     histories = torch.cat([h, output.prob], dim=-1).permute(1, 2, 0)  # Episode, feature, step.
@@ -52,13 +54,19 @@ def interaction_loss(network: nn.Module, output: Output) -> Tensor:
 
 
 def own_weights(model: nn.Module, episodes: int) -> Params:
-    """θ, once for each episode, so that each can change its own. The critic's head is left as it is."""
+    """Gives θ by name, with a first axis of `episodes`, so that each episode can change its own.
+
+    The critic's head is left out, since it does not adapt.
+    """
     named = model.named_parameters()
     return {name: w.expand(episodes, *w.shape) for name, w in named if not name.startswith("value")}
 
 
 def inner_step(params: Params, loss: Tensor, inner_lr: float, create_graph: bool) -> Params:
-    """θ ← θ − α·∇L_int, as new tensors. With `create_graph`, a later gradient flows through this step."""
+    """Takes θ and each episode's L_int. Gives θ − α·∇L_int, as new tensors.
+
+    With `create_graph`, a later gradient flows through this step.
+    """
     gradients = torch.autograd.grad(loss.sum(), list(params.values()), create_graph=create_graph)
     return {name: w.sub(g, alpha=inner_lr) for (name, w), g in zip(params.items(), gradients, strict=True)}
 
@@ -74,27 +82,27 @@ class Player:
         self.recent: list[tuple] = []  # The model's inputs since the last inner step.
 
     def values(self, states: State) -> np.ndarray:
-        """V(s) in the rewards' own units. It changes nothing."""
-        return self.agent.return_normalizer.undo(
-            predict_step(self.agent.model, states, self.memory, self.params)[0]
-        )
+        """Gives V(s) in the rewards' own units for each episode's state. It changes nothing."""
+        values, _ = predict_step(self.agent.model, states, self.memory, self.params)
+        return self.agent.return_normalizer.undo(values)
 
-    def step(self, states: State, masks: Mask = None) -> np.ndarray:
-        """The probabilities of the actions."""
+    def step(self, states: State) -> np.ndarray:
+        """Gives π(·|s) for each episode's state, and moves the memory on. After k steps it adapts."""
         if self.steps_left:
-            self.recent.append((states, masks, *self.memory))
-        _, self.memory = predict_step(self.agent.model, states, self.memory, self.params, masks)
+            self.recent.append((states, *self.memory))
+        _, self.memory = predict_step(self.agent.model, states, self.memory, self.params)
         if len(self.recent) == self.agent.config.inner_every:
             self.adapt()
         return self.memory.prob
 
     @torch.enable_grad()
     def adapt(self) -> None:
+        """Takes an inner step on the interaction loss of the last k steps, for each episode's weights."""
         agent = self.agent
-        states, masks, hiddens, probs = map(stack, zip(*self.recent, strict=True))
+        states, hiddens, probs = map(stack, zip(*self.recent, strict=True))
         params = self.params or own_weights(agent.model, self.episodes)
         params = {name: weights.detach().requires_grad_() for name, weights in params.items()}
-        output = model_forward(agent.model, states, hiddens[0], probs, params, batch_opt=True, mask=masks)
+        output = model_forward(agent.model, states, hiddens[0], probs, params, batch_opt=True)
         loss = interaction_loss(agent.loss_network, output)
         self.params = inner_step(params, loss, agent.config.inner_lr, create_graph=False)
         self.recent, self.steps_left = [], self.steps_left - 1
@@ -110,23 +118,27 @@ class Agent:
         self.model = ActorCritic(env.observation_space, config.hidden, n_actions, lstm=True).to(self.device)
         self.loss_network = MLP(config.inner_every, (10,), 1).to(self.device)
         parameters = [*self.model.parameters(), *self.loss_network.parameters()]
-        self.optimizer = Adam(parameters, config.lr, 1e-5, config.max_grad_norm)
+        self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
         self.return_normalizer = Normalizer()  # The critic learns standardised returns, whatever their scale.
         self.reset()
 
     def reset(self) -> None:
+        """Forgets the memory and the adapted weights of the episode that `act` plays."""
         self.player: Player | None = None  # Of the episode that `act` plays.
 
-    def act(self, state: State, mask: Mask = None) -> int:
+    def act(self, state: State) -> int:
+        """Gives the state's most likely action. It adapts within the episode, as in training."""
         self.player = self.player or Player(self, 1)
-        return int(self.player.step(stack([state]), stack([mask])).argmax())
+        return int(self.player.step(stack([state])).argmax())
 
     def value(self, state: State) -> float:
+        """Gives V(s) in the rewards' own units. It changes nothing."""
         return float((self.player or Player(self, 1)).values(stack([state]))[0])
 
-    def action_probabilities(self, state: State, mask: Mask = None) -> np.ndarray:
+    def action_probabilities(self, state: State) -> np.ndarray:
+        """Gives π(·|s). It changes nothing."""
         player = self.player or Player(self, 1)
-        _, memory = predict_step(self.model, stack([state]), player.memory, player.params, stack([mask]))
+        _, memory = predict_step(self.model, stack([state]), player.memory, player.params)
         return memory.prob[0]
 
     def replay(self, episodes: Episodes) -> tuple[Tensor, Tensor, Tensor]:
@@ -138,13 +150,13 @@ class Agent:
         length, count = episodes.playing.shape
         hidden = to_tensor(self.model.no_memory(count).hidden, self.device)
         params = own_weights(self.model, count) if config.inner_steps else {}
-        rows, pieces = np.arange(count), []
+        rows = np.arange(count)  # The episodes that are still going on.
+        pieces = []
         for start in range(0, length, k):
             steps = np.s_[start : start + k, rows]
             states = {name: part[steps] for name, part in episodes.state.items()}
-            masks = None if episodes.mask is None else episodes.mask[steps]
             output = model_forward(
-                self.model, states, hidden, episodes.previous_prob[steps], params, batch_opt=True, mask=masks
+                self.model, states, hidden, episodes.previous_prob[steps], params, batch_opt=True
             )
             log_prob = output.log_prob.gather(2, to_tensor(episodes.action[steps][..., None], self.device))
             columns = torch.stack([log_prob[..., 0], output.value, output.entropy], dim=2)
@@ -162,7 +174,10 @@ class Agent:
         return log_probs, values, entropies
 
     def learn(self, episodes: Episodes) -> dict[str, Tensor | float]:
-        """Descends L_nav(θ − α·∇L_int(θ; φ)) in both θ and φ, where L_nav is the actor-critic loss."""
+        """Takes a gradient step on L_nav(θ − α·∇L_int(θ; φ)) in both θ and φ, and gives numbers to log.
+
+        L_nav is A2C's loss for these episodes.
+        """
         config = self.config
         returns = discounted_returns(episodes.reward, episodes.last_value, config.gamma)[episodes.playing]
         self.return_normalizer.update(returns)

@@ -15,16 +15,21 @@ from .agent import Agent, Episodes, Player
 
 
 def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
+    """Plays one episode in each environment, adapting on the way, and then makes one update."""
     config = agent.config
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
-    player, playing, steps = Player(agent, len(envs)), np.ones(len(envs), bool), []
+    player = Player(agent, len(envs))
+    playing = np.ones(len(envs), bool)
+    steps = []
     while playing.any():  # An environment whose episode is over waits for the others.
-        states, masks, previous_probs = envs.states, envs.masks, player.memory.prob
-        actions = sample_categorical(player.step(states, masks), agent.rng)
+        states, previous_probs = envs.states, player.memory.prob
+        actions = sample_categorical(player.step(states), agent.rng)
         next_states, rewards, terminated, truncated = envs.step(actions, playing)
         cut_short = truncated & ~terminated
-        last_values = cut_short * player.values(next_states) if cut_short.any() else np.zeros_like(rewards)
-        steps.append((states, previous_probs, actions, rewards, last_values, playing, masks))
+        last_values = np.zeros_like(rewards)
+        if cut_short.any():
+            last_values[cut_short] = player.values(next_states)[cut_short]
+        steps.append((states, previous_probs, actions, rewards, last_values, playing))
         playing = playing & ~(terminated | truncated)
 
     episodes = Episodes(*map(stack, zip(*steps, strict=True)))
