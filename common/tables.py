@@ -31,9 +31,10 @@ class _MaskedTable(np.ndarray):
         return found if mask is None else masked(np.asarray(found), mask)
 
     def __setitem__(self, index: Any, values: Any) -> None:
+        stored = np.asarray(self)  # On a subclass, numpy would write into the copy that `__getitem__` gives.
         if (mask := _mask_in(index)) is not None:
-            values = np.where(mask, values, super().__getitem__(index))
-        super().__setitem__(index, values)
+            values = np.where(mask, values, stored[index])
+        stored[index] = values
 
 
 def _mask_in(index: Any) -> np.ndarray | None:

@@ -185,7 +185,15 @@ def test_a_bandit_learns_each_arm_while_the_legal_ones_change(strategy):
     settings = {"env": "FrozenLake-v1", "steps": 200, "max_episode_steps": 5}
     agent, _ = trained("bandit", Shutters, strategy=strategy, **settings)
     assert agent.q[1].tolist() == [1, 2, 6]
-    assert not agent.preferences.any()  # The one legal arm has the probability 1, and so no gradient.
+
+
+def test_the_gradient_bandit_moves_only_the_preferences_of_legal_arms():
+    config = make_config("bandit", env="zoo/MaximizationBias-v0", strategy="gradient", lr=0.5, baseline=False)
+    env = make_env(config)
+    agent, (state, _) = make_agent(config, env), env.reset()  # Two of its ten arms are legal.
+    agent.learn(state, 0, 4.0)
+    assert agent.preferences[int(state)].tolist() == [1, -1] + [0] * 8
+    assert agent.action_probabilities(state) == approx([*softmax([1, -1])] + [0] * 8)
 
 
 def test_improvement_keeps_the_old_action_in_a_tie():
