@@ -7,7 +7,6 @@ import seaborn as sns
 
 from algos.policy_iteration.agent import bellman_backup, evaluate_policy, improve_policy
 from algos.value_iteration.agent import bellman_backup as optimal_backup
-from common.masks import masked
 from common.runner import new_figure
 from envs.car_rental import MOST_MOVED, SIDE
 
@@ -92,7 +91,7 @@ def gambler(effort: float) -> Result:
             left.plot(capitals, values[1:100], linewidth=1, label=f"sweep {sweeps}")
     left.plot(capitals, values[1:100], color="black", label=f"sweep {sweeps}, the last")
     left.set(xlabel="capital", ylabel="value")
-    optimal = (masked(q, dynamics.mask) > values[:, None] - 1e-12)[1:100]
+    optimal = (q > values[:, None] - 1e-12)[1:100]
     right.bar(capitals, optimal.argmax(1) + 1, label="the lowest optimal stake")
     capital, stake = optimal.nonzero()
     right.plot(capital + 1, stake + 1, ".", color="black", markersize=2, label="every optimal stake")
