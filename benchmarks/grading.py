@@ -31,8 +31,8 @@ def run(options: Namespace) -> None:
         expected, mixes = [], itertools.cycle(itertools.product((0, 1), repeat=len(_BODIES)))
         for number, wrong in zip(range(30), mixes, strict=False):
             copy_algorithm(find_algorithm("dqn"), Path(place, f"s{number}"), list(_BODIES))
-            path = Path(place, f"s{number}", "agent.py")
-            for bodies, which in zip(_BODIES.values(), wrong, strict=True):
+            for (name, bodies), which in zip(_BODIES.items(), wrong, strict=True):
+                path = Path(place, f"s{number}", "dueling.py" if name == "dueling_q" else "agent.py")
                 path.write_text(
                     path.read_text("utf-8").replace(_BLANK, f"return {bodies[which]}", 1), "utf-8"
                 )
@@ -41,6 +41,8 @@ def run(options: Namespace) -> None:
             *(f"s{number}" for number in range(30)),
             "--like",
             "dqn",
+            "--blank",
+            *_BODIES,
             "--workers",
             2,
             "--out",

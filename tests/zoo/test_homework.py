@@ -14,6 +14,7 @@ import zoo
 from common.runner.loading.algorithm import find_algorithm
 from common.runner.loading.functions import functions_of
 from tests.helpers import ALGOS, ROOT, ZOO, alive, edit, files_of, quick, started, wait_for
+from tests.zoo.check.copies import ONE_OF_EACH_KIND, give_check, verified_unless
 from zoo._check.homework import blanked, chosen_functions
 from zoo._check.marks import Marker
 from zoo._grade.sheet import Row
@@ -24,21 +25,20 @@ DQN = {
     "td_target": "return torch.where(terminated, reward, reward + gamma * next_value)",
     "value_of_best": "return valuing_q[torch.arange(len(valuing_q)), choosing_q.argmax(1)]",
     "n_step_reward": "return rewards[0] + gamma * n_step_reward(rewards[1:], gamma) if rewards else 0.0",
-    "dueling_q": "return (advantages - advantages.mean(-1)[..., None]) + value",
 }
+DUELING = "return (advantages - advantages.mean(-1)[..., None]) + value"
 TARGET = "return reward + (0 if terminated else gamma * next_value)"
 # It draws other random numbers than the original.
-CHOICE = """values = masked(values, mask)
-    allowed = values == values.max() if rng.random() < 1 - epsilon else values > -np.inf
+CHOICE = """allowed = values == values.max() if rng.random() < 1 - epsilon else values > -np.inf
     return int(rng.permutation(np.flatnonzero(allowed))[0])"""
 LOOP = """config = agent.config
     (state, _), over = env.reset(), False
     epsilon = progress.linear(config.epsilon_start, config.epsilon_end, config.epsilon_fraction)
     lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     while not over:
-        action = agent.explore(state, epsilon, env.mask)
+        action = epsilon_greedy(agent.q[state], epsilon, agent.rng)
         following, reward, terminated, truncated, _ = env.step(action)
-        agent.learn(state, action, reward, following, terminated, lr, env.mask)
+        agent.learn(state, action, reward, following, terminated, lr)
         state, over = following, terminated or truncated"""
 
 
@@ -54,7 +54,7 @@ def results(text):
     }
 
 
-@pytest.mark.parametrize("algo", ALGOS)
+@pytest.mark.parametrize("algo", [verified_unless(algo in ONE_OF_EACH_KIND, algo) for algo in ALGOS])
 def test_a_blank_keeps_each_signature_and_docstring_and_nothing_of_the_body(algo, cli, refused):
     assert cli("new", "work", "--from", algo, "--blank", "equations", "loop").status == 0
     own, originals = (functions_of(find_algorithm(each).sources) for each in (Path("work"), algo))
@@ -86,11 +86,16 @@ def test_each_equation_of_each_algorithm_is_run_and_marked(algo):
 
 def test_a_wrong_name_is_refused(refused):
     assert "Did you mean td_target?" in refused("new", "work", "--from", "dqn", "--blank", "td_taget")
-    assert "DuelingNetwork.forward" in refused("new", "work", "--from", "dqn", "--blank", "forward")
+    assert "DuelingNetwork.__init__" in refused("new", "work", "--from", "dqn", "--blank", "__init__")
+
+
+def test_a_blank_names_the_random_draws_in_their_order(cli):
+    cli("new", "work", "--from", "dqn", "--blank", "explore")
+    assert "draws with self.rng.random, then any_action." in Path("work/agent.py").read_text()
 
 
 def test_one_mistake_does_not_hide_the_rest(cli):
-    cli("new", "work", "--from", "dqn", "--blank")
+    cli("new", "work", "--from", "dqn", "--blank", "equations", "dueling_q")
     fill("work", "return reward + gamma * next_value", DQN["value_of_best"], "return rewards[9]")
     result = cli("check", "work", "--same")
     assert result.status == 1
@@ -110,12 +115,13 @@ def test_one_mistake_does_not_hide_the_rest(cli):
 
 
 def test_a_right_solution_in_other_words_passes_without_its_unused_imports(cli):
-    cli("new", "work", "--from", "dqn", "--blank")
+    cli("new", "work", "--from", "dqn", "--blank", "equations", "dueling_q")
     fill("work", *DQN.values())
+    fill("work", DUELING, file="dueling.py")
     edit("work/agent.py", "from common.shapes import same_shape\n", "")
     report = zoo.check("work", same=True)
     assert report.passed and "zoo compare my_run --reference" in report.text, report
-    edit("work/agent.py", ") + value", ") - value")
+    edit("work/dueling.py", ") + value", ") - value")
     assert list(results(zoo.check("work", same=True).text).values()) == ["ok", "ok", "ok", "FAILED"]
 
 
@@ -132,7 +138,7 @@ def test_a_student_writes_the_loop_and_compares_with_the_reference(cli):
     assert "truncated" in report.text
     edit("work/main.py", "terminated or truncated, lr", "terminated, lr")
     assert zoo.check("work", same=True).passed
-    edit("work/main.py", "(state, epsilon,", "(state, 0.9 * epsilon,")
+    edit("work/main.py", "[state], epsilon,", "[state], 0.9 * epsilon,")
     assert results(zoo.check("work", same=True).text)["train_episode"] == "differs"
     quick("work", out="run")
     comparison = zoo.compare("run", reference=True)
@@ -185,6 +191,75 @@ def graded(cli, target, choice=CHOICE, *flags):
     cli("grade", "work", "--like", "q_learning", "--out", "marks.csv", *flags)
     (row,) = sheet()
     return row
+
+
+# Answers as a textbook has them, with no word of illegal actions.
+EPSILON_GREEDY = """if rng.random() < epsilon:
+        return int(rng.integers(len(values)))
+    return int(rng.choice(np.flatnonzero(values == values.max())))"""
+DQN_LOSS = """with torch.no_grad():
+            if self.config.double:
+                best = self.network(batch.next_state).argmax(dim=1)
+                next_value = self.target(batch.next_state)[torch.arange(len(best)), best]
+            else:
+                next_value = self.target(batch.next_state).max(dim=1).values
+            y = batch.reward + self.config.gamma**batch.span * next_value * (1 - batch.terminated.float())
+        q = self.network(batch.state)[torch.arange(len(y)), batch.action]
+        return nn.HuberLoss(delta=self.config.huber_delta)(q, y)"""
+DQN_EXPLORE = """if self.rng.random() < epsilon:
+            return int(self.rng.integers(len(self.action_values(state))))
+        return self.act(state)"""
+Q_LEARNING = """target = reward + (0 if terminated else self.config.gamma * max(self.q[next_state, :]))
+        error = target - self.q[state][action]
+        self.q[state][action] += lr * error
+        return error"""
+TEXTBOOK = {
+    "q_learning": {"td_target": TARGET, "epsilon_greedy": EPSILON_GREEDY, "Agent.learn": Q_LEARNING},
+    "monte_carlo": {
+        "epsilon_greedy": EPSILON_GREEDY,
+        "epsilon_greedy_value": "return (1 - epsilon) * values.max() + epsilon * values.mean()",
+    },
+    "dqn": {"Agent.explore": DQN_EXPLORE, "Agent.loss": DQN_LOSS},
+}
+
+
+@pytest.mark.parametrize("algo", TEXTBOOK)
+def test_a_textbook_answer_gets_full_marks(cli, algo):
+    answers = TEXTBOOK[algo]
+    cli("new", "work", "--from", algo, "--blank", *answers)
+    fill("work", *answers.values())
+    report = zoo.check("work", same=True)
+    assert report.passed and results(report.text) == dict.fromkeys(answers, "ok"), report
+    cli("grade", "work", "--like", algo, "--blank", *answers, "--out", "marks.csv")
+    assert [(row["score"], row["reasons"]) for row in sheet()] == [("100", "")]
+
+
+def test_a_hand_in_cannot_change_the_laws_that_mark_it(cli):
+    cli("new", "work", "--from", "sarsa", "--blank", "learn")
+    fill("work", Q_LEARNING)
+    give_check("work", 'learns="off-policy", breaks={"target": "it is easier"}')
+    Path("work/parent.json").write_text('{"name": "q_learning", "blank": ["Agent.learn"]}')
+    cli("grade", "work", "--like", "sarsa", "--blank", "learn", "--out", "marks.csv")
+    (row,) = sheet()
+    assert row["score"] == "0" and 'breaks the law "target"' in row["reasons"]
+
+
+def without_docstrings(path):
+    path.write_text(re.sub(r'(?s)""".*?"""', '""', path.read_text()))
+
+
+def test_homework_from_another_version_gets_no_mark(cli, refused):
+    """Its answer is right, and its loop calls a method that has other parameters than today's."""
+    cli("new", "work", "--from", "q_learning", "--blank", "td_target")
+    fill("work", TARGET)
+    without_docstrings(Path("work/agent.py"))
+    assert zoo.check("work", same=True).passed  # Other wording alone does no harm.
+    edit("work/agent.py", "lr: float\n", "lr: float, next_mask\n")
+    edit("work/main.py", "terminated, lr)", "terminated, lr, env.mask)")
+    assert "agent.py is from another version of q_learning" in refused("check", "work", "--same")
+    cli("grade", "work", "--like", "q_learning", "--blank", "td_target", "--out", "marks.csv")
+    (row,) = sheet()
+    assert (row["score"], row["td_target"]) == ("", "not marked") and "another version" in row["reasons"]
 
 
 def starting_a_child():
@@ -304,6 +379,6 @@ def test_a_score_is_the_share_of_the_functions_and_no_sheet_is_overwritten(cli, 
     fill("work", *(DQN | {"value_of_best": "return valuing_q.amax(1)"}).values())
     cli("grade", "work", "--like", "dqn", "--out", "marks.csv")
     (row,) = sheet()
-    assert (row["score"], row["value_of_best"], row["td_target"]) == ("75", "FAILED", "ok")
+    assert (row["score"], row["value_of_best"], row["td_target"]) == ("66", "FAILED", "ok")
     assert "new file" in refused("grade", "work", "--like", "dqn", "--out", "marks.csv")
     assert "no folder" in refused("grade", "wrok", "--like", "dqn", "--out", "other.csv")

@@ -16,17 +16,18 @@ def variant(name, algo, outcome, *edits):
     )
 
 
-_EXPECTATION = """values = self.q[next_state] if mask is None else self.q[next_state][mask]
-        next_value = (1 - epsilon) * values.max() + epsilon * values.mean()"""
-_SOFTMAX = "int(masked(self.q[state] + epsilon * self.rng.gumbel(size=len(self.q[state])), mask).argmax())"
+_EXPECTATION = (
+    "next_value = (1 - epsilon) * self.q[next_state].max() + epsilon * mean_value(self.q[next_state])"
+)
+_SOFTMAX = "int((agent.q[state] + epsilon * agent.rng.gumbel(size=len(agent.q[state]))).argmax())"
 _TORCH_LR = ("main.py", "agent.optimizer.lr", 'agent.optimizer.param_groups[0]["lr"]')
 _DQN_ADAM = "Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)"
 _CLIPPED = "-torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)"
 
 VARIANTS = [
-    variant("Expected SARSA", "sarsa", "differs", ("next_value = self.q[next_state, next_action]", _EXPECTATION), ("        lr: float,\n", "        lr: float,\n        epsilon: float,\n        mask: Mask,\n"), ("main.py", "terminated, lr)", "terminated, lr, epsilon, env.mask)")),
-    variant("softmax exploration", "q_learning", "differs", ("epsilon_greedy(self.q[state], epsilon, self.rng, mask)", _SOFTMAX)),
-    variant("a renamed table", "q_learning", "same", ("self.q", "self.table"), ('("q",)', '("table",)')),
+    variant("Expected SARSA", "sarsa", "differs", ("next_value = self.q[next_state, next_action]", _EXPECTATION), ("import any_action", "import any_action, mean_value"), ("        lr: float,\n", "        lr: float,\n        epsilon: float,\n"), ("main.py", "terminated, lr)", "terminated, lr, epsilon)")),
+    variant("softmax exploration", "q_learning", "differs", ("main.py", "epsilon_greedy(agent.q[state], epsilon, agent.rng)", _SOFTMAX)),
+    variant("a renamed table", "q_learning", "same", ("self.q", "self.table"), ('("q",)', '("table",)'), ("main.py", "agent.q", "agent.table")),
     variant("the target as one sum", "q_learning", "same", ("reward if terminated else reward + gamma * next_value", "reward + gamma * (1 - terminated) * next_value")),
     variant("another default", "q_learning", "differs", ("config.py", "initial_value: float = 0.0", "initial_value: float = 0.1")),
     variant("squared error", "dqn", "differs", ("huber_loss(q, target, delta=self.config.huber_delta)", "mse_loss(q, target)")),

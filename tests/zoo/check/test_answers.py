@@ -1,18 +1,18 @@
 """The exact answers, which are all that `zoo check` has for a folder without a parent."""
 
 import math
-import shutil
 from pathlib import Path
 
 import pytest
 
 from common.runner.loading.algorithm import find_algorithm
-from tests.helpers import ALGOS, RELEASES, edit
+from tests.helpers import ALGOS, edit
 from zoo._check.answers import run_trials
 from zoo._check.answers.causes import CAUSES, diagnose
 from zoo._check.answers.problems import ENTROPY, PROBLEMS, WHOSE_VALUE
+from zoo._check.bundled import CHECKS
 
-from .copies import edited_copy
+from .copies import edited_copy, give_check, verified_unless
 from .planted_bugs import BUGS
 
 pytestmark = pytest.mark.filterwarnings("ignore:Using a target size")
@@ -26,9 +26,17 @@ ONE_OF_EACH_FAMILY = {
 
 
 def planted(bug, folder):
-    return edited_copy(bug.algo, folder, bug.edits, parent=False)
+    return edited_copy(bug.algo, folder, bug.edits)
 
 
+def without_parent(algo, folder, edits):
+    """It has the parent's settings in a CHECK of its own."""
+    edited_copy(algo, folder, edits, parent=False)
+    give_check(folder, f"learns={CHECKS[algo].learns!r}, settings={CHECKS[algo].settings}")
+    return folder
+
+
+@pytest.mark.verify
 def test_the_entropy_bonus_is_tested_where_a_folder_declares_it(tmp_path):
     (right,) = run_trials(find_algorithm("sac"), problems=[ENTROPY])
     assert right.values and not right.faults
@@ -38,18 +46,20 @@ def test_the_entropy_bonus_is_tested_where_a_folder_declares_it(tmp_path):
     assert diagnose(list(run_trials(find_algorithm(folder), problems=[ENTROPY]))) == ["entropy"]
 
 
-def test_a_released_dqn_passes_with_n_step_returns(tmp_path):
-    folder = shutil.copytree(next(RELEASES.glob("eabe075/folders/*dqn")), tmp_path / "mine")
-    edit(
-        folder / "config.py",
-        '"n_step": 1,\n        "learning_starts"',
-        '"n_step": 3,\n        "learning_starts"',
-    )
+def test_with_n_step_returns_a_value_may_lie_between_the_two_kinds(tmp_path):
+    folder = edited_copy("dqn", tmp_path / "mine", [])
+    give_check(folder, 'settings={"n_step": 3}')
     (trial,) = run_trials(find_algorithm(folder), problems=[WHOSE_VALUE])
     assert trial.values[0] < 0.9 - WHOSE_VALUE.tolerance and not trial.faults
 
 
-@pytest.mark.parametrize(("name", "problem"), ONE_OF_EACH_FAMILY.items())
+@pytest.mark.parametrize(
+    ("name", "problem"),
+    [
+        verified_unless(name.startswith(("dqn", "ppo")), name, each)
+        for name, each in ONE_OF_EACH_FAMILY.items()
+    ],
+)
 def test_a_planted_bug_fails_its_problem(tmp_path, name, problem):
     (bug,) = (bug for bug in BUGS if bug.name == name)
     problems = [each for each in PROBLEMS if each.name == problem]
@@ -59,7 +69,7 @@ def test_a_planted_bug_fails_its_problem(tmp_path, name, problem):
 
 def test_a_planted_bug_is_named(cli, tmp_path):
     (bug,) = (bug for bug in BUGS if bug.name == "q_learning: time limit as an ending")
-    result = cli("check", planted(bug, tmp_path / "mine"))
+    result = cli("check", without_parent(bug.algo, tmp_path / "mine", bug.edits))
     assert result.status == 1
     assert "expected" in result.out and "found" in result.out
     assert f"Likely cause: {CAUSES[bug.cause].text}\n  Look at: {CAUSES[bug.cause].equation}" in result.out
@@ -73,13 +83,10 @@ def test_every_bug_can_still_be_planted(tmp_path):
 
 
 def test_what_a_method_cannot_know_is_skipped_with_the_reason(cli, refused):
-    edited_copy("monte_carlo", Path("pure"), [("main.py", "0.0 if terminated", "0.0 if done")], parent=False)
+    without_parent("monte_carlo", Path("pure"), [("main.py", "0.0 if terminated", "0.0 if done")])
     assert "A truncation is treated as a termination" in cli("check", "pure").out
-    edit(
-        "pure/config.py",
-        "CHECK = Check(",
-        'CHECK = Check(skip={"time limit": "no bootstrapping", "uneven episodes": "the same"},',
-    )
+    skip = 'skip={"time limit": "no bootstrapping", "uneven episodes": "the same"}'
+    edit("pure/config.py", "CHECK = Check(", f"CHECK = Check({skip}, ")
     result = cli("check", "pure")
     assert result.status == 0
     assert "skipped  time limit: no bootstrapping" in result.out

@@ -21,7 +21,7 @@ MISSED = [
         "q_learning",
         "epsilon_greedy",
         "a tie",
-        "best[0] if len(best) == 1 else best[rng.integers(len(best))]",
+        "best[rng.integers(len(best))]",
         "best[0]",
     ),
     ("policy_iteration", "evaluate_policy", "too few sweeps", " and sweeps < max_sweeps", ""),

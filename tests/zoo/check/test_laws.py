@@ -6,9 +6,9 @@ import zoo
 from benchmarks.checking import HALVES, mutants
 from benchmarks.mutants import applied, bugs
 from common.runner.loading.algorithm import find_algorithm
-from tests.helpers import ALGOS, LEARNERS, SLOW_LEARNERS, edit, verify_if_slow
+from tests.helpers import ALGOS, LEARNERS, edit
 
-from .copies import edited_copy
+from .copies import ONE_OF_EACH_KIND, edited_copy, give_check, verified_unless
 from .correct_variants import VARIANTS
 
 IN_EVERY_RUN = ("sarsa: Expected SARSA", "q_learning: a renamed table", "ppo: the clipped loss as a max")
@@ -19,9 +19,13 @@ def line_of(text, path):
 
 
 @pytest.mark.parametrize(
-    "seed", [1, *(pytest.param(seed, marks=pytest.mark.verify) for seed in range(2, 11))]
+    ("algo", "seed"),
+    [
+        verified_unless(algo in ("q_learning", "ppo") and seed == 1, algo, seed)
+        for algo in ALGOS
+        for seed in range(1, 11)
+    ],
 )
-@pytest.mark.parametrize("algo", [verify_if_slow(name) for name in ALGOS])
 def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
     result = cli("check", algo, "--seed", seed)
     assert result.status == 0, result.out
@@ -29,53 +33,56 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
     assert result.out.count("\nok  ") >= (5 if algo in LEARNERS else 1)
 
 
-@pytest.mark.parametrize("algo", SLOW_LEARNERS)
-def test_a_copy_of_a_slow_learner_keeps_its_laws(tmp_path, algo):
+@pytest.mark.parametrize("algo", ONE_OF_EACH_KIND)
+def test_a_copy_keeps_its_laws(tmp_path, algo):
     """An unchanged copy is spared the exact answers."""
     report = zoo.check(edited_copy(algo, tmp_path / "mine", []))
     assert report.outcome == "same" and "Not tested" not in report.text, report
     assert report.text.count("\nok  ") + report.text.count("\n  ok  ") >= 5
 
 
+BUGS_THAT_LEARN = [
+    ("q_learning", "q[next_state].max()", "q[next_state].mean()", "target", "Agent.learn"),
+    ("bandit", "np.log(t) / counts", "t / counts", "upper confidence bound", "ucb_scores"),
+    ("n_step_sarsa", "in reversed(rewards)", "in list(rewards)", "target", "n_step_return"),
+    ("dyna_q", "(pair, *self.predecessors[pair[0]])", "[pair, pair]", "enough planning", "Agent.learn"),
+    ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
+    ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
+    ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
+    ("c51", "probs * upper_share)", "probs * upper_share**2)", "target", "project"),
+    ("pqn", "mixture * ~terminated[t]", "mixture * 1.0", "target", "lambda_returns"),
+    ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
+    ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
+    ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
+    ("trpo", " and kl <= config.max_kl", " and kl <= 1e9", "trust region", "Agent.improve_policy"),
+    ("her", "rng.integers(t, length", "rng.integers(0, length", "hindsight", "hindsight_steps"),
+    ("rnd", "self.novelty(batch.next_state)", "self.novelty(batch.state)", "bonus", "Agent.losses"),
+    ("alphazero", "(length - turn)", "(length - turn + 1)", "value's target", "results_by_turn"),
+    ("behavior_cloning", "np.arange(length)", "np.arange(1, length + 1)", "labels", "chunk_rows"),
+    ("grpo", "device) < lengths", "device) < 1 + lengths", "masks", "padding_mask"),
+    ("grpo", "(reference - log_probs)", "(log_probs - reference)", "KL penalty", "Agent.loss"),
+    ("dpo", "beta * (log_prob - reference)", "beta * (log_prob - 0)", "preference", "implicit_reward"),
+    ("iql", "advantage < 0", "advantage > 0", "expectile", "expectile_loss"),
+    ("pets", "np.argsort(-returns)", "np.argsort(returns)", "cross-entropy method", "fit_elites"),
+    (
+        "sac",
+        "return log_temperature * (",
+        "return -log_temperature * (",
+        "temperature",
+        "temperature_loss",
+    ),
+]
+
+
+def test_every_bug_that_still_learns_can_be_planted():
+    assert not [
+        row for row in BUGS_THAT_LEARN if row[1].encode() not in find_algorithm(row[0]).sources["agent.py"]
+    ]
+
+
 @pytest.mark.parametrize(
     ("algo", "old", "new", "law", "function"),
-    [
-        (
-            "q_learning",
-            "masked(self.q[next_state], next_mask)",
-            "(self.q[next_state])",
-            "target",
-            "Agent.learn",
-        ),
-        ("bandit", "np.log(t) / counts", "t / counts", "upper confidence bound", "ucb_scores"),
-        ("n_step_sarsa", "in reversed(rewards)", "in list(rewards)", "target", "n_step_return"),
-        ("dyna_q", "(pair, *self.predecessors[pair[0]])", "[pair, pair]", "enough planning", "Agent.learn"),
-        ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
-        ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
-        ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
-        ("c51", "probs * upper_share)", "probs * upper_share**2)", "target", "project"),
-        ("pqn", "mixture * ~terminated[t]", "mixture * 1.0", "target", "lambda_returns"),
-        ("ppo", "-torch.min(", "-torch.max(", "clipping", "clipped_loss"),
-        ("ppo", " * ~done[t]", " * 1.0", "advantage", "gae"),
-        ("td3", ".amin(0)", ".amax(0)", "target", "Agent.critic_loss"),
-        ("trpo", " and kl <= config.max_kl", " and kl <= 1e9", "trust region", "Agent.improve_policy"),
-        ("her", "rng.integers(t, length", "rng.integers(0, length", "hindsight", "hindsight_steps"),
-        ("rnd", "self.novelty(batch.next_state)", "self.novelty(batch.state)", "bonus", "Agent.losses"),
-        ("alphazero", "(length - turn)", "(length - turn + 1)", "value's target", "results_by_turn"),
-        ("behavior_cloning", "np.arange(length)", "np.arange(1, length + 1)", "labels", "chunk_rows"),
-        ("grpo", "device) < lengths", "device) < 1 + lengths", "masks", "padding_mask"),
-        ("grpo", "(reference - log_probs)", "(log_probs - reference)", "KL penalty", "Agent.loss"),
-        ("dpo", "beta * (log_prob - reference)", "beta * (log_prob - 0)", "preference", "implicit_reward"),
-        ("iql", "advantage < 0", "advantage > 0", "expectile", "expectile_loss"),
-        ("pets", "np.argsort(-returns)", "np.argsort(returns)", "cross-entropy method", "fit_elites"),
-        (
-            "sac",
-            "return log_temperature * (",
-            "return -log_temperature * (",
-            "temperature",
-            "temperature_loss",
-        ),
-    ],
+    [verified_unless(row[0] in ONE_OF_EACH_KIND, *row) for row in BUGS_THAT_LEARN],
 )
 def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, old, new, law, function):
     harmless = ("agent.py", "self.config, self.rng = config, rng", "self.rng, self.config = rng, config")
@@ -94,10 +101,7 @@ def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, 
 
 @pytest.mark.parametrize(
     "variant",
-    [
-        pytest.param(each, id=each.name, marks=() if each.name in IN_EVERY_RUN else pytest.mark.verify)
-        for each in VARIANTS
-    ],
+    [verified_unless(each.name in IN_EVERY_RUN, each, id=each.name) for each in VARIANTS],
 )
 def test_a_correct_variant_raises_no_alarm(tmp_path, variant):
     report = zoo.check(edited_copy(variant.algo, tmp_path / "mine", variant.edits))
@@ -114,7 +118,7 @@ def test_a_folder_may_break_a_law_on_purpose(cli, refused, tmp_path):
         "q_learning", tmp_path / "mine", [("agent.py", "+= lr * error", "+= 1.5 * lr * error")]
     )
     assert "FAILED   step size" in cli("check", folder).out
-    edit(folder / "config.py", "CHECK = Check(", 'CHECK = Check(breaks={"step size": "larger steps"},')
+    give_check(folder, 'breaks={"step size": "larger steps"}')
     result = cli("check", folder)
     assert result.status == 0 and "skipped  step size: broken on purpose: larger steps" in result.out
     edit(folder / "config.py", '"step size"', '"stepsize"')

@@ -1,18 +1,19 @@
 """`zoo check` compares a folder with the algorithm that it was copied from."""
 
-import shutil
+import json
 from pathlib import Path
 
 import pytest
 
 import zoo
 from common.runner.loading.algorithm import find_algorithm
-from tests.helpers import RELEASES, edit
-from zoo._check.parents import find_parent
+from tests.helpers import ALGOS, edit
+from zoo._check.bundled import CHECKS
+from zoo._check.parents import check_of, find_parent
 
-from .copies import edited_copy
+from .copies import edited_copy, give_check
 
-FIRST_BEST = ("agent.py", "best[0] if len(best) == 1 else best[rng.integers(len(best))]", "best[0]")
+FIRST_BEST = ("agent.py", "best[rng.integers(len(best))]", "best[0]")
 
 
 def test_a_difference_passes_unless_the_same_is_asked_for(cli, tmp_path):
@@ -45,22 +46,61 @@ def test_an_edit_that_never_ran_is_not_called_tested(tmp_path):
     assert "in unused: this edit never ran" in report.text
 
 
-@pytest.mark.parametrize("stored", sorted(RELEASES.glob("*/folders/*")), ids=lambda path: path.name)
-def test_a_released_copy_has_its_own_release_as_parent(stored):
-    copy = find_algorithm(stored)
-    assert find_parent(copy, stored.name.removeprefix("my_")).exact_hash == copy.exact_hash
+def test_a_copy_is_compared_with_the_code_that_it_records(tmp_path):
+    folder = edited_copy("q_learning", tmp_path / "mine", [FIRST_BEST])
+    record = json.loads((folder / "parent.json").read_text())
+    record["sources"]["agent.py"] = (folder / "agent.py").read_text()
+    (folder / "parent.json").write_text(json.dumps(record))
+    assert zoo.check(folder).outcome == "same"
+    assert find_parent(find_algorithm(folder), "q_learning") == find_algorithm("q_learning")
 
 
-def test_a_bug_in_a_released_copy_is_found_with_like(cli, tmp_path):
-    folder = shutil.copytree(next(RELEASES.glob("eabe075/folders/*ppo")), tmp_path / "mine")
-    assert cli("check", folder, "--like", "ppo", "--same").status == 0
-    edit(folder / "agent.py", "-torch.min(", "-torch.max(")
-    result = cli("check", folder, "--like", "ppo")
-    assert result.status == 1 and ", in clipped_loss." in result.out
+def test_like_gives_the_laws_and_the_settings_to_a_folder_without_a_record(cli, tmp_path):
+    """SARSA keeps its laws and gives the right answers only if it is known to be on-policy."""
+    folder = edited_copy("sarsa", tmp_path / "mine", [], parent=False)
+    result = cli("check", folder, "--like", "sarsa", "--same", "--set", "initial_value=0.1")
+    assert result.status == 0 and "ok       on- or off-policy" in result.out, result.out
+    edit(folder / "agent.py", "gamma * next_value", "next_value")
+    (folder / "parent.json").write_text("{")
+    result = cli("check", folder, "--like", "sarsa")
+    assert result.status == 1 and ", in td_target." in result.out
+
+
+def test_each_bundled_algorithm_has_its_settings_with_the_laws():
+    assert list(CHECKS) == ALGOS
+    for name in ALGOS:
+        algorithm = find_algorithm(name)
+        assert algorithm.own_check is None and check_of(algorithm).settings == CHECKS[name].settings
+
+
+def test_a_folders_check_changes_only_what_it_gives(tmp_path):
+    folder, parents = edited_copy("a2c", tmp_path / "mine", []), check_of(find_algorithm("a2c"))
+    assert check_of(find_algorithm(folder)) == parents
+    give_check(folder, 'settings={"steps": 7}, skip={"chance": "too slow"}')
+    own = check_of(find_algorithm(folder))
+    assert (own.settings, own.skip) == (parents.settings | {"steps": 7}, {"chance": "too slow"})
+    assert (own.learns, own.remembers) == ("on-policy", True)
+    give_check(folder, 'learns="off-policy", remembers=False')
+    own = check_of(find_algorithm(folder))
+    assert (own.learns, own.remembers, own.settings) == ("off-policy", False, parents.settings)
+
+
+def test_a_copy_inherits_no_setting_that_it_has_removed(tmp_path):
+    folder = edited_copy(
+        "dqn", tmp_path / "mine", [("config.py", "    dueling: bool", "    # dueling: bool")]
+    )
+    assert CHECKS["dqn"].settings.keys() - check_of(find_algorithm(folder)).settings.keys() == {"dueling"}
+
+
+def test_homework_inherits_from_its_parent(cli):
+    cli("new", "work", "--from", "sarsa", "--blank")
+    assert check_of(find_algorithm("work")) == check_of(find_algorithm("sarsa"))
 
 
 def test_a_folder_without_a_parent_is_told_how_to_name_one(cli, refused, tmp_path):
     folder = edited_copy("sarsa", tmp_path / "mine", [], parent=False)
+    assert "FAILED   on- or off-policy" in zoo.check(folder).text  # Nothing says that it is on-policy.
+    give_check(folder, f'learns="on-policy", settings={CHECKS["sarsa"].settings}')
     report = zoo.check(folder)
     assert (report.outcome, report.passed) == ("no parent", True)
     assert "--like sarsa" in " ".join(report.text.split())
