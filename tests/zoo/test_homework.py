@@ -114,6 +114,7 @@ def test_one_mistake_does_not_hide_the_rest(cli):
     assert f"stopped in agent.py, line {line}. IndexError" in text
 
 
+@pytest.mark.verify
 def test_a_right_solution_in_other_words_passes_without_its_unused_imports(cli):
     cli("new", "work", "--from", "dqn", "--blank", "equations", "dueling_q")
     fill("work", *DQN.values())
@@ -219,11 +220,15 @@ TEXTBOOK = {
         "epsilon_greedy": EPSILON_GREEDY,
         "epsilon_greedy_value": "return (1 - epsilon) * values.max() + epsilon * values.mean()",
     },
+    "off_policy_monte_carlo": {
+        "epsilon_greedy_probabilities": """best = values == values.max()
+    return epsilon / len(values) + (1 - epsilon) * best / best.sum()"""
+    },
     "dqn": {"Agent.explore": DQN_EXPLORE, "Agent.loss": DQN_LOSS},
 }
 
 
-@pytest.mark.parametrize("algo", TEXTBOOK)
+@pytest.mark.parametrize("algo", [verified_unless("off_policy" not in algo, algo) for algo in TEXTBOOK])
 def test_a_textbook_answer_gets_full_marks(cli, algo):
     answers = TEXTBOOK[algo]
     cli("new", "work", "--from", algo, "--blank", *answers)
@@ -287,9 +292,11 @@ ONLY_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux limi
     ("body", "reason"),
     [
         ("import os; os._exit(0)", "exited with status 0"),
-        ("import os; os.abort()", "signal 6"),
+        pytest.param("import os; os.abort()", "signal 6", marks=pytest.mark.verify),
         pytest.param(
-            "np.kept = []\n    while True: np.kept.append(np.empty(10**5))", "than 600 MB", marks=ONLY_LINUX
+            "np.kept = []\n    while True: np.kept.append(np.empty(10**5))",
+            "than 600 MB",
+            marks=[ONLY_LINUX, pytest.mark.verify],
         ),
     ],
 )
@@ -343,6 +350,7 @@ def test_what_was_not_assigned_can_only_lower_a_score():
     assert Row("a", {"Agent.value": "untested"}).score is None
 
 
+@pytest.mark.verify
 def test_only_what_the_folder_imports_counts(cli):
     cli("new", "work", "--from", "q_learning", "--blank")
     blank = Path("work/agent.py").read_text()
@@ -375,10 +383,20 @@ def test_a_solution_below_its_blank_counts(cli):
 
 
 def test_a_score_is_the_share_of_the_functions_and_no_sheet_is_overwritten(cli, refused):
-    cli("new", "work", "--from", "dqn", "--blank")
-    fill("work", *(DQN | {"value_of_best": "return valuing_q.amax(1)"}).values())
-    cli("grade", "work", "--like", "dqn", "--out", "marks.csv")
+    cli("new", "work", "--from", "double_q_learning", "--blank", "td_target", "value_of_best")
+    fill("work", TARGET, "return valuing_q.max()")
+    cli(
+        "grade",
+        "work",
+        "--like",
+        "double_q_learning",
+        "--blank",
+        "td_target",
+        "value_of_best",
+        "--out",
+        "marks.csv",
+    )
     (row,) = sheet()
-    assert (row["score"], row["value_of_best"], row["td_target"]) == ("66", "FAILED", "ok")
+    assert (row["score"], row["value_of_best"], row["td_target"]) == ("50", "FAILED", "ok")
     assert "new file" in refused("grade", "work", "--like", "dqn", "--out", "marks.csv")
     assert "no folder" in refused("grade", "wrok", "--like", "dqn", "--out", "other.csv")

@@ -29,7 +29,7 @@ from common.runner import (
 )
 
 from .gradients import GradientWatch
-from .probe import N_ACTIONS, TIME_LIMIT, Probe, Step, legal_in
+from .probe import N_ACTIONS, STATE_SIZE, TIME_LIMIT, Probe, Step, legal_in
 from .special_probes import GameProbe, GoalProbe, TextProbe
 from .tracing import Trace, numbers
 
@@ -157,8 +157,8 @@ class Recording:
         return np.hstack([[legal_in(row) for row in rows], rows]).astype(np.float32)
 
     def plain(self, rows: Any) -> Any:
-        """Undoes `inputs`."""
-        return rows[:, N_ACTIONS:] if self.masks_inside else rows
+        """Undoes `inputs`. Rows that the folder took from `env.plain` stay as they are."""
+        return rows[:, N_ACTIONS:] if self.masks_inside and rows.shape[1] > STATE_SIZE else rows
 
     def mask(self, observation: Any) -> np.ndarray | None:
         return legal_in(observation) if self.scenario.masks else None

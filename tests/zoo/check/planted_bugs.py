@@ -55,6 +55,6 @@ BUGS = [
     bug("(B,) against (B, 1)", "td3", "broadcast", ("(q - target)", "(q[..., None] - target)"), (".mean(1).sum()", ".mean()")),
     bug("lost zero_grad", "td3", "zero_grad", ("        self.critic_optimizer.zero_grad()\n", "")),
     bug("no discount", "sac", "discount", (_TARGET, "reward + next_value * ~terminated")),
-    bug("memory wiped at every step", "a2c", "memory", ("part * ~done[:, None]", "part * 0"), ("starts=starts, mask", "starts=starts | True, mask")),
+    bug("memory wiped at every step", "a2c", "memory", ("part * ~done[:, None]", "part * 0"), ("starts=starts)", "starts=starts | True)")),
     bug("acts without its memory", "a2c", "memory", ("self.memory = predict_step(self.model, stack([state]), self.memory", "self.memory = predict_step(self.model, stack([state]), self.model.no_memory(1)")),
 ]  # fmt: skip

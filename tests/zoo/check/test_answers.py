@@ -46,6 +46,7 @@ def test_the_entropy_bonus_is_tested_where_a_folder_declares_it(tmp_path):
     assert diagnose(list(run_trials(find_algorithm(folder), problems=[ENTROPY]))) == ["entropy"]
 
 
+@pytest.mark.verify
 def test_with_n_step_returns_a_value_may_lie_between_the_two_kinds(tmp_path):
     folder = edited_copy("dqn", tmp_path / "mine", [])
     give_check(folder, 'settings={"n_step": 3}')
@@ -82,6 +83,7 @@ def test_every_bug_can_still_be_planted(tmp_path):
     assert len(hashes) == len(BUGS) >= 20
 
 
+@pytest.mark.verify
 def test_what_a_method_cannot_know_is_skipped_with_the_reason(cli, refused):
     without_parent("monte_carlo", Path("pure"), [("main.py", "0.0 if terminated", "0.0 if done")])
     assert "A truncation is treated as a termination" in cli("check", "pure").out

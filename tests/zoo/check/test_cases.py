@@ -12,7 +12,7 @@ from tests.helpers import ALGOS
 from zoo._check.cases import CASES, cases_of, observations
 from zoo._check.marks import Marker
 
-from .copies import edited_copy
+from .copies import edited_copy, verified_unless
 
 ONE_SAMPLE = (" if len(advantage) > 1 else advantage", "")
 # The algorithm, the equation, the case that it misses, and the edit.
@@ -40,9 +40,8 @@ MISSED = [
         "std / np.sqrt(counts.clip(1e-12))",
         "std / np.sqrt(counts.clip(1e-12, 9))",
     ),
-]
-MISSED_WITH_TORCH = [
     ("alphazero", "is_third_repetition", "the other player", "earlier[-2::-2]", "earlier"),
+    ("sac", "squashed_gaussian", "beyond its range", "clamp(*LOG_STD_RANGE)", "clamp(max=LOG_STD_RANGE[1])"),
     ("ppo", "standardize", "a single sample", *ONE_SAMPLE),
     ("policy_gradient", "continued_return", "γ = 1", " if gamma < 1 else 0.0", ""),
 ]
@@ -61,19 +60,21 @@ def mark_of(algo, name, old, new):
 
 @pytest.mark.parametrize(
     ("algo", "name", "case", "old", "new"),
-    [*MISSED, *(pytest.param(*each, marks=pytest.mark.verify) for each in MISSED_WITH_TORCH)],
+    [verified_unless(each[2] in ("a tie", "too few sweeps"), *each) for each in MISSED],
 )
 def test_an_equation_that_misses_a_case_fails(algo, name, case, old, new):
     mark = mark_of(algo, name, old, new)
     assert mark.result == "FAILED" and case in mark.reasons[0], mark
 
 
+@pytest.mark.verify
 def test_other_draws_with_the_same_chances_are_right():
     old = "np.where(counts > 0, rng.normal(q, std / np.sqrt(counts.clip(1e-12))), np.inf)"
     new = "np.where(counts > 0, q - std * rng.standard_normal(q.shape) / np.sqrt(counts.clip(1)), np.inf)"
     assert mark_of("bandit", "thompson_scores", old, new).result == "ok"
 
 
+@pytest.mark.verify
 def test_a_copy_that_misses_a_case_is_not_the_same(tmp_path):
     folder = edited_copy("policy_iteration", tmp_path / "mine", [("agent.py", " + tolerance\n", "\n")])
     report = zoo.check(folder, same=True)

@@ -11,7 +11,7 @@ from tests.helpers import ALGOS, LEARNERS, edit
 from .copies import ONE_OF_EACH_KIND, edited_copy, give_check, verified_unless
 from .correct_variants import VARIANTS
 
-IN_EVERY_RUN = ("sarsa: Expected SARSA", "q_learning: a renamed table", "ppo: the clipped loss as a max")
+IN_EVERY_RUN = ("q_learning: a renamed table",)
 
 
 def line_of(text, path):
@@ -21,7 +21,7 @@ def line_of(text, path):
 @pytest.mark.parametrize(
     ("algo", "seed"),
     [
-        verified_unless(algo in ("q_learning", "ppo") and seed == 1, algo, seed)
+        verified_unless((algo, seed) == ("q_learning", 1), algo, seed)
         for algo in ALGOS
         for seed in range(1, 11)
     ],
@@ -45,7 +45,7 @@ BUGS_THAT_LEARN = [
     ("q_learning", "q[next_state].max()", "q[next_state].mean()", "target", "Agent.learn"),
     ("bandit", "np.log(t) / counts", "t / counts", "upper confidence bound", "ucb_scores"),
     ("n_step_sarsa", "in reversed(rewards)", "in list(rewards)", "target", "n_step_return"),
-    ("dyna_q", "(pair, *self.predecessors[pair[0]])", "[pair, pair]", "enough planning", "Agent.learn"),
+    ("dyna_q", "(pair, *self.predecessors[state])", "[pair, pair]", "enough planning", "Agent.learn"),
     ("sarsa_lambda", "1 - step_size * trace", "1 - 0 * trace", "online λ-return", "dutch_trace"),
     ("off_policy_monte_carlo", "ratio *= imp", "ratio = imp", "importance sampling", "Agent.learn"),
     ("dqn", "gamma**batch.span)", "gamma**1)", "target", "Agent.loss"),
@@ -82,16 +82,10 @@ def test_every_bug_that_still_learns_can_be_planted():
 
 @pytest.mark.parametrize(
     ("algo", "old", "new", "law", "function"),
-    [verified_unless(row[0] in ONE_OF_EACH_KIND, *row) for row in BUGS_THAT_LEARN],
+    [verified_unless(row[0] in ("q_learning", "ppo"), *row) for row in BUGS_THAT_LEARN],
 )
 def test_a_bug_that_still_learns_breaks_a_law_and_gets_its_line(tmp_path, algo, old, new, law, function):
     harmless = ("agent.py", "self.config, self.rng = config, rng", "self.rng, self.config = rng, config")
-    if algo in ("iql", "pets", "alphazero"):
-        harmless = (
-            "agent.py",
-            "= config, rng, choose_device(config)",
-            "= [config, rng, choose_device(config)]",
-        )
     folder = edited_copy(algo, tmp_path / "mine", [("agent.py", old, new), harmless])
     report = zoo.check(folder)
     assert (report.outcome, report.passed) == ("wrong", False)

@@ -68,7 +68,7 @@ LOST_MASKS = {
         TARGET,
         "agent.py",
         "total, next_state,",
-        "total, np.r_[state[:3], next_state[3:]],",
+        "total, np.r_[state[:-4], next_state[-4:]],",
     ),
     "no mask in the choice": (
         "dqn",

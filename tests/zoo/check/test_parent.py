@@ -56,10 +56,10 @@ def test_a_copy_is_compared_with_the_code_that_it_records(tmp_path):
 
 
 def test_like_gives_the_laws_and_the_settings_to_a_folder_without_a_record(cli, tmp_path):
-    """SARSA keeps its laws and gives the right answers only if it is known to be on-policy."""
+    """SARSA keeps the law of its target only if it is known to be on-policy."""
     folder = edited_copy("sarsa", tmp_path / "mine", [], parent=False)
     result = cli("check", folder, "--like", "sarsa", "--same", "--set", "initial_value=0.1")
-    assert result.status == 0 and "ok       on- or off-policy" in result.out, result.out
+    assert result.status == 0 and "ok       uneven episodes" in result.out, result.out
     edit(folder / "agent.py", "gamma * next_value", "next_value")
     (folder / "parent.json").write_text("{")
     result = cli("check", folder, "--like", "sarsa")
@@ -99,8 +99,9 @@ def test_homework_inherits_from_its_parent(cli):
 
 def test_a_folder_without_a_parent_is_told_how_to_name_one(cli, refused, tmp_path):
     folder = edited_copy("sarsa", tmp_path / "mine", [], parent=False)
-    assert "FAILED   on- or off-policy" in zoo.check(folder).text  # Nothing says that it is on-policy.
-    give_check(folder, f'learns="on-policy", settings={CHECKS["sarsa"].settings}')
+    check = check_of(find_algorithm(folder))
+    assert (check.learns, check.settings, check.remembers) == ("off-policy", {}, False)
+    give_check(folder, 'learns="on-policy"')
     report = zoo.check(folder)
     assert (report.outcome, report.passed) == ("no parent", True)
     assert "--like sarsa" in " ".join(report.text.split())

@@ -42,6 +42,11 @@ def _entropy(entropy: float) -> Callable[..., Arguments]:
     return lambda log_prob: {"log_prob": filled(log_prob, -entropy), "target_entropy": -1.0}
 
 
+def _extreme_log_stds(outputs: Any, noise: Any) -> Arguments:
+    """The noise is small, so that the tanh does not saturate."""
+    return {"outputs": typed(outputs, [[0, 5], [0, -30]]), "noise": typed(noise, [[0.05], [0.05]])}
+
+
 def _gradient_through_step(function: Callable[..., Any], arguments: Arguments) -> Any:
     weights = typed(arguments["loss"], [1.0, 2.0]).requires_grad_()
     stepped = call(function, arguments | {"params": {"weights": weights}, "loss": weights**3})
@@ -132,6 +137,7 @@ CASES: dict[str, tuple[Case, ...]] = {
             lambda target: {"target": filled(target, 1, *[0] * (target.shape[1] - 1))},
         ),
     ),
+    "squashed_gaussian": (Case("log σ beyond its range", _extreme_log_stds),),
     "temperature_loss": (
         Case("an entropy above its target", _entropy(1), gradient_of("log_temperature"), "log α's gradient"),
         Case("an entropy below its target", _entropy(-3), gradient_of("log_temperature"), "log α's gradient"),

@@ -19,10 +19,6 @@ def _endings(terminated: np.ndarray, truncated: np.ndarray) -> Arguments:
     return ends
 
 
-def _rollout_endings(rollout: Any) -> Arguments:
-    return {"rollout": rollout._replace(**_endings(rollout.terminated, rollout.truncated))}
-
-
 def _last_value(last_value: Any) -> Arguments:
     if np.ndim(last_value) == 0:
         return {"last_value": 2.0}
@@ -62,7 +58,6 @@ CASES: dict[str, tuple[Case, ...]] = {
     ),
     "n_step_returns": _RETURNS,
     "lambda_returns": _RETURNS,
-    "advantages": (Case(_ENDINGS, _rollout_endings),),
     "gae": (Case("episodes that end within the rollout", lambda done: {"done": by_step(done, 0, 0, 1)}),),
     "discounted_returns": (Case("a truncated episode", _last_value),),
     "continued_return": (Case("γ = 1", lambda: {"rewards": [1.0, 2.0], "gamma": 1.0}),),
@@ -154,7 +149,7 @@ CASES: dict[str, tuple[Case, ...]] = {
         ),
     ),
     "tiling_shifts": (Case("three coordinates", lambda: {"dimensions": 3, "tilings": 8}),),
-    "active_tiles": (
+    "tile_coordinates": (
         Case("coordinates of 0", lambda point: {"point": filled(point, 0)}),
         Case("coordinates of 1", lambda point: {"point": filled(point, 1)}),
     ),
