@@ -1,4 +1,4 @@
-"""Whole default commands against the same commands at commit eabe075, in turns, and sweeps of ten seeds."""
+"""Whole default commands against the same commands in the last release, in turns, and sweeps of ten seeds."""
 
 import subprocess
 import sys
@@ -11,7 +11,7 @@ from common.runner.folder.run_folder import RunFolder
 
 from .measuring import CHECKOUT, ZOO, command, ratios, spread
 
-_RELEASE = "eabe075"
+_RELEASE = "80af6c0"
 _IMPORT_TORCH = "import gc, os; gc.disable(); import torch; os._exit(0)"
 
 

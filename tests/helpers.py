@@ -18,7 +18,7 @@ from zoo._check.parents import check_of
 
 ROOT = Path(__file__).parents[1]
 ENVS = ROOT / "tests" / "user_envs.py"
-RELEASES = ROOT / "tests" / "fixtures" / "releases"
+FIXTURES = ROOT / "tests" / "fixtures"
 ZOO = [sys.executable, "-m", "zoo"]
 ALGOS = bundled_names()
 

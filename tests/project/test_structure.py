@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 
 from benchmarks import readme
-from tests.helpers import ALGOS, ROOT, having, run_process
+from common.runner import find_algorithm, functions_of, kinds
+from common.runner.training.kind import _kinds
+from tests.helpers import ALGOS, ROOT, edit, having, quick, run_process
 from zoo import _commands
 
 
@@ -43,6 +45,48 @@ def test_an_algorithm_reads_at_one_sitting(algo):
     assert sum(len((folder / name).read_text().splitlines()) for name in ("agent.py", "main.py")) <= 300
     for function in re.findall(r"^def (\w+)", (folder / "agent.py").read_text(), re.MULTILINE):
         assert f"`{function}`" in (folder / "README.md").read_text()
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_folder_holds_the_algorithm_and_nothing_else(algo):
+    sources = find_algorithm(algo).sources
+    code = b"".join(sources.values()).decode()
+    assert not re.search("ACTS_ON_BATCHES|CHECK|convolutions", code)
+    if algo not in ("alphazero", "dpo", "grpo"):  # Legal moves and the masks of tokens are the algorithm.
+        assert "mask" not in code.lower()
+    for name, function in functions_of(sources).items():
+        assert name.endswith("__") or ast.get_docstring(function.node), f"{name} needs a docstring."
+
+
+def test_only_the_kinds_name_a_kind_of_training():
+    names = (
+        "DataConfig|ExpertConfig|LanguageConfig|PreferenceConfig|NO_TASK|needs_game|writes_text|algorithm_of"
+    )
+    naming = {
+        path.relative_to(ROOT / "common" / "runner").as_posix()
+        for path in (ROOT / "common" / "runner").rglob("*.py")
+        if re.search(rf"\b({names})\b(?![ \w]*[\".])", path.read_text()) and path.parent.name != "kinds"
+    }
+    assert naming == {
+        "loading/algorithm.py",
+        "runs/steps.py",
+    }  # A folder's own description, and `common.utils`.
+
+
+def test_a_new_kind_of_training_is_one_new_file(cli, monkeypatch, request):
+    Path("dreams.py").write_text(
+        "from common.runner.training.kind import Kind, Loop\n"
+        "class KIND(Kind):\n"
+        "    takes = staticmethod(lambda algorithm: algorithm.name == 'dreamer')\n"
+        "    def loop(self, env, description, quiet): return Loop(env, last=('a dream',))\n"
+        "    def scores(self, env, agent, ticks, result): return {'dreamt': agent.MODEL}\n"
+    )
+    cli("new", "dreamer", "--from", "sarsa")
+    edit("dreamer/main.py", "progress: Progress)", "progress: Progress, dream)")
+    monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(Path.cwd())])
+    _kinds.cache_clear()
+    request.addfinalizer(_kinds.cache_clear)
+    assert quick("dreamer").summary["dreamt"] == ("q",)
 
 
 def test_tables_help_and_refusals_never_import_torch():

@@ -19,10 +19,8 @@ from common.errors import ZooWarning
 from common.runner.storage.files import load_tree, save_tree
 from common.runner.storage.migration import FORMAT
 from common.runner.storage.snapshot import restore, snapshot
-from tests.helpers import ALGOS, ENVS, RELEASES, ROOT, edit_json, quick
+from tests.helpers import ALGOS, ENVS, FIXTURES, edit_json, quick
 from tests.user_envs import Lamp, Spot
-
-FIXTURES = ROOT / "tests" / "fixtures"
 
 
 @pytest.mark.filterwarnings("ignore:.*(has changed|not exact|did not finish)")
@@ -50,7 +48,7 @@ def test_a_run_of_every_released_format_opens_whole(cli, stored, monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*(has changed|not exact)")
 def test_a_released_run_on_images_still_flattens_them(cli, algo, monkeypatch):
     monkeypatch.setitem(gym.registry, "Spot-v0", EnvSpec("Spot-v0", Spot, max_episode_steps=5))
-    shutil.copytree(RELEASES / "eabe075" / "images" / algo, "run")
+    shutil.copytree(FIXTURES / "first-images" / algo, "run")
     run = zoo.load("run")
     assert f"Score: {run.summary['eval_mean']:.4g} " in cli("eval", "run").out
     again = zoo.train(algo, config="run/config.json", save=False, quiet=True)

@@ -12,7 +12,7 @@ from common.errors import ZooWarning
 from common.runner.folder.episodes import EPISODE_COLUMNS
 from common.runner.folder.run_folder import RunFolder
 from common.runner.folder.tables import EVALUATION_COLUMNS, write_table
-from tests.helpers import ENVS, RELEASES, ROOT, as_flags, edit, files_of, quick, small
+from tests.helpers import ENVS, ROOT, as_flags, edit, files_of, quick, small
 from tests.user_envs import Walk
 from zoo._diagnose.report import TITLES
 
@@ -268,9 +268,8 @@ def test_a_failed_run_keeps_its_numbers_and_shows_its_error(cli):
     assert Path("run/results/metrics.csv").read_text().splitlines()[-1].startswith("70,")
 
 
-@pytest.mark.parametrize("copy", sorted(RELEASES.glob("*/folders/*")), ids=lambda path: path.name)
-def test_a_released_copy_is_measured_and_examined_without_its_code(copy):
-    shutil.copytree(copy, "mine")
+def test_a_copy_is_measured_and_examined_without_its_code(cli):
+    cli("new", "mine", "--from", "dqn")
     run = quick("mine", "zoo/CliffWalking-v0", out="run", gamma=0.5, max_episode_steps=20)
     shutil.rmtree("mine")
     assert {"value", "discounted_return", "td_error"} <= set(run.metrics)

@@ -79,7 +79,7 @@ class Run:
         """Q(s, a) for each action, with −∞ for an illegal one. None where the agent has no such values."""
         if not hasattr(self.agent, "action_values"):
             return None
-        state, legal = self._inputs(observation, mask)
+        state, legal = self._inputs(observation, mask, needs_mask=False)
         values = call_with_mask(self.agent.action_values, state, legal)
         return None if values is None else masked(np.array(values, float), legal)
 
@@ -129,13 +129,19 @@ class Run:
                 return found
         raise UsageError(f"The agent of {self._record['algo']} chose an illegal action, and ranks no others.")
 
-    def _inputs(self, observation: Any, mask: Any) -> tuple[Any, Mask]:
+    def _inputs(self, observation: Any, mask: Any, needs_mask: bool = True) -> tuple[Any, Mask]:
         """The state and the mask, as the agent sees them."""
         state, tracker = self._encode(observation), self._env.tracker
         if mask is None and (mask := tracker.masks.part_of(observation)) is None:
-            if self._record.get("masks_used") and "no mask given" not in tracker.reported:
+            if needs_mask and tracker.view.masks == "inside":
+                raise UsageError(
+                    "This run was trained with action masks, and has learned nothing about illegal actions. "
+                    'Give the mask too, as in run.act(observation, info["action_mask"]).'
+                )
+            own = tracker.view.masks == "beside" and self._record.get("masks_used")
+            if needs_mask and own and "no mask given" not in tracker.reported:
                 tracker.reported.add("no mask given")
-                warn("This run was trained with action masks. Without `mask=`, every action counts as legal.")
+                warn("This run was trained with action masks. Without `mask=`, its agent gets none.")
             return tracker.with_mask(state, None), None
         if tracker.actions.kind != "discrete":
             raise UsageError(f"A mask needs discrete actions, and those of {self.config.env} are continuous.")

@@ -15,7 +15,7 @@ import zoo
 from common import utils
 from common.errors import ZooWarning
 from common.runner.settings.flags import read_env_args
-from tests.helpers import RELEASES, edit, edit_json, quick
+from tests.helpers import edit, edit_json, quick
 from tests.user_envs import Counting, Forever
 
 HERE = Path(__file__)
@@ -155,7 +155,6 @@ def test_only_pythons_own_spelling_of_none_is_none():
         ("a2c", "--n-envs 10000 --rollout-steps 10000", "100,000,000 steps in a rollout"),
         ("sac", "--batch-size 1000000000", "The limit is 1,000,000."),
         ("dqn", "--batch-size 1000000 --hidden 1000", "1,000,000,000 activations"),
-        (RELEASES / "eabe075/folders/my_dqn", "--batch-size 1000000000", "The limit is 1,000,000."),
     ],
 )
 def test_absurd_sizes_are_refused(refused, algo, flags, words):

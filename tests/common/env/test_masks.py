@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import warnings
 from pathlib import Path
 
 import numpy as np
@@ -11,14 +10,20 @@ import torch
 from gymnasium import spaces
 
 import zoo
-from common.env import stack
+from common.env import Images, stack
+from common.env._images import Image
 from common.env._masks import as_mask
-from common.errors import ZooWarning
+from common.masks import join_mask, masked_space
+from common.networks import MLP, predict
+from common.normalizer import Normalizer
 from common.policies import sample_categorical
 from common.replay import Replay
+from common.runner import RunFolder
+from common.tables import q_table
 from common.utils import make_config, make_env
-from tests.helpers import RELEASES, ROOT, edit_json, having, quick
+from tests.helpers import ROOT, edit, edit_json, having, quick
 from tests.masked_envs import Boxes, Lenient, Toll
+from tests.user_envs import Counting
 
 LENIENT = f"{ROOT / 'tests' / 'masked_envs.py'}:Lenient"
 SHORT = {"max_episode_steps": 10}
@@ -54,18 +59,17 @@ def test_a_mask_is_used_although_a_wrapper_changes_the_observation(wrapper):
     assert set(run.rewards) == {3}
 
 
-def test_a_loop_that_ignores_the_mask_is_told_once():
+def test_an_illegal_action_stops_the_run():
     env = make_env(make_config("sarsa", env=LENIENT, **SHORT))
     env.reset()
-    with pytest.warns(ZooWarning, match=r"marks as illegal\. Pass `env\.mask`") as told:
+    with pytest.raises(zoo.RunError, match="action 0, which is illegal.*env.mask"):
         for _ in range(3):
             env.step(0)
-    assert len(told) == 1
 
 
 def test_run_act_checks_its_mask():
     run = quick("sarsa", Boxes, **SHORT)
-    with pytest.warns(ZooWarning, match="trained with action masks"):
+    with pytest.raises(zoo.UsageError, match="trained with action masks"):
         run.act(np.zeros(4))
     for mask, message in (([0] * 4, "no legal action"), ([1, 1], "4 values of 0 or 1")):
         with pytest.raises(zoo.UsageError, match=message):
@@ -74,24 +78,105 @@ def test_run_act_checks_its_mask():
         quick("random_agent", "Pendulum-v1").act(np.zeros(3), [1])
 
 
-@pytest.mark.parametrize("folder", sorted(RELEASES.glob("*/folders/*")), ids=lambda path: path.name)
-def test_a_released_copy_says_that_it_does_not_use_the_mask(folder):
-    with pytest.warns(ZooWarning, match="no `mask` argument .* not used") as told:
-        run = quick(folder, Lenient, steps=60, **SHORT)
-    assert len(told) == 1
-    with warnings.catch_warnings(action="error"):
-        assert (
-            run.rewards.tolist()
-            == quick(folder, Lenient, steps=60, action_masks=False, **SHORT).rewards.tolist()
-        )
-    with pytest.raises(zoo.UsageError, match="no `mask` argument"):
-        run.act(np.zeros(4), [1, 0, 0, 0])
+OWN_NETWORK = """
+import torch
+from common.masks import masked, random_action
+from common.replay import Replay
+
+
+class Agent:
+    MODEL = ("network",)
+
+    def __init__(self, config, env, rng):
+        self.config, self.rng, self.n_actions = config, rng, int(env.action_space.n)
+        self.network = torch.nn.Linear(env.observation_space.shape[0], self.n_actions)
+        self.replay = Replay(50, env.observation_space, env.action_space, torch.device("cpu"))
+
+    def act(self, state, mask=None):
+        return int(masked(self.network(torch.tensor(state)), mask).argmax())
+
+    def explore(self, mask):
+        return random_action(self.n_actions, mask, self.rng)
+"""
+OWN_LOOP = """
+def train_episode(env, agent, progress):
+    (state, _), done = env.reset(), False
+    while not done:
+        action = agent.explore(env.mask)
+        next_state, reward, terminated, truncated, _ = env.step(action)
+        agent.replay.add(state, action, reward, next_state, terminated, next_mask=env.mask)
+        state, done = next_state, terminated or truncated
+"""
+
+
+def test_an_agent_with_a_mask_argument_gets_plain_states_and_the_documented_tools(cli):
+    cli("new", "mine", "--from", "dqn")
+    Path("mine/agent.py").write_text(OWN_NETWORK)
+    Path("mine/main.py").write_text(OWN_LOOP)
+    run = quick("mine", Boxes, **SHORT)
+    assert run.agent.network.in_features == 4 and run.summary["eval_mean"] == 3
+    assert run.act(np.int8([1, 1, 0, 1]), [0, 0, 1, 0]) == 2
+
+    edit(
+        "mine/agent.py",
+        "def act(self, state, mask=None):",
+        "def act(self, state, mask_=None):\n        mask = None",
+    )
+    with pytest.raises(zoo.RunError, match="which is illegal"):
+        quick("mine", Lenient, **SHORT)
+
+
+class LateMask(Counting):
+    """Its only mask comes at the fifth step of an episode, and forbids the action that pays."""
+
+    def step(self, action):
+        assert self.t != 5 or action == 0
+        state, _, _, _, info = super().step(action)
+        return state, float(action), False, False, {"action_mask": [1, 0]} if self.t == 5 else info
+
+
+@pytest.mark.parametrize("algo", ["q_learning", "dqn", "ppo"])
+def test_a_mask_that_first_comes_in_training_is_obeyed(algo):
+    run = quick(algo, LateMask, max_episode_steps=8, out="run")
+    assert run._record["masks_used"] and run.rewards.max() <= 7 and not RunFolder("run").failure.exists()
+    assert zoo.load("run", env=LateMask).rewards.tolist() == run.rewards.tolist()
+
+
+@pytest.mark.parametrize("algo", ["q_learning", "dqn", "ppo"])
+def test_a_run_that_never_saw_a_mask_obeys_one(algo):
+    run = quick(algo, Lenient, action_masks=False, **SHORT)
+    for action, mask in enumerate(np.eye(4, dtype=bool)):
+        assert run.act(np.zeros(4), mask) == action
 
 
 @pytest.mark.parametrize("algo", having(lambda each: "Taxi-v4" in each.presets))
-def test_taxis_presets_leave_its_mask_unused(algo):
+def test_taxis_mask_is_used(algo):
     env = make_env(make_config(algo, env="Taxi-v4"))
-    assert not env.reset()[1]["action_mask"].all() and env.mask is None
+    assert env.reset()[1]["action_mask"].tolist() == env.mask.tolist()
+
+
+def test_a_table_hides_illegal_actions_and_never_stores_that():
+    env = make_env(make_config("sarsa", env=LENIENT, **SHORT))
+    table, (state, _) = q_table(env, 2.0), env.reset()
+    assert table[state].tolist() == table[state, :].tolist() == np.where(env.mask, 2, -np.inf).tolist()
+    table[state] += 1
+    assert table[int(state)].tolist() == np.where(env.mask, 3, 2).tolist()
+
+
+@pytest.mark.parametrize(
+    "plain", [spaces.Box(-9, 9, (2,)), Images([Image((1, 5, 5), 255)])], ids=["vector", "image"]
+)
+def test_the_replay_buffer_and_the_normaliser_keep_the_masks_inside_states(plain):
+    space, masks = masked_space(plain, 3), np.array([[1, 0, 1], [0, 1, 0]], bool)
+    states = join_mask(space, np.array([plain.sample(), plain.sample()]), masks)
+    replay, normalizer = Replay(4, space, spaces.Discrete(3), torch.device("cpu")), Normalizer(space)
+    replay.add(states[0], 0, 0.0, states[1], False)
+    batch = replay.take(np.array([0]))
+    assert np.array_equal(torch.cat([batch.state, batch.next_state]), states)
+    normalizer.update(states)
+    network = MLP(space, (4,), spaces.Discrete(3))
+    for values in (predict(network, normalizer(states)), network(torch.tensor(states)).detach().numpy()):
+        assert np.array_equal(np.isfinite(values), masks)
 
 
 def as_released(path):

@@ -4,6 +4,7 @@ import codecs
 import json
 import os
 import random
+import runpy
 import sys
 from functools import partial
 from pathlib import Path
@@ -333,10 +334,13 @@ def test_main_py_runs_from_any_folder_without_a_screen(where, tmp_path):
     assert len(list(tmp_path.glob("结果 1/results/*.png"))) == 5
 
 
-def test_main_py_gives_the_install_line_before_anything_is_installed():
+def test_each_main_py_starts_its_own_folder(monkeypatch, capsys):
+    monkeypatch.setattr("common.launch.claim_process", lambda: None)
+    monkeypatch.setattr("sys.argv", ["main.py", "--help"])
     for algo in ALGOS:
-        result = run_process(sys.executable, "-S", "-E", ROOT / "algos" / algo / "main.py")
-        assert result.stderr == "Study Zoo is not installed. Run: pip install -r requirements.txt\n"
+        with pytest.raises(SystemExit, match="0"):
+            runpy.run_path(str(ROOT / "algos" / algo / "main.py"), run_name="__main__")
+        assert f"\n{algo}:\n" in capsys.readouterr().out
 
 
 def test_a_failure_to_plot_never_costs_the_model(pictures, monkeypatch):

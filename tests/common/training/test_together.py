@@ -10,9 +10,8 @@ from common import utils
 from common._seeding import Stream
 from common.runner.training.evaluation import evaluate_agent
 from common.runner.training.together import scores_together
-from tests.helpers import having
 
-BATCHED = having(lambda each: b"ACTS_ON_BATCHES" in each.sources["agent.py"])
+BATCHED = ["dqn", "policy_gradient", "ppo", "sac", "td3"]
 SEEDS = range(13)  # More than one group.
 
 
@@ -26,7 +25,7 @@ def untrained(algo, **settings):
 def test_the_scores_are_those_of_a_plain_gymnasium_loop(algo):
     env, agent = untrained(algo)
     expected = []
-    with closing(gym.make(env.config.env, max_episode_steps=40)) as plain:
+    with closing(gym.make(env.name, max_episode_steps=40)) as plain:
         for seed in SEEDS:
             (state, _), done, score = plain.reset(seed=seed), False, 0.0
             while not done:
@@ -47,10 +46,24 @@ def test_an_edited_act_that_takes_no_batch_is_evaluated_one_by_one(act):
     agent.act = act
     assert scores_together(env, agent, range(50)) is None
     rewards = evaluate_agent(env, agent, 50, 1, Stream.FINAL).rewards
-    agent.ACTS_ON_BATCHES = False
+    agent.reset = lambda: None  # An agent with a memory always plays one by one.
     assert rewards.tolist() == evaluate_agent(env, agent, 50, 1, Stream.FINAL).rewards.tolist()
 
 
 def test_a_users_wrapper_may_keep_a_memory_so_its_episodes_stay_in_order():
     env, agent = untrained("ppo", wrapper="RecordEpisodeStatistics")
     assert scores_together(env, agent, SEEDS) is None and not env.spares
+
+
+@pytest.mark.parametrize("kind", ["draws", "counts"])
+def test_an_act_that_draws_or_counts_is_left_as_it_was(kind):
+    env, agent = untrained("ppo")
+    agent.calls, before = 0, agent.rng.bit_generator.state
+
+    def act(state):
+        agent.calls += kind == "counts"
+        return (state[..., 0] > (agent.rng.random() if kind == "draws" else 0)).astype(int)
+
+    agent.act = act
+    assert scores_together(env, agent, SEEDS) is None
+    assert (agent.calls, agent.rng.bit_generator.state) == (0, before)
