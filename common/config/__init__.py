@@ -164,19 +164,19 @@ class Spaces:
 
 @dataclass(frozen=True)
 class Check:
-    """What `zoo check` should know about an algorithm."""
+    """What `zoo check` should know about an algorithm. A field that is left out is as in its parent."""
 
     # Whose values it learns: the best policy's ("off-policy") or those of the policy that explores.
     # "expert": it learns the expert's actions, whatever the rewards.
-    learns: Literal["off-policy", "on-policy", "expert", "nothing"] = "off-policy"
+    learns: Literal["off-policy", "on-policy", "expert", "nothing"] | None = None
     # Settings with which it masters a problem of a few states. `steps` or `updates` is the budget.
     settings: dict[str, Any] = field(default_factory=dict)
     # Checks whose answer the method cannot know, each with the reason.
     skip: dict[str, str] = field(default_factory=dict)
     # Whether `act` remembers the episode so far. Such an agent also gets a problem that needs memory.
-    remembers: bool = False
+    remembers: bool | None = None
     # The setting that weighs an entropy bonus which is part of every value, as in SAC.
-    entropy_setting: str = ""
+    entropy_setting: str | None = None
     # The family whose laws hold for this bundled algorithm and its copies.
     laws: str = ""
     # Laws that this folder breaks on purpose, each with the reason.

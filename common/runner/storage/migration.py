@@ -115,5 +115,17 @@ def _rows(tensor: dict[str, Any], rows: slice) -> dict[str, Any]:
     return {"tensor": tensor["tensor"].copy()[rows]}
 
 
+def _dyna_q(trees: dict[str, Any]) -> dict[str, Any]:
+    """An outcome in the model had a fourth part, the mask that its next state now carries."""
+    for _, outcome in trees["model"]["dict"] if "model" in trees else ():
+        reward, next_state, terminated, mask = outcome["tuple"]
+        outcome["tuple"] = [
+            reward,
+            next_state if mask is None else {"masked": [next_state, mask]},
+            terminated,
+        ]
+    return trees
+
+
 # For each bundled algorithm whose attributes have changed: gives today's snapshots for those of format 1.
-_AGENTS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {"dqn": _dqn}
+_AGENTS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {"dqn": _dqn, "dyna_q": _dyna_q}
