@@ -48,11 +48,8 @@ def test_gails_discriminator_and_reward():
 
 
 def test_gails_advantages_and_clipping():
-    terminated, truncated = np.array([False, True, False, False]), np.array([False, False, True, False])
-    rollout = gail.Rollout(None, None, None, terminated, truncated, None)
-    # δ = 1 + 0.5·4 − 1 = 2, but 5 − 1 at the termination. Only the first step's sum goes on.
-    found = gail.advantages(np.array([1.0, 5, 1, 1]), np.ones(4), np.full(4, 4.0), rollout, 0.5, 0.5)
-    assert found.tolist() == [2 + 0.25 * (5 - 1), 5 - 1, 2, 2]
+    errors, done = np.array([2.0, 4, 2, 2]), np.array([False, True, True, False])
+    assert gail.gae(errors, done, 0.5, 0.5).tolist() == [2 + 0.25 * 4, 4, 2, 2]  # Only the first sum goes on.
     assert gail.clipped_loss(tensor([2.0, 2.0]), tensor([1.0, -1.0]), 0.2) == approx(-(1.2 - 2) / 2)
 
 

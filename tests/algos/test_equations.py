@@ -10,6 +10,7 @@ from pytest import approx
 from torch import tensor
 
 from algos.dqn import agent as dqn
+from algos.dqn.dueling import dueling_q
 from algos.hierarchical_dqn import agent as hierarchical
 from algos.policy_gradient import agent as policy_gradient
 from algos.ppo import agent as ppo
@@ -43,7 +44,8 @@ def test_tabular_td_target(algo):
 
 
 @pytest.mark.parametrize(
-    ("algo", "array"), [("dqn", tensor), ("td3", tensor), ("sac", tensor), ("ppo", np.array)]
+    ("algo", "array"),
+    [("dqn", tensor), ("td3", tensor), ("sac", tensor), ("ppo", np.array), ("gail", np.array)],
 )
 def test_td_target_bootstraps_unless_terminal_and_refuses_to_broadcast(algo, array):
     reward, terminated = array([1.0, 2.0]), array([False, True])
@@ -94,7 +96,7 @@ def test_double_dqn_chooses_with_one_network_and_values_with_the_other():
 
 
 def test_dueling_head():
-    assert dqn.dueling_q(tensor([[10.0]]), tensor([[1.0, 2.0, 6.0]])).tolist() == [[8, 9, 13]]
+    assert dueling_q(tensor([[10.0]]), tensor([[1.0, 2.0, 6.0]])).tolist() == [[8, 9, 13]]
 
 
 @pytest.mark.parametrize("terminated", [False, True])

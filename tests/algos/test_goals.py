@@ -124,7 +124,7 @@ def test_the_first_real_success_decides_the_targets_of_the_steps_that_were_store
         torch.nn.init.constant_(bias, value)
     miss = played(env, (0, 4), [1, 1])
     env.goals.observe(miss)
-    agent.remember(miss, env.goals)
+    agent.remember(miss)
     env.goals.observe(played(env, (2, 4), [1, 1]))
     short, arrival = (agent.loss(agent.replay.take(np.array([row]))).item() ** 0.5 for row in (1, 3))
     rewards = (-1, 0) if kind is Dense else (0, 1)
@@ -149,7 +149,7 @@ def test_the_network_sees_every_part_whatever_its_name():
     space = gym.spaces.Dict(renamed(Corridor().observation_space))
     env = env_of(lambda: TransformObservation(Corridor(), renamed, space))
     agent = make_agent(make_config("her", whole_state=True), env)
-    agent.remember(played(env, (1, 4), [1]), env.goals)
+    agent.remember(played(env, (1, 4), [1]))
     assert agent.replay.take(np.array([0])).state.tolist() == [[1, 0, 1, 4]]
     with pytest.raises(zoo.UsageError, match="no part named observation"):
         make_agent(make_config("her", whole_state=False), env)

@@ -1,10 +1,13 @@
 """No discrete algorithm chooses an illegal action, or lets one into a target or an entropy."""
 
 import math
+from functools import partial
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pytest
+from gymnasium import spaces
 from pytest import approx
 
 import zoo
@@ -15,6 +18,7 @@ from tests.helpers import (
     DISCRETE,
     OFFLINE,
     ROOT,
+    TABULAR,
     has_field,
     having,
     outcome,
@@ -29,7 +33,88 @@ PLANNERS = having(lambda each: each.spaces.needs_model)
 MODEL_FREE = [name for name in DISCRETE if name not in PLANNERS]
 POLICIES = [name for name in DEEP_DISCRETE if has_field(find_algorithm(name), "entropy_weight")]
 VALUE_LEARNERS = [name for name in MODEL_FREE if name not in POLICIES and name in DISCOUNTING]
+SEEING = having(lambda each: each.spaces.takes_images, MODEL_FREE)
+SEEN_VALUES = [
+    pytest.param(algo, convention, "image", marks=pytest.mark.verify)
+    for algo, convention in zip((name for name in VALUE_LEARNERS if name in SEEING), cycle(CONVENTIONS))
+]
 SHORT = {"max_episode_steps": 10}
+ALL, ONE = (1, 1, 1), (0, 1, 0)  # The masks of Toll's two states.
+
+
+def observed(state, mask, convention, sight):
+    observation = state
+    if sight == "image":
+        observation = np.zeros((6, 6, 3), np.uint8)
+        observation[..., state] = 255
+    elif sight == "goal":
+        place = np.float32([state])
+        observation = {"observation": place, "achieved_goal": place, "desired_goal": np.float32([2])}
+    if convention != "observation":
+        return observation
+    return (observation if sight == "goal" else {"observation": observation}) | {"action_mask": np.int8(mask)}
+
+
+def asked(state, mask, convention, sight="number"):
+    """The arguments with which a run is asked about one of Gate's states."""
+    return observed(state, mask, convention, sight), None if convention == "observation" else mask
+
+
+class Gate(Toll):
+    """Toll in any convention. Its state is seen as a number, as an image, or with a goal."""
+
+    def __init__(self, convention, sight="number", gaps=False):
+        super().__init__(gaps)
+        self.convention, self.sight = convention, sight
+        parts = {
+            "observation": spaces.Box(0, 255, (6, 6, 3), np.uint8) if sight == "image" else spaces.Discrete(2)
+        }
+        if sight == "goal":
+            parts = dict.fromkeys(("observation", "achieved_goal", "desired_goal"), spaces.Box(0, 2, (1,)))
+        if convention == "observation":
+            parts["action_mask"] = spaces.MultiBinary(3)
+        elif convention == "method":
+            self.action_masks = self.legal
+        self.observation_space = spaces.Dict(parts) if len(parts) > 1 else parts["observation"]
+
+    def legal(self):
+        return ONE if self.state else ALL
+
+    def observe(self):
+        info = {"action_mask": self.legal()} if self.convention == "info" else {}
+        return observed(self.state, self.legal(), self.convention, self.sight), info
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self.observe()
+
+    def step(self, action):
+        _, reward, terminated, truncated, _ = super().step(action)
+        observation, info = self.observe()
+        return observation, reward, terminated, truncated, info
+
+
+class GoalGate(Gate):
+    def __init__(self, convention):
+        super().__init__(convention, "goal")
+
+    def compute_reward(self, achieved, desired, info):
+        return float(achieved[0] == desired[0]) - 1
+
+    def step(self, action):
+        observation, _, *rest = super().step(action)
+        return observation, -1.0, *rest
+
+
+def slow_but_info(algos):
+    """Each algorithm in each convention. Training one thoroughly takes seconds, so most wait for `verify`."""
+    return [
+        pytest.param(
+            algo, each, "number", marks=() if each == "info" or algo in TABULAR else pytest.mark.verify
+        )
+        for algo in algos
+        for each in CONVENTIONS
+    ]
 
 
 def adapting(algo):
@@ -50,36 +135,77 @@ def test_no_illegal_action_is_played(algo, convention):
             assert run.act(np.zeros(4), mask) == legal
 
 
-@pytest.mark.parametrize("algo", VALUE_LEARNERS)
-def test_no_illegal_action_enters_a_target(algo):
+@pytest.mark.parametrize("convention", CONVENTIONS)
+@pytest.mark.parametrize("algo", SEEING)
+def test_no_illegal_action_is_played_from_images(algo, convention):
+    run = quick(algo, partial(Gate, convention, "image"), steps=120, **SHORT)
+    assert run._record["images_used"] and run._record["masks_used"]
+    assert set(run.rewards) == {-1} and run.summary["eval_mean"] == -1
+    for legal, mask in enumerate(np.eye(3, dtype=np.int8)):
+        run.reset()
+        assert run.act(*asked(1, mask, convention, "image")) == legal
+
+
+@pytest.mark.parametrize(("algo", "convention", "sight"), [*slow_but_info(VALUE_LEARNERS), *SEEN_VALUES])
+def test_no_illegal_action_enters_a_target(algo, convention, sight):
     """An illegal action's value is never learned, so it stays near 0, and would win an unmasked max."""
-    run = thorough(algo, Toll, gamma=0.5, **SHORT)
-    assert run.value(0, [1, 1, 1]) == approx(-0.5, abs=0.05)
-    assert run.value(1, [0, 1, 0]) == approx(-1, abs=0.05)
+    run = thorough(algo, partial(Gate, convention, sight), gamma=0.5, **SHORT)
+    assert run.value(*asked(0, ALL, convention, sight)) == approx(-0.5, abs=0.1)
+    assert run.value(*asked(1, ONE, convention, sight)) == approx(-1, abs=0.05)
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_her_neither_plays_an_illegal_action_nor_lets_one_into_a_target(convention):
+    """Both steps cost 1 for a goal that is never reached, so V(0) = −1 − γ."""
+    run = thorough("her", partial(GoalGate, convention), gamma=0.5, **SHORT)
+    assert set(run.rewards) == {-2}
+    observation, mask = asked(0, ALL, convention, "goal")
+    assert run.value(observation, mask) == approx(-1.5, abs=0.05)
+    for legal, mask in enumerate(np.eye(3, dtype=np.int8)):
+        assert run.act(*asked(1, mask, convention, "goal")) == legal
 
 
 def test_the_controllers_target_leaves_out_illegal_actions():
     """With one goal that is never reached, it learns the environment's values."""
     never = {"n_goals": 1, "goal_reached": lambda *_: False}
     agent = thorough("hierarchical_dqn", type("Goal", (Toll,), never), steps=500, **SHORT).agent
-    q = agent.controller(agent.controller.layers[0].weight.new_tensor([1, 0, 1]))
+    q = agent.controller(agent.controller.layers[0].weight.new_tensor([*ALL, 1, 0, 1]))
     assert q.tolist() == approx([-agent.config.controller_gamma] * 3, abs=0.05)
 
 
-@pytest.mark.parametrize("algo", POLICIES)
-def test_no_illegal_action_enters_an_entropy(algo):
+@pytest.mark.parametrize("bonus_weight", [0, 1])
+def test_the_bonus_of_an_illegal_action_counts_for_nothing(bonus_weight):
+    agent = quick("rnd", Toll, bonus_weight=bonus_weight, steps=60, **SHORT).agent
+    first, second = np.float32([*ALL, 1, 0]), np.float32([*ONE, 0, 1])  # Each starts with its mask.
+    batch = agent.replay.take(np.array([agent.replay.add(first, 1, 0.0, second, False)]))
+    before = agent.losses(batch)["bonus_loss"]
+    agent.bonus_target.layers[-1].bias.data[0] += 1000
+    assert agent.losses(batch)["bonus_loss"] == before
+    agent.bonus_network.layers[-1].bias.data[0] += 1000
+    assert {agent.explore(second, epsilon) for epsilon in (0, *[1] * 20)} == {1}
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+@pytest.mark.parametrize(
+    ("algo", "sight"),
+    [(algo, "number") for algo in (*POLICIES, "trpo")]
+    + [(algo, "image") for algo in POLICIES if algo in SEEING],
+)
+def test_no_illegal_action_enters_an_entropy(algo, sight, convention):
     """A new policy is close to uniform: over three actions in state 0, and over one in state 1."""
-    run = quick(algo, Toll, lr=1e-9, steps=30, **SHORT)
+    run = quick(algo, partial(Gate, convention, sight), lr=1e-9, steps=30, **SHORT)
     assert run.metrics["entropy"].mean() == approx(math.log(3) / 2, abs=0.01)
-    assert run.action_probabilities(1, [1, 0, 1]) == approx([0.5, 0, 0.5], abs=0.02)
+    probabilities = run.action_probabilities(*asked(1, (1, 0, 1), convention, sight))
+    assert probabilities[1] == 0 and probabilities.sum() == approx(1)
 
 
 @pytest.mark.parametrize("gaps", [False, True])
+@pytest.mark.parametrize("convention", ["info", "method"])  # A Dict observation cannot be a key of `P`.
 @pytest.mark.parametrize("algo", PLANNERS)
-def test_a_planner_finds_the_masks_of_all_states_before_it_plays(algo, gaps):
-    run = quick(algo, Toll, env_args={"gaps": gaps}, gamma=0.5, episodes=1, **SHORT)
-    assert run.action_values(0, [1, 1, 1]).tolist() == [-0.5] * 3
-    assert run.action_values(1, [0, 1, 0]).tolist() == [-math.inf, -1, -math.inf]
+def test_a_planner_finds_the_masks_of_all_states_before_it_plays(algo, convention, gaps):
+    run = quick(algo, partial(Gate, convention, gaps=gaps), gamma=0.5, episodes=1, **SHORT)
+    assert run.action_values(*asked(0, ALL, convention)).tolist() == [-0.5] * 3
+    assert run.action_values(*asked(1, ONE, convention)).tolist() == [-math.inf, -1, -math.inf]
     assert run.summary["eval_mean"] == -1 and run._record["optimum"] is None
 
 

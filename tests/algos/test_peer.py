@@ -160,10 +160,10 @@ def test_ppo(env):
     action = data.actions if env == "Pendulum-v1" else data.actions.long()[:, 0]
     if env == "Pendulum-v1":
         agent.policy.log_std.data = policy.log_std.data
-    mask = data.action_masks.bool() if env == "masked" else None
-    losses = agent.losses(
-        PPOBatch(data.observations.float(), action, data.old_log_prob, data.advantages, data.returns, mask)
-    )
+    state = data.observations.float()
+    if env == "masked":
+        state = torch.cat([data.action_masks, state], dim=1)
+    losses = agent.losses(PPOBatch(state, action, data.old_log_prob, data.advantages, data.returns))
     theirs = logged(peer)
     assert 0 < theirs["train/clip_fraction"] < 1
     assert losses["policy_loss"].item() == approx(theirs["train/policy_gradient_loss"], rel=1e-4)

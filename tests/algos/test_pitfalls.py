@@ -9,7 +9,7 @@ import torch
 from pytest import approx
 
 import zoo
-from algos.dqn.agent import DuelingNetwork
+from algos.dqn.dueling import DuelingNetwork
 from algos.monte_carlo.agent import epsilon_greedy_value
 from common.runner.folder.run_folder import RunFolder
 from common.utils import make_agent, make_config, make_env, train
@@ -38,7 +38,7 @@ def test_monte_carlo_learns_its_own_policys_values_at_a_time_limit():
 def test_the_value_of_an_epsilon_greedy_policy():
     values = np.array([1.0, 3.0, 8.0])
     assert epsilon_greedy_value(values, 0.25) == 0.75 * 8 + 0.25 * 4
-    assert epsilon_greedy_value(values, 0.25, np.array([True, True, False])) == 0.75 * 3 + 0.25 * 2
+    assert epsilon_greedy_value(np.array([1.0, 3.0, -np.inf]), 0.25) == 0.75 * 3 + 0.25 * 2
 
 
 def test_ppos_old_log_probabilities_are_those_of_the_policy_that_played():
@@ -47,8 +47,8 @@ def test_ppos_old_log_probabilities_are_those_of_the_policy_that_played():
     agent, played, old = make_agent(config, env), [], []
     explore, prepare = agent.explore, agent.prepare
 
-    def exploring(states, *masks):
-        actions = explore(states, *masks)
+    def exploring(states):
+        actions = explore(states)
         with torch.no_grad():
             played.extend(
                 agent.policy(torch.tensor(agent.state_normalizer(states)), torch.tensor(actions))[0]

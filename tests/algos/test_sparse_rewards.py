@@ -29,7 +29,7 @@ def stored_after(actions, **settings):
         next_state, reward, terminated, _, info = env.step(action)
         episode.append(Step(state, action, reward, next_state, terminated, info))
         state = next_state
-    agent.remember(episode, env.goals)
+    agent.remember(episode)
     batch = agent.replay.take(np.arange(len(agent.replay)))
     assert batch.state[:, 3:].equal(batch.next_state[:, 3:])
     goals = ["".join(map(str, goal)) for goal in batch.state[:, 3:].int().tolist()]

@@ -149,3 +149,13 @@ def test_it_is_stored_with_the_model_and_resumes_exactly(cli, algo):
     assert cli("resume", "run", "--env", env, "--steps", 150).status == 0
     assert all(outcome("run")[part] == outcome("whole")[part] for part in ("model", "agent"))
     assert zoo.load("run", env=env).agent.support.atoms.equal(whole.agent.support.atoms)
+
+
+@pytest.mark.parametrize("algo", ["c51", "rainbow"])
+def test_a_preset_fixes_the_support_only_where_its_returns_are_known(algo):
+    def ends(env):
+        config = utils.make_config(algo, env=env)
+        return config.v_min, config.v_max
+
+    assert ends("MinAtar/Breakout-v1") == (0, 20)
+    assert ends("MinAtar/Seaquest-v1") == ends("MiniGrid-Dynamic-Obstacles-5x5-v0") == (None, None)
