@@ -22,6 +22,7 @@ from common.language._base import tiny_model
 from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_agent, make_config, make_env
 from zoo._check.answers.language import group_fixed_point, optimum, run_language_trial
+from zoo._check.parents import check_of
 
 T = torch.tensor
 
@@ -163,12 +164,14 @@ def test_the_exact_limits_are_those_of_the_worked_case():
 
 @pytest.mark.parametrize("algo", ["grpo", "dpo"])
 def test_it_reaches_the_exact_limit(algo):
-    trial = run_language_trial(find_algorithm(algo), "two tokens", 1, {})
+    algorithm = find_algorithm(algo)
+    trial = run_language_trial(algorithm, check_of(algorithm), "two tokens", 1, {})
     assert not trial.faults and not trial.skipped
 
 
 def test_a_policy_that_has_not_moved_misses_the_exact_limit():
-    assert run_language_trial(find_algorithm("dpo"), "two tokens", 1, {"updates": 1, "lr": 1e-9}).faults
+    dpo = find_algorithm("dpo")
+    assert run_language_trial(dpo, check_of(dpo), "two tokens", 1, {"updates": 1, "lr": 1e-9}).faults
 
 
 @pytest.mark.model

@@ -11,7 +11,9 @@ from gymnasium import spaces
 from pytest import approx
 
 import zoo
+from algos.hierarchical_dqn.agent import q_loss
 from common.runner.loading.algorithm import find_algorithm
+from common.utils import make_agent, make_config, make_env
 from tests.helpers import (
     DEEP_DISCRETE,
     DISCOUNTING,
@@ -148,21 +150,68 @@ def test_no_illegal_action_is_played_from_images(algo, convention):
 
 @pytest.mark.parametrize(("algo", "convention", "sight"), [*slow_but_info(VALUE_LEARNERS), *SEEN_VALUES])
 def test_no_illegal_action_enters_a_target(algo, convention, sight):
-    """An illegal action's value is never learned, so it stays near 0, and would win an unmasked max."""
+    """An illegal action's value is never learned. In a table it stays 0, and would win an unmasked max."""
     run = thorough(algo, partial(Gate, convention, sight), gamma=0.5, **SHORT)
     assert run.value(*asked(0, ALL, convention, sight)) == approx(-0.5, abs=0.1)
     assert run.value(*asked(1, ONE, convention, sight)) == approx(-1, abs=0.05)
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)
-def test_her_neither_plays_an_illegal_action_nor_lets_one_into_a_target(convention):
-    """Both steps cost 1 for a goal that is never reached, so V(0) = −1 − γ."""
-    run = thorough("her", partial(GoalGate, convention), gamma=0.5, **SHORT)
-    assert set(run.rewards) == {-2}
-    observation, mask = asked(0, ALL, convention, "goal")
-    assert run.value(observation, mask) == approx(-1.5, abs=0.05)
+def test_her_plays_no_illegal_action(convention):
+    run = quick("her", partial(GoalGate, convention), steps=120, **SHORT)
+    assert set(run.rewards) == {-2} and run.summary["eval_mean"] == -2
     for legal, mask in enumerate(np.eye(3, dtype=np.int8)):
         assert run.act(*asked(1, mask, convention, "goal")) == legal
+
+
+def expect_action_0_to_count_only_where_legal(replay, size, loss, biases, place=0):
+    """A network's value of an action that it never learns can lie anywhere, so it is raised here.
+
+    A state is a mask, and then `size` numbers.
+    """
+    first, *following = (np.float32([*mask, *[1] * size]) for mask in (ALL, ONE, ALL))
+    batches = [replay.take(np.array([replay.add(first, 1, 0.0, each, False)])) for each in following]
+    forbidden, allowed = (loss(batch).item() for batch in batches)
+    for bias in biases:
+        bias.data[place] += 1000
+    assert loss(batches[0]).item() == forbidden
+    assert loss(batches[1]).item() != approx(allowed)
+
+
+def untrained(algo, env=Toll, **settings):
+    config = make_config(algo, **settings, **SHORT)
+    return make_agent(config, make_env(config, env))
+
+
+@pytest.mark.parametrize("double", [False, True])
+def test_a_high_value_of_an_illegal_action_does_not_enter_dqns_loss(double):
+    agent = untrained("dqn", double=double)
+    biases = [network.layers[-1].bias for network in (agent.network, agent.target)]
+    expect_action_0_to_count_only_where_legal(agent.replay, 2, agent.loss, biases)
+
+
+@pytest.mark.parametrize("double", [False, True])
+@pytest.mark.parametrize("algo", ["c51", "rainbow"])
+def test_a_high_distribution_of_an_illegal_action_does_not_enter_the_loss(algo, double):
+    plain = {"dueling": False} if algo == "rainbow" else {}
+    agent = untrained(algo, n_atoms=5, v_min=-2, v_max=2, double=double, **plain)
+    loss = agent.loss if algo == "c51" else lambda batch: agent.losses(batch)[0]
+    biases = [network.output_layers()[0].bias for network in (agent.network, agent.target)]
+    expect_action_0_to_count_only_where_legal(agent.replay, 2, loss, biases, place=4)  # Its highest atom.
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+def test_a_high_value_of_an_illegal_action_does_not_enter_hers_loss(convention):
+    agent = untrained("her", partial(GoalGate, convention))
+    size = agent.network.layers[0].in_features
+    expect_action_0_to_count_only_where_legal(agent.replay, size, agent.loss, [agent.target.layers[-1].bias])
+
+
+def test_a_high_value_of_an_illegal_action_does_not_enter_the_controllers_loss():
+    agent = untrained("hierarchical_dqn")
+    networks = agent.controller, agent.controller_target
+    loss, biases = partial(q_loss, *networks, gamma=0.9), [each.layers[-1].bias for each in networks]
+    expect_action_0_to_count_only_where_legal(agent.controller_replay, 2 + agent.n_goals, loss, biases)
 
 
 def test_the_controllers_target_leaves_out_illegal_actions():
@@ -175,14 +224,12 @@ def test_the_controllers_target_leaves_out_illegal_actions():
 
 @pytest.mark.parametrize("bonus_weight", [0, 1])
 def test_the_bonus_of_an_illegal_action_counts_for_nothing(bonus_weight):
-    agent = quick("rnd", Toll, bonus_weight=bonus_weight, steps=60, **SHORT).agent
-    first, second = np.float32([*ALL, 1, 0]), np.float32([*ONE, 0, 1])  # Each starts with its mask.
-    batch = agent.replay.take(np.array([agent.replay.add(first, 1, 0.0, second, False)]))
-    before = agent.losses(batch)["bonus_loss"]
-    agent.bonus_target.layers[-1].bias.data[0] += 1000
-    assert agent.losses(batch)["bonus_loss"] == before
-    agent.bonus_network.layers[-1].bias.data[0] += 1000
-    assert {agent.explore(second, epsilon) for epsilon in (0, *[1] * 20)} == {1}
+    agent = untrained("rnd", bonus_weight=bonus_weight)
+    biases = [network.layers[-1].bias for network in (agent.bonus_network, agent.bonus_target)]
+    expect_action_0_to_count_only_where_legal(
+        agent.replay, 2, lambda batch: agent.losses(batch)["bonus_loss"], biases
+    )
+    assert {agent.explore(np.float32([*ONE, 0, 1]), epsilon) for epsilon in (0, *[1] * 20)} == {1}
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)

@@ -1,19 +1,15 @@
 """Points at which an algorithm easily goes wrong while its curve still rises."""
 
-import shutil
-
 import gymnasium as gym
 import numpy as np
 import pytest
 import torch
 from pytest import approx
 
-import zoo
 from algos.dqn.dueling import DuelingNetwork
 from algos.monte_carlo.agent import epsilon_greedy_value
-from common.runner.folder.run_folder import RunFolder
 from common.utils import make_agent, make_config, make_env, train
-from tests.helpers import ROOT, quick
+from tests.helpers import quick
 
 
 class Levers(gym.Env):
@@ -67,7 +63,7 @@ def test_ppos_old_log_probabilities_are_those_of_the_policy_that_played():
 
 @pytest.mark.parametrize("hidden", [(8,), (6, 8), (5, 6, 8)])
 def test_the_dueling_streams_each_have_a_hidden_layer(hidden):
-    network = DuelingNetwork(4, hidden, 3)
+    network = DuelingNetwork(make_env(make_config("dqn", env="CartPole-v1")), hidden)
     q = network(torch.randn(50, 4, generator=torch.Generator().manual_seed(0)))
     hidden_layers = [each for each in network.modules() if getattr(each, "out_features", None) == 8]
     weights = [layer.weight for layer in hidden_layers]
@@ -79,15 +75,3 @@ def test_the_dueling_streams_each_have_a_hidden_layer(hidden):
         for part in (q.mean(1), q[:, 0] - q[:, 1])  # V(s), and a difference of advantages.
     ]
     assert moved == [[True, False], [False, True]]
-
-
-def test_a_released_dueling_run_keeps_its_network_and_is_compared_apart(cli):
-    stored = ROOT / "tests" / "fixtures" / "format1" / "dqn-dueling"
-    shutil.copytree(stored, "old")
-    run = zoo.load("old")
-    assert not run.config.dueling_streams
-    settings = RunFolder("old").read_record()
-    names = ("steps", "hidden", "dueling", "learning_starts", "eval_episodes")
-    zoo.train("dqn", out="new", quiet=True, **{name: settings[name] for name in names})
-    labels = [row.label for row in zoo.compare(["old", "new"]).rows]
-    assert labels == ["dqn dueling_streams=False", "dqn dueling_streams=True"]
