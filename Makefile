@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
 .PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-models test-browser test-gpu verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures \
-	reference-connect-four reference-language
+	reference-connect-four reference-language code-hashes
 
 demo: .venv/.installed
 	$(BIN)/zoo sweep random_agent policy_gradient ppo dqn --env CartPole-v1 --seeds 5 --out outputs/demo
@@ -48,6 +48,10 @@ test-gpu: .venv/.dev-installed
 
 verify: .venv/.dev-installed
 	$(PYTEST) -n 2 -m verify -rPs
+
+# Flags go into FLAGS, as in: make code-hashes FLAGS="--changed dqn"
+code-hashes: .venv/.dev-installed
+	$(BIN)/python -m benchmarks.code_hashes $(FLAGS)
 
 reference: .venv/.installed
 	$(BIN)/python -m benchmarks.reference

@@ -14,7 +14,7 @@ from common.config import Check, RunConfig, Spaces, UpdateConfig
 from common.errors import UsageError
 
 from ..process import importing
-from ..storage.history import standing_for
+from .code_hash import code_hash
 from .imports import imported_sources
 from .source import digest, mount, without_comments
 
@@ -55,11 +55,12 @@ class Algorithm:
 
     @property
     def code_hash(self) -> str:
-        """Equal for all versions of the code that are known to give the same results."""
-        return standing_for(self.exact_hash)
+        """Equal for all versions of the folder and the kit that are known to give the same results."""
+        return code_hash(self.exact_hash)
 
     @property
     def exact_hash(self) -> str:
+        """The fingerprint of the folder's own code, without its comments and docstrings."""
         code = {name: without_comments(source) for name, source in self.sources.items()}
         return digest({name: text for name, text in code.items() if text.strip()})
 
