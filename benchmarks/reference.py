@@ -13,9 +13,10 @@ from common.runner.folder.run_folder import RunFolder, env_folder_name
 from common.runner.loading.algorithm import bundled_names, find_algorithm
 from common.runner.plots.figures import COLOURS, Picture, new_figure, style
 from zoo._reproduce import FIGURES
-from zoo._results.reference import ROOT, pack, unpack_episodes
+from zoo._results.reference import ROOT, add_to_group, read_group
 
 from . import navigation, readme
+from .code_hashes import git
 from .measuring import CHECKOUT, ZOO
 
 _SCRATCH = CHECKOUT / "outputs" / ".reference-runs"  # An interrupted job goes on from here.
@@ -68,25 +69,19 @@ _PUBLISHED = {"half_cheetah": {"the paper, on v1": 9637, "CleanRL, on v4": 9583}
 _DRAWN_BESIDE = {"pets": ["mbpo", "sac"], "mbpo": ["pets", "sac"]}  # Their point is few real steps.
 
 
-def _git(*words: str) -> str:
-    return subprocess.run(
-        ["git", *words], cwd=CHECKOUT, capture_output=True, text=True, check=True
-    ).stdout.strip()
-
-
 def store(run: Path, runs: Runs, commit: str) -> None:
+    """Adds one seed to its group."""
     source = RunFolder(run)
-    target = RunFolder(runs.folder / f"seed{source.read_record()['seed']}")
-    pack(source, target, commit)
-    if runs.env == NAVIGATION:  # Now, while there is a model.
-        navigation.evaluate_in_test_rooms(source, target)
-    if (runs.algo, runs.env, target.path.name) == ("pqn", BREAKOUT, "seed1"):
+    # The test rooms come now, while there is a model.
+    further = {"test_rooms": navigation.evaluate_in_test_rooms(run)} if runs.env == NAVIGATION else {}
+    add_to_group(runs.folder, source, commit, **further)
+    if (runs.algo, runs.env, source.read_record()["seed"]) == ("pqn", BREAKOUT, 1):
         subprocess.run([*ZOO, "watch", run, "--episodes=1", f"--out={ROOT / 'breakout.gif'}"], check=True)
 
 
 def episode_lengths(runs: Runs) -> Picture | None:
     """A picture of them, where they show the learning and the returns do not, as in a maze that pays 1."""
-    curves = [unpack_episodes(RunFolder(path)) for path in sorted(runs.folder.iterdir())]
+    curves = [run.episodes for run in read_group(runs.folder)]
     lengths = [np.diff(curve["step"], prepend=0) for curve in curves]
     rewards = np.hstack([curve["reward"] for curve in curves])
     if not len(rewards) or np.ptp(rewards) or not np.ptp(np.hstack(lengths)):
@@ -143,9 +138,9 @@ def main(names: list[str]) -> None:
     known = [*RESULTS, *LONG_RESULTS, "figures"]
     if unknown := set(names) - set(known):
         sys.exit(f"There is no reference result {unknown.pop()}. Choose from: {', '.join(known)}.")
-    if _git("status", "--porcelain", "algos/*.py", "common", "envs"):
+    if git("status", "--porcelain", "algos/*.py", "common", "envs"):
         sys.exit("A reference result records its commit. Commit your changes first.")
-    commit = _git("rev-parse", "--short=12", "HEAD")
+    commit = git("rev-parse", "--short=12", "HEAD")
     for name in names or RESULTS:
         make(name, commit)
     readme.write_table()

@@ -70,8 +70,8 @@ if TYPE_CHECKING:
         read_pairs,
     )
     from .settings.layers import RECORD_KEYS, checked, resolve, stored_wrappers
-    from .storage.files import write_text
-    from .storage.records import read_json, to_json
+    from .storage.files import replace_file, write_text
+    from .storage.records import open_record, read_json, to_json
     from .storage.snapshot import restore_attributes, snapshot_attributes
     from .training.agent import language_model_of, model_of
     from .training.baseline import baseline_of, is_solved, no_better_than_random

@@ -20,6 +20,7 @@ from common.runner import (
     without_absolute_paths,
 )
 
+from .._results.reference import read_group, reference_run
 from .._results.runs import by_column, episodes_in
 
 
@@ -46,6 +47,10 @@ class Evidence:
     @classmethod
     def of_folder(cls, path: str | Path) -> Self:
         folder = RunFolder(path)
+        if run := reference_run(folder.path):
+            return cls(run.record, run.summary, run.episodes, run.evaluations, [])
+        if group := read_group(folder.path):
+            raise UsageError(f"{path} holds a group of reference runs. Name one, such as {group[0].path}.")
         record, summary = folder.read_record(), folder.read_summary() or {}
         episodes = episodes_in(folder, bool(summary))
         evaluations, metrics = _rows(folder.evaluations, "mean", "std"), _rows(folder.metrics)

@@ -10,8 +10,8 @@ from common.runner import Run, RunFolder
 
 from .headings import NoRewardColumn
 from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, log_name, read_logs, tell_apart
-from .reference import MARKER
-from .runs import is_run_folder, read_run, read_run_folder
+from .reference import GROUP_FILE, MARKER, read_group, reference_run
+from .runs import is_run_folder, read_reference_run, read_run, read_run_folder
 from .trace import Trace, View
 
 _NOT_RUNS = ("comparison.csv", "trials.csv", "testing_results.csv")
@@ -27,6 +27,9 @@ def find_traces(items: Iterable[Run | str | Path], view: View, notes: list[str])
             traces.append(read_run(item, view))
             continue
         path = Path(item).expanduser()
+        if packed := reference_run(path):
+            traces.append(read_reference_run(packed, view))
+            continue
         if not path.exists():
             raise UsageError(f"There is no run, folder or file {path}.")
         if path.is_dir() and path.name == "results" and is_run_folder(path.parent):
@@ -45,11 +48,7 @@ def find_traces(items: Iterable[Run | str | Path], view: View, notes: list[str])
     for entries in units.values():
         paths = sorted(path for path, _ in entries)
         try:
-            read = (
-                [read_run_folder(paths[0], view, notes)]
-                if paths[0].is_dir()
-                else read_logs(paths, view, notes)
-            )
+            read = _read(paths, view, notes)
         except (UsageError, OSError) as error:
             if entries[0][1] or len(units) == 1:
                 raise UsageError(str(error)) from None
@@ -66,6 +65,14 @@ def find_traces(items: Iterable[Run | str | Path], view: View, notes: list[str])
         raise UsageError(" ".join(["There is nothing to compare.", *notes[:3]]))
     tell_apart(traces)
     return traces
+
+
+def _read(paths: list[Path], view: View, notes: list[str]) -> list[Trace]:
+    if paths[0].is_dir():
+        return [read_run_folder(paths[0], view, notes)]
+    if paths[0].name == GROUP_FILE:
+        return [read_reference_run(run, view) for run in read_group(paths[0].parent)]
+    return read_logs(paths, view, notes)
 
 
 def _family(path: Path) -> tuple[str, ...]:
@@ -85,6 +92,8 @@ def _walk(top: Path, view: View) -> Iterator[Path]:
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
+        if GROUP_FILE in files:
+            yield path / GROUP_FILE
         yield from (path / name for name in _logs_among(files, view))
 
 

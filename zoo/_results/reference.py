@@ -1,20 +1,41 @@
-"""The reference results: run folders without models, whose episodes are packed to stay small."""
+"""The reference results. The runs of a group share one file, ENV/ALGO/reference.npz, which has no models."""
 
-import shutil
+import json
 import zipfile
+import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from common.errors import UsageError
-from common.runner import RunFolder, env_folder_name, read_episodes, read_json
+from common.runner import (
+    RunFolder,
+    env_folder_name,
+    open_record,
+    read_episodes,
+    read_json,
+    read_rows,
+    replace_file,
+)
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
+GROUP_FILE = "reference.npz"
 _INSTALLED = Path(__file__).parents[1] / "reference"
 ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "outputs" / "reference"
-_PACKED = "episodes.npz"
+_DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
+
+
+@dataclass(frozen=True)
+class ReferenceRun:
+    path: Path  # Its name, such as ENV/ALGO/seed1. There is no such folder.
+    record: dict[str, Any]  # What its config.json held, in today's format.
+    summary: dict[str, Any]
+    evaluations: list[dict[str, float]]
+    episodes: dict[str, np.ndarray]  # "reward", "step" and "seconds".
+    further: dict[str, Any]  # Results beyond a run's own, such as "test_rooms" in navigation.
 
 
 def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path]:
@@ -38,28 +59,68 @@ def algorithm_behind(record: dict[str, Any]) -> Any:
     return record.get("algo")
 
 
-def pack(run: RunFolder, target: RunFolder, commit: str) -> None:
-    target.results.mkdir(parents=True, exist_ok=True)
-    target.write_record(run.read_record() | {"reference": commit})
-    shutil.copyfile(run.summary, target.summary)
-    shutil.copyfile(run.evaluations, target.evaluations)
+def read_group(folder: Path) -> list[ReferenceRun]:
+    """In the order of their seeds. A folder without reference results has none."""
+    file = folder / GROUP_FILE
+    try:
+        arrays = _read_arrays(file)
+        names = {key.partition("/")[0] for key in arrays}
+        return sorted((_unpack(arrays, folder / name) for name in names), key=lambda run: run.record["seed"])
+    except _DAMAGE:
+        raise UsageError(f"{file} is damaged.") from None
+
+
+def reference_run(path: Path) -> ReferenceRun | None:
+    """The run that a name such as ENV/ALGO/seed1 stands for."""
+    return None if path.exists() else next((run for run in read_group(path.parent) if run.path == path), None)
+
+
+def add_to_group(folder: Path, run: RunFolder, commit: str, **further: Any) -> None:
+    """Stores a finished run beside the group's other seeds, in place of any with its own seed."""
+    record = read_json(run.config) | {"reference": commit}
+    about = {
+        "record": record,
+        "summary": run.read_summary(),
+        "evaluations": read_rows(run.evaluations),
+        "further": further,
+    }
     _, step, reward, _, seconds = read_episodes(run.episodes).T
+    # As differences from the previous episode, these compress well.
     steps, centiseconds = (
         np.diff(np.round(total).astype(np.int32), prepend=0) for total in (step, 100 * seconds)
     )
-    np.savez_compressed(
-        target.results / _PACKED, reward=reward.astype(np.float32), steps=steps, centiseconds=centiseconds
-    )
+    own = {
+        "json": np.array(json.dumps(about).encode()),
+        "reward": reward.astype(np.float32),
+        "steps": steps,
+        "centiseconds": centiseconds,
+    }
+    arrays: dict[str, Any] = _read_arrays(folder / GROUP_FILE)
+    arrays |= {f"seed{record['seed']}/{name}": array for name, array in own.items()}
+
+    def write(partial: Path) -> None:
+        with partial.open("wb") as file:
+            np.savez_compressed(file, **arrays)
+
+    folder.mkdir(parents=True, exist_ok=True)
+    replace_file(folder / GROUP_FILE, write)
 
 
-def is_packed(folder: RunFolder) -> bool:
-    return (folder.results / _PACKED).exists()
+def unpack_episodes(packed: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    step, seconds = np.cumsum(packed["steps"], dtype=float), np.cumsum(packed["centiseconds"]) / 100
+    return {"reward": packed["reward"].astype(float), "step": step, "seconds": seconds}
 
 
-def unpack_episodes(folder: RunFolder) -> dict[str, np.ndarray]:
-    try:
-        with np.load(folder.results / _PACKED, allow_pickle=False) as packed:
-            step, seconds = np.cumsum(packed["steps"], dtype=float), np.cumsum(packed["centiseconds"]) / 100
-            return {"reward": packed["reward"].astype(float), "step": step, "seconds": seconds}
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile):
-        raise UsageError(f"{folder.results / _PACKED} is damaged.") from None
+def _read_arrays(file: Path) -> dict[str, np.ndarray]:
+    if not file.is_file():
+        return {}
+    with file.open("rb") as opened, np.load(opened, allow_pickle=False) as arrays:
+        return dict(arrays)
+
+
+def _unpack(arrays: dict[str, np.ndarray], path: Path) -> ReferenceRun:
+    own = {name: arrays[f"{path.name}/{name}"] for name in ("json", "reward", "steps", "centiseconds")}
+    about = json.loads(own["json"].item())
+    record = open_record(about["record"], path.with_name(GROUP_FILE))
+    episodes = unpack_episodes(own)
+    return ReferenceRun(path, record, about["summary"], about["evaluations"], episodes, about["further"])

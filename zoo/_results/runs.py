@@ -8,7 +8,7 @@ import numpy as np
 from common.errors import UsageError
 from common.runner import EPISODE_COLUMNS, EPISODE_HEADER, Run, RunFolder, clock_of, read_episodes, read_rows
 
-from .reference import is_packed, unpack_episodes
+from .reference import ReferenceRun
 from .trace import Columns, Trace, View
 
 
@@ -47,6 +47,11 @@ def read_run(run: Run, view: View) -> Trace:
     return _filled(trace, view, by_column(run._episodes), run._metrics if view.y else run._evaluations)
 
 
+def read_reference_run(run: ReferenceRun, view: View) -> Trace:
+    trace = _trace(str(run.path), run.record, run.summary)
+    return _filled(trace, view, run.episodes, [] if view.y else run.evaluations)
+
+
 def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace:
     name = str(record.get("label") or record["algo"])
     if record.get("reference"):
@@ -56,8 +61,6 @@ def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace
 
 
 def episodes_in(folder: RunFolder, finished: bool) -> Columns:
-    if is_packed(folder):
-        return unpack_episodes(folder)
     if finished and not folder.episodes.exists():
         raise UsageError(f"{folder.episodes} is missing.")
     begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))

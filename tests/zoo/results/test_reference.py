@@ -5,6 +5,7 @@ import shutil
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import zoo
@@ -18,99 +19,130 @@ from common.runner.loading.algorithm import find_algorithm
 from common.runner.runs.runner import prepare
 from common.runner.settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, WITH_TORCH, quick
+from zoo._results.reference import GROUP_FILE, add_to_group, read_group
 from zoo._results.reference import ROOT as REFERENCE
-from zoo._results.reference import unpack_episodes
+
+GROUPS = [(name, runs) for name, group in (RESULTS | LONG_RESULTS).items() for runs in group]
+# Episodes with a table and with networks, rollouts, recorded data, an expert, a game, text and preferences.
+ONE_OF_EACH_KIND = ("q_learning", "td3", "ppo", "behavior_cloning", "dagger", "alphazero", "grpo", "dpo")
 
 
-def first_rewards(algo, settings, steps):
-    """The run's rewards, as far as those steps."""
-    algorithm, rewards = find_algorithm(algo), []
-
-    def collect(episodes):
-        rewards.extend(episode[2] for episode in episodes)
-        if episodes and episodes[-1][1] >= steps:
-            raise StopIteration
-
-    with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
-        prepare(resolve(algorithm, settings | {"eval_every": 0}), stack).train(collect)
-    return rewards
+def settings_of(runs):
+    return {"env": runs.env} | {k: json.loads(v) for k, v in (each.split("=") for each in runs.settings)}
 
 
-def first_evaluation(algo, settings):
-    """For a run that plays no training episodes."""
-    algorithm = find_algorithm(algo)
-
-    def stop_after_it(_):
-        if trainer.evaluations:
-            raise StopIteration
-
-    with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
-        trainer = prepare(resolve(algorithm, settings), stack)
-        trainer.train(stop_after_it)
-    return trainer.evaluations[0]["mean"]
-
-
-def stored_runs():
-    for name, group in (RESULTS | LONG_RESULTS).items():
-        marks = [pytest.mark.robot] if "cube" in name else []
-        for runs in group:
-            yield pytest.param(name, runs, id=f"{name}-{runs.folder.name}", marks=marks)
-
-
-@pytest.mark.parametrize(("name", "runs"), list(stored_runs()))
-def test_a_short_seeded_run_still_gives_the_reference_rewards(name, runs):
-    settings = {"env": runs.env} | {k: json.loads(v) for k, v in (each.split("=") for each in runs.settings)}
-    config = resolve(find_algorithm(runs.algo), settings).config
-    seeds = [RunFolder(path).read_record()["seed"] for path in runs.folder.iterdir()]
-    assert sorted(seeds) == list(range(1, runs.seeds + 1))
-    assert (REFERENCE / f"{name}.png").exists()
-    folder = RunFolder(runs.folder / "seed1")
-    record = folder.read_record()
-    today = json.loads(json.dumps(vars(config))) | {"max_episode_steps": record["max_episode_steps"]}
-    for name_ in ("revision", *in_effect(record)):  # A run fills the first in.
-        today.pop(name_, None)
-    assert record.items() >= today.items(), f"A default has changed: run `benchmarks.reference {name}`."
-    algorithm = find_algorithm(runs.algo)
-    assert record["code_hash"] == algorithm.code_hash, (
-        f"The code has changed: run `benchmarks.reference {name}`. If all results stay as they were, "
-        f"add {algorithm.exact_hash} to SAME_RESULTS in common/_storage/history.py instead."
+def test_the_reference_results_have_todays_settings_and_code_hashes():
+    stale = {}
+    for name, runs in GROUPS:
+        algorithm, group = find_algorithm(runs.algo), read_group(runs.folder)
+        assert [run.record["seed"] for run in group] == list(range(1, runs.seeds + 1)), name
+        assert (REFERENCE / f"{name}.png").exists()
+        today = json.loads(json.dumps(vars(resolve(algorithm, settings_of(runs)).config)))
+        today["code_hash"] = algorithm.code_hash
+        for run in group:
+            filled_in = {"seed", "max_episode_steps", "revision", *in_effect(run.record)}
+            if other := [key for key in today if key not in filled_in and run.record.get(key) != today[key]]:
+                stale[name] = other
+    assert not stale, (
+        "Run `make code-hashes`, then `python -m benchmarks.reference NAME` for those that remain."
     )
-    if algorithm.writes_text:
-        return  # It would download the model.
-    episodes, start = unpack_episodes(folder), getattr(config, "learning_starts", 0)
-    slow = 300 if "cube" in name else 100 if hasattr(config, "members") else None  # Physics, or a model.
-    steps = start + (slow or 3000)
-    if (runs.algo in WITH_TORCH or "cube" in name) and record["processor"] != processor():
-        # Rounding errors differ. They show at once in continuous actions, and in discrete ones after a while.
-        steps, discrete = start + 500, "discrete" in algorithm.spaces.actions and "cube" not in name
-        if not discrete or algorithm.counts_updates or episodes["step"][0] > steps:
-            return  # The hash must do.
+
+
+def train_until(far_enough, algo, settings):
+    """Trains seed 1 until its trainer and episodes are `far_enough`, and gives those."""
+    episodes = []
+
+    def collect(finished):
+        episodes.extend(finished)
+        if far_enough(trainer, episodes):
+            raise StopIteration
+
+    with ExitStack() as stack, seeded_globals(1, Stream.TRAINING), suppress(StopIteration):
+        trainer = prepare(resolve(find_algorithm(algo), settings), stack)
+        trainer.train(collect)
+    return trainer, episodes
+
+
+def agree_or_skip(found, expected, rounds_alike):
+    """Another kind of CPU rounds differently, and learning magnifies that. Then only agreement is news."""
+    if not rounds_alike and found != pytest.approx(expected, rel=1e-3):
+        pytest.skip(f"It ran, but left the reference run, which was not made on an {processor()}.")
+    assert found == pytest.approx(expected, rel=1e-6 if rounds_alike else 1e-3)
+
+
+def replays():
+    for name, runs in GROUPS:
+        marks = [] if name in ONE_OF_EACH_KIND else [pytest.mark.verify]
+        marks = [pytest.mark.robot] if "cube" in name else marks
+        yield pytest.param(name, runs, id=f"{name}-{runs.folder.name}", marks=marks)
+
+
+@pytest.mark.parametrize(("name", "runs"), list(replays()))
+def test_the_start_of_a_run_repeats_the_reference_run(name, runs):
+    algorithm, settings, reference = find_algorithm(runs.algo), settings_of(runs), read_group(runs.folder)[0]
+    robot, record = "cube" in name, reference.record
+    if algorithm.writes_text or (robot and algorithm.counts_updates):
+        quick(runs.algo)
+        pytest.skip("It ran on a small task. The reference run needs minutes for its first number.")
+    rounds_alike = record["processor"] == processor() or not (runs.algo in WITH_TORCH or robot)
+
     if algorithm.counts_updates:
-        if "cube" not in name:  # There, recording the data alone takes minutes.
-            expected = read_rows(folder.evaluations)[0]["mean"]
-            assert first_evaluation(runs.algo, settings) == pytest.approx(expected, rel=1e-6)
+        trainer, _ = train_until(lambda trainer, _: trainer.evaluations, runs.algo, settings)
+        first, expected = trainer.evaluations[0], reference.evaluations[0]
+        assert first["step"] == expected["step"]
+        agree_or_skip([first["mean"], first["std"]], [expected["mean"], expected["std"]], rounds_alike)
         return
-    rewards = first_rewards(runs.algo, settings, steps)
-    assert rewards == pytest.approx(episodes["reward"][: len(rewards)], rel=1e-6)
+
+    start = record.get("learning_starts", 0)
+    learning = 300 if robot else 100 if "members" in record else 3000 if rounds_alike else 600
+    steps = start + max(learning, 2 * record.get("n_envs", 1) * record.get("rollout_steps", 0))
+    settings |= {"eval_every": 0}
+    _, episodes = train_until(lambda _, found: found and found[-1][1] >= steps, runs.algo, settings)
+    _, ends, rewards, *_ = np.transpose(episodes)
+    expected = reference.episodes["reward"][: len(rewards)]
+    # On any CPU, discrete actions stay the same for a while, and continuous ones close until learning begins.
+    discrete = "discrete" in algorithm.spaces.actions and not robot
+    early = ends <= (0 if robot else start + 500 if discrete else start)
+    assert rewards[early] == pytest.approx(expected[: early.sum()], rel=1e-6 if discrete else 1e-3)
+    agree_or_skip(rewards, expected, rounds_alike)
 
 
 @pytest.mark.parametrize("algo", ALGOS)
 def test_each_algorithm_shows_its_curve(algo):
-    names = (
-        name for name, group in (RESULTS | LONG_RESULTS).items() if algo in [runs.algo for runs in group]
-    )
-    name = next(names)
+    name = next(name for name, runs in GROUPS if runs.algo == algo)
     assert (ROOT / "algos" / algo / "README.md").read_text().count(f"outputs/reference/{name}.png") == 1
 
 
 def test_they_form_a_group_of_their_own_and_only_on_request():
     run = quick("sarsa", save=True)
-    shutil.copytree(REFERENCE, "outputs/reference")
+    cliff = Path("outputs/reference/zoo-CliffWalking-v0")
+    shutil.copytree(REFERENCE / cliff.name, cliff)
+    shutil.copy(REFERENCE / "REFERENCE.md", cliff.parent)
     assert [row.label for row in zoo.compare("outputs").rows] == ["sarsa"]
     comparison = zoo.compare(run.path, reference=True)
     assert [(row.label, row.runs) for row in comparison.rows] == [("sarsa", 1), ("sarsa (reference)", 10)]
     assert "sarsa scores below the range of the 10 reference runs" in comparison.text
     assert "sarsa differs from the reference in: steps=300" in comparison.text
-    cliff = Path("outputs/reference/zoo-CliffWalking-v0")
     assert len(zoo.compare(cliff).rows) == len(list(cliff.iterdir()))
     assert "no reference results on Taxi-v4" in zoo.compare(quick("sarsa", "Taxi-v4"), reference=True).text
+
+
+def test_a_group_grows_seed_by_seed_and_gives_back_each_run(refused):
+    group = Path("group")
+    runs = {seed: quick("sarsa", "Taxi-v4", seed=seed, steps=600, out=f"run{seed}") for seed in (10, 2)}
+    for seed in (10, 2, 10):
+        add_to_group(group, RunFolder(runs[seed].path), "abc", extra=seed)
+    assert list(group.iterdir()) == [group / GROUP_FILE]
+    for packed, run in zip(read_group(group), (runs[2], runs[10]), strict=True):
+        folder = RunFolder(run.path)
+        assert packed.record == folder.read_record() | {"reference": "abc"}
+        assert (packed.summary, packed.evaluations) == (run.summary, read_rows(folder.evaluations))
+        assert (packed.episodes["reward"].tolist(), packed.episodes["step"][-1]) == (list(run.rewards), 600)
+        assert packed.further == {"extra": run.config.seed}
+
+    assert zoo.compare(group / "seed10").rows[0].score == runs[10].summary["last_eval_mean"]
+    assert "sarsa on Taxi-v4, seed 2: finished" in str(zoo.diagnose(group / "seed2"))
+    assert str(group / "seed2") in refused("diagnose", group)
+    assert "There is no run" in refused("compare", group / "seed3")
+    (group / GROUP_FILE).write_bytes((group / GROUP_FILE).read_bytes()[:500])
+    assert "reference.npz is damaged" in refused("compare", group)
