@@ -115,7 +115,8 @@ def differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[tuple[str,
         if "error" in found:
             yield f"probe/{probe}", f"it now fails: {found['error']}"
         elif changed := [name for name in numbers if numbers[name] != found.get(name)]:
-            yield f"probe/{probe}", f"other {', '.join(changed)}"
+            more = f" and {len(changed) - 3} more" if len(changed) > 3 else ""
+            yield f"probe/{probe}", f"other {', '.join(changed[:3])}{more}"
 
 
 def measure(old: Tree, new: Tree) -> tuple[dict[str, str], set[str]]:

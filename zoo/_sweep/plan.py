@@ -3,13 +3,16 @@
 import dataclasses
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from common.errors import UsageError
 from common.runner import (
     Algorithm,
+    RunFolder,
     WrapperSpec,
     code_files,
     data_files,
@@ -17,6 +20,7 @@ from common.runner import (
     env_folder_name,
     env_hash,
     find_algorithm,
+    in_effect,
     places,
     project_of,
     read_literal,
@@ -30,6 +34,8 @@ from common.runner import (
 
 MAX_RUNS = 10_000
 _ENV_ARGUMENT = ("env_args.", "env-args.")
+_FILLED_IN = ("env", "max_episode_steps", "revision")  # A run stores what it found for these.
+_BUDGETS = ("steps", "episodes", "updates")
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,7 @@ class Job:
     pictures: bool = False  # They take longer to draw than a tabular agent takes to train.
     # At each evaluation during training, the score that it must have reached by then. Below that it stops.
     bars: tuple[float | None, ...] = ()
+    defaults: dict[str, Any] = field(default_factory=dict)  # The settings that `variant` does not count.
 
     @property
     def place(self) -> str:
@@ -84,6 +91,34 @@ def plan(
     ]
 
 
+def apart_from_older(jobs: list[Job], out: Path) -> list[Job]:
+    """Gives a combination another folder where its own, in `out`, holds runs of other defaults.
+
+    A default can change while the code hash stays, since each stored run has its own value.
+    """
+    names = {}
+    for job in {job.variant: job for job in jobs}.values():
+        name = job.variant
+        while other := _other_defaults(job, out / name):
+            name = name[:-8] + digest({name[-8:]: to_json(other).encode()})[:8]
+        names[job.variant] = name
+    return [dataclasses.replace(job, variant=names[job.variant]) for job in jobs]
+
+
+def _other_defaults(job: Job, folder: Path) -> dict[str, Any]:
+    """Those of the job's defaults for which the runs in the folder have another value."""
+    for config in sorted(folder.glob("seed*/config.json")):
+        with suppress(UsageError):  # The comparison reports a damaged run.
+            record = RunFolder(config.parent).read_record()
+            exempt = {*in_effect(record), *(_BUDGETS if record.get("first_budget") else ())}
+            return {
+                key: value
+                for key, value in job.defaults.items()
+                if key not in exempt and to_json({key: record.get(key, value)}) != to_json({key: value})
+            }
+    return {}
+
+
 def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, str], file: str | None) -> Job:
     given: dict[str, Any] = {"env_args": dict(fixed.get("env_args", {}))}
     for key, value in {**fixed, **chosen}.items():
@@ -100,8 +135,8 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
         + env_hash(config.env, config.env_args, config.wrapper)
         + request.kind.files_hash()
     )
-    # The code's hash covers the defaults, so a field that is added later leaves these names as they are.
-    defaults = {field.name: field.default for field in dataclasses.fields(config)}
+    # Defaults do not count, so a field that is added later leaves these names as they are.
+    defaults = {each.name: each.default for each in dataclasses.fields(config)}
     counted = {key: value for key, value in settings.items() if value != defaults[key]}
     fingerprint = digest({"settings": to_json(counted).encode(), "code": hashes.encode()})[:8]
     words = [f"{key}={without_absolute_paths(value)}" for key, value in chosen.items()]
@@ -117,6 +152,9 @@ def _variant(algorithm: Algorithm, fixed: Mapping[str, Any], chosen: dict[str, s
         env_data={key: (path.name, path.read_bytes()) for key, path in data.items()},
         origin={"env": config.env, "env_args": config.env_args, "wrapper": config.wrapper}
         | places(algorithm, config, code),
+        defaults={
+            key: value for key, value in settings.items() if key not in {*counted, "seed", *_FILLED_IN}
+        },
     )
 
 
