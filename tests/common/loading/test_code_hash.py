@@ -19,8 +19,9 @@ from zoo._sweep.plan import plan
 
 
 def test_the_table_of_code_hashes_is_up_to_date():
-    assert not Tree(ROOT).unlisted(Table(**json.loads(TABLE.read_bytes()))), (
-        "This code has changed. `make code-hashes` measures whether its results have, and renews the table."
+    changed = Tree(ROOT).unlisted(Table(**json.loads(TABLE.read_bytes())))
+    assert not changed, (
+        "Run `make code-hashes`. It measures whether the results of this code have changed too."
     )
 
 

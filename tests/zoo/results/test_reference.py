@@ -64,7 +64,7 @@ def train_until(far_enough, algo, settings):
 
 
 def agree_or_skip(found, expected, rounds_alike):
-    """Another kind of CPU rounds differently, and learning magnifies that. Then only agreement is news."""
+    """Another kind of CPU rounds differently, and learning magnifies that. There a mismatch proves nothing."""
     if not rounds_alike and found != pytest.approx(expected, rel=1e-3):
         pytest.skip(f"It ran, but left the reference run, which was not made on an {processor()}.")
     assert found == pytest.approx(expected, rel=1e-6 if rounds_alike else 1e-3)
@@ -137,7 +137,8 @@ def test_a_group_grows_seed_by_seed_and_gives_back_each_run(refused):
         folder = RunFolder(run.path)
         assert packed.record == folder.read_record() | {"reference": "abc"}
         assert (packed.summary, packed.evaluations) == (run.summary, read_rows(folder.evaluations))
-        assert (packed.episodes["reward"].tolist(), packed.episodes["step"][-1]) == (list(run.rewards), 600)
+        assert packed.episodes["reward"].tolist() == run.rewards.tolist()
+        assert packed.episodes["step"][-1] == run.summary["steps"]
         assert packed.further == {"extra": run.config.seed}
 
     assert zoo.compare(group / "seed10").rows[0].score == runs[10].summary["last_eval_mean"]
