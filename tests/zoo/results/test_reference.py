@@ -64,7 +64,7 @@ def train_until(far_enough, algo, settings):
 
 
 def agree_or_skip(found, expected, rounds_alike):
-    """Another kind of CPU rounds differently, and learning magnifies that. There a mismatch proves nothing."""
+    """Another kind of CPU rounds differently, and learning magnifies that. A mismatch proves nothing."""
     if not rounds_alike and found != pytest.approx(expected, rel=1e-3):
         pytest.skip(f"It ran, but left the reference run, which was not made on an {processor()}.")
     assert found == pytest.approx(expected, rel=1e-6 if rounds_alike else 1e-3)
