@@ -59,6 +59,34 @@ def test_a_released_run_on_images_still_flattens_them(cli, algo, monkeypatch):
     assert not zoo.load("run").config.convolutions
 
 
+def test_a_dueling_run_with_one_stream_keeps_its_values_and_is_compared_apart():
+    one, two = (FIXTURES / "format1-80af6c0" / name for name in ("dqn-dueling-one-stream", "dqn-dueling"))
+    stored = dict(restore(load_tree(one / "models/model.safetensors")["network"]["state_dict"]))
+    state = torch.tensor([0.1, -0.2, 0.05, 0.3])
+    hidden = (stored["body.layers.0.weight"] @ state + stored["body.layers.0.bias"]).relu()
+    value, *advantages = (stored["body.layers.1.weight"] @ hidden + stored["body.layers.1.bias"]).tolist()
+    with pytest.warns(ZooWarning, match="has changed"):
+        found = zoo.load(one).action_values(state.numpy())
+    assert found == pytest.approx(value + np.array(advantages) - np.mean(advantages), abs=1e-6)
+    assert [row.runs for row in zoo.compare([one, two]).rows] == [1, 1]
+
+
+def test_a_copy_that_loops_over_a_batch_fails_and_resumes_after_the_changelogs_step(cli):
+    cli("new", "mine", "--from", "pets")
+    run = quick("mine", out="run", steps=100)
+    released = "Batch._make(column.unflatten(0, (config.members, -1)) for column in rows)"
+    edit("mine/agent.py", "rows.in_groups(config.members)", released)
+    with pytest.raises(AttributeError, match="unflatten"):
+        quick("mine", steps=100)
+    assert zoo.compare("run").rows[0].runs == 1
+
+    edit("mine/agent.py", released, released.replace("._make(", "(*(").replace("rows)", "rows[:6]))"))
+    with pytest.warns(ZooWarning, match="has changed"):
+        assert cli("plot", "run", "--algo", "mine").status == 0
+        assert f"Score: {run.summary['eval_mean']:.4g} " in cli("eval", "run", "--algo", "mine").out
+        assert cli("resume", "run", "--algo", "mine", "--steps", 220).status == 0
+
+
 def test_every_algorithm_has_a_stored_run():
     assert {path.name for path in FIXTURES.glob("format*/*")} >= set(ALGOS)
 

@@ -53,8 +53,8 @@ def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
         flat = record.get("env") == "MountainCar-v0" and not record.get("wrapper")
         added["linear_hash"] = not (flat and record.get("bins") in range(45))
     record = added | record
-    if algo == "dqn":
-        record.pop("dueling_streams", None)
+    if algo == "dqn" and not record.pop("dueling_streams", False) and record.get("dueling"):
+        record["code_hash"] = f"{record.get('code_hash')}+one-stream"  # It trained with another network.
 
     # The first runs ignored masks. Later ones still did so where a wrapper took the mask out of the
     # observation, or where a user's agent had no `mask` argument.
