@@ -15,6 +15,7 @@ import numpy as np
 from IPython.display import Image, Markdown, display
 
 import zoo
+from zoo._results.reference import read_group
 
 REFERENCE = Path(__file__).resolve().parents[1] / "outputs" / "reference"
 _MAP = {"#": (70, 70, 78), "C": (120, 60, 20), "F": (0, 158, 115), "S": (86, 180, 233)}
@@ -52,6 +53,11 @@ def compare(runs: Any, **options: Any) -> None:
     picture = io.BytesIO()
     comparison.figure.savefig(picture, dpi=80)
     display(Image(picture.getvalue()))
+
+
+def reference_results(folder: Path) -> list[dict[str, Any]]:
+    """The summary of each seed in a group of reference runs. In navigation it also has "test_rooms"."""
+    return [run.summary | run.further for run in read_group(folder)]
 
 
 def play(env: Any, run: zoo.Run, seed: int = 0) -> tuple[list[Any], list[float]]:

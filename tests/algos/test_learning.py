@@ -13,6 +13,7 @@ from common.utils import make_config
 from tests.helpers import ALGOS, LANGUAGE, ROOT, having, quick
 from zoo._check.parents import check_of
 from zoo._results.reference import ROOT as REFERENCE
+from zoo._results.reference import read_group
 
 
 def score(algo, **settings):
@@ -67,19 +68,21 @@ def test_it_learns(algo, settings, least):
 
 def reference_scores(algo):
     runs = REFERENCE / env_folder_name(find_algorithm(algo).config_class.env) / algo
-    return [RunFolder(path).read_summary()["eval_mean"] for path in runs.iterdir()]
+    return [run.summary["eval_mean"] for run in read_group(runs)]
 
 
+# `test_it_learns` does this for each kind of training, on shorter runs.
+@pytest.mark.verify
 @pytest.mark.parametrize("algo", having(lambda each: check_of(each).learns != "nothing"))
-def test_the_reference_runs_beat_random_play(algo):
-    config = make_config(algo)
-    if algo in LANGUAGE:
-        runs = (REFERENCE / env_folder_name(config.env) / algo).iterdir()
-        before = [RunFolder(path).read_summary()["untrained_mean"] for path in runs]
-        assert np.mean(reference_scores(algo)) > np.mean(before)
+def test_a_default_run_beats_random_play(algo):
+    if algo in LANGUAGE:  # With the tiny model, against its untrained self.
+        summary = zoo.train(algo, "zoo/Letters-v0", save=False, quiet=True).summary
+        assert summary["eval_mean"] > summary["untrained_mean"]
         return
-    random_play = score("random_agent", env=config.env, steps=1, eval_episodes=max(config.eval_episodes, 50))
-    assert np.mean(reference_scores(algo)) > random_play
+    config = make_config(algo)
+    episodes = max(config.eval_episodes, 50)
+    random_play = score("random_agent", env=config.env, steps=1, eval_episodes=episodes)
+    assert score(algo, eval_episodes=episodes) > random_play
 
 
 def test_random_play_on_the_chain_is_a_gamblers_ruin():

@@ -9,10 +9,11 @@ import pytest
 
 import zoo
 from common.config._values import field_types
+from common.errors import ZooWarning
 from common.runner.folder.run_folder import RunFolder
 from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import ROOT, ZOO, edit, run_process
-from zoo._sweep.plan import apart_from_older, plan
+from zoo._sweep.plan import plan
 
 STORED_RUNS = sorted(ROOT.glob("tests/fixtures/format*/*"))
 
@@ -24,15 +25,14 @@ def test_the_migration_gives_a_stored_run_every_field(stored):
     assert not missing, "Give these their older values in common/runner/storage/migration.py."
 
 
-def test_a_sweep_does_not_count_a_run_from_before_a_default_changed():
-    jobs = plan(["sarsa"], range(1, 3), {"steps": 100}, {}, None)
-    zoo.train("sarsa", out=Path("same", jobs[0].place), quiet=True, **jobs[0].settings)
-    zoo.train("sarsa", out=Path("older", jobs[0].place), quiet=True, **jobs[0].settings | {"keep": "best"})
-    assert apart_from_older(jobs, Path("same")) == jobs
-    moved = apart_from_older(jobs, Path("older"))
-    assert moved[0].variant == moved[1].variant != jobs[0].variant
-    zoo.train("sarsa", out=Path("older", moved[0].place), quiet=True, **moved[0].settings)
-    assert apart_from_older(jobs, Path("older")) == moved
+def test_a_sweep_does_not_count_a_run_from_before_a_default_changed(cli):
+    (job,) = plan(["sarsa"], range(1, 2), {"steps": 100}, {}, None)
+    zoo.train("sarsa", out=Path("sweep", job.place), quiet=True, **job.settings | {"keep": "best"})
+    sweep = ["sweep", "sarsa", "--seeds", 1, "--set", "steps=100", "--out", "sweep"]
+    with pytest.warns(ZooWarning, match="It runs again"):
+        assert "already finished" not in cli(*sweep).out
+    assert "1 of 1 runs are already finished" in cli(*sweep).out
+    assert [row.label for row in zoo.compare("sweep").rows] == ["sarsa keep=best", "sarsa keep=last"]
 
 
 class Checkout:

@@ -15,6 +15,7 @@ from common.runner.folder.tables import EVALUATION_COLUMNS, write_table
 from tests.helpers import ENVS, ROOT, as_flags, edit, files_of, quick, small
 from tests.user_envs import Walk
 from zoo._diagnose.report import TITLES
+from zoo._results.reference import read_group
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
@@ -210,7 +211,7 @@ def test_an_old_run_is_not_cleared_of_what_it_did_not_log():
 
 
 def test_no_reference_run_gets_a_fault():
-    runs = sorted(ROOT.glob("outputs/reference/*/*/seed[12]"))
+    runs = [run.path for group in ROOT.glob("outputs/reference/*/*/") for run in read_group(group)[:2]]
     assert len(runs) > 28
     assert [path for path in runs if not zoo.diagnose(path).passed] == []
 

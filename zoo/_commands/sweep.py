@@ -44,7 +44,7 @@ def run(
 
     from .._compare import check_options
     from .._sweep import sweep
-    from .._sweep.plan import plan
+    from .._sweep.plan import apart_from_older, plan
 
     check_options(**options)
     settings, values, count = read_many_runs_flags(env, env_args, wrapper, fixed, varied, workers, scheduler)
@@ -56,6 +56,7 @@ def run(
     request = digest({"": repr((names, sorted(settings.items()), sorted(values), config)).encode()})[:6]
     title = safe_name("-".join(dict.fromkeys(job.algo for job in jobs)), 40)
     folder = Path(out or f"outputs/sweeps/{title}-{request}").expanduser()
+    jobs = apart_from_older(jobs, folder)
     failures = sweep([replace(job, pictures=pictures) for job in jobs], folder, count, scheduler, quiet)
     for path, error in failures.items():
         print(f"error: {path} failed: {error}", file=sys.stderr)

@@ -28,7 +28,7 @@ from common.runner import (
 from .._compare import compare
 from .._results.statistics import FEWEST_SEEDS, difference_interval, iqm
 from .._sweep import Pool, open_pool, outcome_of, receive, sweep, validate, worker
-from .._sweep.plan import MAX_RUNS, Job, plan
+from .._sweep.plan import MAX_RUNS, Job, apart_from_older, plan
 from .best import best_settings, save_best, with_relative_paths
 from .ranges import corners, read_ranges
 from .search import Search, Trial
@@ -132,7 +132,8 @@ def _close(search: Search, trial: Trial, path: Path | None, outcome: worker.Outc
 
 def _confirm(request: Request, best: Trial, seeds: range) -> None:
     out = request.out / "confirmation"
-    groups = request.jobs(best.values, seeds, "tuned"), request.jobs({}, seeds, "defaults")
+    tuned, defaults = request.jobs(best.values, seeds, "tuned"), request.jobs({}, seeds, "defaults")
+    groups = apart_from_older(tuned, out), apart_from_older(defaults, out)
     jobs = [job for pair in zip(*groups, strict=True) for job in pair]
     failures = sweep(jobs, out, request.workers, request.scheduler, request.quiet)
     for path, error in failures.items():
