@@ -6,9 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from common.errors import UsageError
+
 from .edits import Edit, statements_in_functions, without
 from .recording import Recording
 from .tracing import numbers
+from .wording import error_text
 
 _MOST_TRIES = 20  # Each takes one more short run.
 # A rewrite may round differently, and Adam can turn that into a small step of a weight that has no effect.
@@ -26,6 +29,12 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
     """None if both play the same actions and end with the same model, whatever their functions return."""
     if run.error:
         return Difference("It stops with an error.")
+    if parent.error:
+        name = parent.algorithm.name
+        raise UsageError(
+            f"The parent's code stops in the run with {parent.scenario.name}. {error_text(parent.error)}\n"
+            f"If parent.json holds an older {name}, compare with today's: add --like {name}."
+        )
     outcomes = _outcome(run), _outcome(parent)
     ends = [
         f"{name.capitalize()} differ: {text}."

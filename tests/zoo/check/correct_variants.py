@@ -40,6 +40,7 @@ VARIANTS = [
     variant("a Huber loss for the critic", "ppo", "differs", ("mse_loss", "smooth_l1_loss")),
     variant("a sum for the mean", "policy_gradient", "differs", ("(log_probs * advantages).mean()", "(log_probs * advantages).sum()")),
     variant("the actor follows both critics", "td3", "differs", ("action, members=1).mean()", "action).mean()")),
-    variant("half the squared error", "sac", "differs", ("(q - target).square().mean()", "0.5 * (q - target).square().mean()")),
-    variant("the first paper's temperature loss", "sac", "differs", ("return log_temperature * (", "return log_temperature.exp() * (")),
+    # These two change the scale of a loss, which Adam undoes.
+    variant("half the squared error", "sac", "same", ("(q - target).square().mean()", "0.5 * (q - target).square().mean()")),
+    variant("the first paper's temperature loss", "sac", "same", ("return log_temperature * (", "return log_temperature.exp() * (")),
 ]  # fmt: skip

@@ -41,8 +41,13 @@ TARGET = "target, with an action mask"
 
 
 def all_legal(states):
-    """The probe's three actions come first in a state."""
-    return f"{states}.index_fill(1, {states}.new_tensor([0, 1, 2]).long(), 1)"
+    """Ones in place of the mask, which stands before the four numbers of the probe's state."""
+    return f"{states}.index_fill(1, {states}.new_tensor(range({states}.shape[1] - 4)).long(), 1)"
+
+
+def with_mask_of(state, next_state):
+    """The next state with the mask of the one before it, where states have masks."""
+    return f"(np.r_[{state}[:3], {next_state}[3:]] if set({state}[:3]) <= {{0, 1}} else {next_state})"
 
 
 # The algorithm, the line of the report that fails, and the edit.
@@ -70,6 +75,41 @@ LOST_MASKS = {
         "total, next_state,",
         "total, np.r_[state[:-4], next_state[-4:]],",
     ),
+    "a raw row after a truncation": (
+        "monte_carlo",
+        TARGET,
+        "main.py",
+        "value(agent.q[state]",
+        "value(agent.q[int(state)]",
+    ),
+    "a model without masks": (
+        "dyna_q",
+        "planning, with an action mask",
+        "agent.py",
+        "q[next_state]",
+        "q[int(next_state)]",
+    ),
+    "a stale mask in C51": (
+        "c51",
+        TARGET,
+        "agent.py",
+        "total, next_state,",
+        f"total, {with_mask_of('state', 'next_state')},",
+    ),
+    "a stale mask in HER": (
+        "her",
+        TARGET,
+        "agent.py",
+        "reward, next_inputs,",
+        f"reward, {with_mask_of('inputs', 'next_inputs')},",
+    ),
+    "a stale mask for the controller": (
+        "hierarchical_dqn",
+        f"controller's {TARGET}",
+        "agent.py",
+        "pay, next_seen,",
+        f"pay, {with_mask_of('seen', 'next_seen')},",
+    ),
     "no mask in the choice": (
         "dqn",
         STOPS,
@@ -81,8 +121,8 @@ LOST_MASKS = {
         "ppo",
         "advantage, with an action mask",
         "agent.py",
-        "policy(states,",
-        f"policy({all_legal('states')},",
+        "self.policy(states,",
+        f"self.policy({all_legal('states')},",
     ),
     "no mask in the update": (
         "policy_gradient",

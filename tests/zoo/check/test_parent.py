@@ -46,13 +46,15 @@ def test_an_edit_that_never_ran_is_not_called_tested(tmp_path):
     assert "in unused: this edit never ran" in report.text
 
 
-def test_a_copy_is_compared_with_the_code_that_it_records(tmp_path):
+def test_a_copy_is_compared_with_the_code_that_it_records(refused, tmp_path):
     folder = edited_copy("q_learning", tmp_path / "mine", [FIRST_BEST])
     record = json.loads((folder / "parent.json").read_text())
     record["sources"]["agent.py"] = (folder / "agent.py").read_text()
     (folder / "parent.json").write_text(json.dumps(record))
     assert zoo.check(folder).outcome == "same"
     assert find_parent(find_algorithm(folder), "q_learning") == find_algorithm("q_learning")
+    edit(folder / "parent.json", "return error", "return no_such_name")
+    assert "add --like q_learning" in refused("check", folder)
 
 
 def test_like_gives_the_laws_and_the_settings_to_a_folder_without_a_record(cli, tmp_path):
