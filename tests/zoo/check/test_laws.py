@@ -107,6 +107,7 @@ def test_every_variant_can_still_be_made(tmp_path):
     assert len({find_algorithm(folder).code_hash for folder in folders}) == len(VARIANTS)
 
 
+@pytest.mark.verify
 def test_a_folder_may_break_a_law_on_purpose(cli, refused, tmp_path):
     folder = edited_copy(
         "q_learning", tmp_path / "mine", [("agent.py", "+= lr * error", "+= 1.5 * lr * error")]
