@@ -35,7 +35,7 @@ def prepare(request: Request, stack: ExitStack, quiet: bool = True) -> Trainer:
         made = env.raw.unwrapped
         env.name = env.name.replace("<lambda>", made.spec.id if made.spec else type(made).__name__)
     limits = [layer._max_episode_steps for layer in time_limits(env.raw)]
-    if request.config.max_episode_steps is None and limits and limits[0] > env.time_limit:
+    if env.description.max_episode_steps is None and limits and limits[0] > env.time_limit:
         warn(
             f"An inner TimeLimit of {env.time_limit:,} steps ends each episode before the outer one of "
             f"{limits[0]:,}. --max-episode-steps replaces both."

@@ -48,6 +48,7 @@ def open_env(request: Request, tell: bool = False) -> Env:
         return scout
 
     with closing(scout):  # The run gets another, so that these steps leave no trace in it.
+        scout.another().close()  # That is refused if it would be this very object.
         limit, is_ours = (None, False) if has_limit else (package_limit(scout.raw), False)
         if not (has_limit or limit):
             limit, is_ours = _limit_for(_play(scout, _EPISODES, _MOST_STEPS))

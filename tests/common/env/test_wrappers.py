@@ -176,12 +176,11 @@ class Clock(gym.Env):
 
 def watching(agent_class, monkeypatch):
     seen, act = [], agent_class.act
-    monkeypatch.setattr(
-        agent_class, "act", lambda self, state, mask=None: seen.append(state[0]) or act(self, state, mask)
-    )
+    monkeypatch.setattr(agent_class, "act", lambda self, state: seen.append(state[0]) or act(self, state))
     return seen
 
 
+@pytest.mark.filterwarnings("error:An inner TimeLimit")
 @pytest.mark.parametrize("algo", ["dqn", "ppo"])
 @pytest.mark.parametrize("in_factory", [False, True])
 def test_evaluation_and_a_loaded_run_use_the_statistics_of_training(algo, in_factory, monkeypatch):
