@@ -5,7 +5,7 @@ BIN := .venv/bin
 # The tests run two at a time, so each keeps to one thread. They start many processes, which need cached bytecode.
 PYTEST := OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/python -m pytest
 
-.PHONY: demo notebooks refresh-notebooks test lint test-packaging test-robot test-notebooks test-models test-browser test-gpu verify benchmark \
+.PHONY: demo notebooks refresh-notebooks test lint test-slow test-packaging test-robot test-notebooks test-models test-browser test-gpu verify benchmark \
 	reference reference-sim reference-half-cheetah reference-navigation reference-pixels reference-robot reference-figures \
 	reference-connect-four reference-language code-hashes
 
@@ -26,6 +26,9 @@ lint: .venv/.dev-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+test-slow: .venv/.dev-installed
+	$(PYTEST) -n 2 --dist worksteal -m slow -rfEs
 
 test-packaging: .venv/.dev-installed
 	$(PYTEST) -n 2 -m packaging

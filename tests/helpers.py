@@ -49,7 +49,18 @@ DEEP = [name for name in WITH_TORCH if name in GENERAL]
 DISCRETE = having(lambda each: "discrete" in each.spaces.actions, GENERAL)
 CONTINUOUS = having(lambda each: "continuous" in each.spaces.actions)
 MODEL_BASED = having(lambda each: has_field(each, "members"))
-SLOW_LEARNERS = sorted({*IMITATORS, *OFFLINE, *MODEL_BASED, *LANGUAGE})  # A tiny problem takes them seconds.
+# A table, a replay buffer, rollouts, continuous actions, data, an expert, a game, text and preferences.
+ONE_OF_EACH_KIND = (
+    "q_learning",
+    "dqn",
+    "ppo",
+    "td3",
+    "behavior_cloning",
+    "dagger",
+    "alphazero",
+    "grpo",
+    "dpo",
+)
 PARALLEL = having(lambda each: has_field(each, "n_envs"))
 TABULAR = [name for name in LEARNERS if name not in DEEP]
 DEEP_DISCRETE = [name for name in DEEP if name in DISCRETE]
@@ -100,8 +111,15 @@ def thorough(algo, env, **settings):
     return zoo.train(algo, env, save="out" in settings, quiet=True, **chosen)
 
 
-def verify_if_slow(algo):
-    return pytest.param(algo, marks=[pytest.mark.verify] * (algo in SLOW_LEARNERS))
+def in_verify(*case):
+    """A case that `make test` leaves to `make verify`."""
+    return pytest.param(*case, marks=pytest.mark.verify)
+
+
+def matrix(algos, quick=ONE_OF_EACH_KIND):
+    """`make test` runs the quick ones among these algorithms, and `make verify` the rest."""
+    assert set(algos) & set(quick)
+    return [name if name in quick else in_verify(name) for name in algos]
 
 
 def as_flags(settings):

@@ -163,6 +163,7 @@ def test_the_exact_limits_are_those_of_the_worked_case():
 
 
 @pytest.mark.parametrize("algo", ["grpo", "dpo"])
+@pytest.mark.slow
 def test_it_reaches_the_exact_limit(algo):
     algorithm = find_algorithm(algo)
     trial = run_language_trial(algorithm, check_of(algorithm), "two tokens", 1, {})

@@ -10,7 +10,7 @@ from benchmarks.reference import RESULTS
 from common.runner.folder.run_folder import RunFolder, env_folder_name
 from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_config
-from tests.helpers import ALGOS, LANGUAGE, ROOT, having, quick
+from tests.helpers import ALGOS, LANGUAGE, ROOT, having, in_verify, quick
 from zoo._check.parents import check_of
 from zoo._results.reference import ROOT as REFERENCE
 from zoo._results.reference import read_group
@@ -29,27 +29,31 @@ def score(algo, **settings):
         ("value_iteration", {}, -13),
         ("q_learning", {}, -13),
         ("sarsa", {}, -17),
-        ("double_q_learning", {"env": "zoo/CliffWalking-v0"}, -13),
-        ("monte_carlo", {"steps": 100_000}, -15),
-        ("n_step_sarsa", {}, -17),
-        ("sarsa_lambda", {"steps": 20_000, "eval_episodes": 10, "eval_every": 0}, -160),
+        in_verify("double_q_learning", {"env": "zoo/CliffWalking-v0"}, -13),
+        in_verify("monte_carlo", {"steps": 100_000}, -15),
+        in_verify("n_step_sarsa", {}, -17),
+        in_verify("sarsa_lambda", {"steps": 20_000, "eval_episodes": 10, "eval_every": 0}, -160),
         ("dqn", {"steps": 10_000}, 150),
-        ("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
-        ("c51", {"steps": 7000}, 150),
-        ("rainbow", {"steps": 6000}, 150),
-        ("pqn", {"eval_every": 0, "eval_episodes": 10}, 150),
-        ("pqn", {"steps": 60_000, "env": "MinAtar/Breakout-v1", "eval_every": 0}, 2),
-        ("hierarchical_dqn", {"steps": 6000}, 0.15),
+        in_verify("dqn", {"steps": 10_000, "double": True, "dueling": True}, 150),
+        in_verify("c51", {"steps": 7000}, 150),
+        in_verify("rainbow", {"steps": 6000}, 150),
+        in_verify("pqn", {"eval_every": 0, "eval_episodes": 10}, 150),
+        in_verify("pqn", {"steps": 60_000, "env": "MinAtar/Breakout-v1", "eval_every": 0}, 2),
+        in_verify("hierarchical_dqn", {"steps": 6000}, 0.15),
         ("policy_gradient", {"steps": 10_000}, 150),
-        ("policy_gradient", {"steps": 20_000, "baseline": False}, 100),
+        in_verify("policy_gradient", {"steps": 20_000, "baseline": False}, 100),
         ("ppo", {"steps": 8000}, 150),
-        ("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
-        ("ppo", {"steps": 10_000, "env": "zoo/TicTacToe-v0", "eval_episodes": 200, "eval_every": 0}, 0.4),
-        ("trpo", {"steps": 10_000, "eval_every": 0, "eval_episodes": 5}, 150),
-        ("her", {"steps": 4000, "target_every": 300, "env_args": {"n_bits": 8}, "eval_every": 0}, -4.5),
-        ("rnd", {"steps": 3000, "env_args": {"size": 6}, "eval_every": 0}, 0.98),
+        in_verify("ppo", {"steps": 50_000, "env": "Pendulum-v1"}, -600),
+        in_verify(
+            "ppo", {"steps": 10_000, "env": "zoo/TicTacToe-v0", "eval_episodes": 200, "eval_every": 0}, 0.4
+        ),
+        in_verify("trpo", {"steps": 10_000, "eval_every": 0, "eval_episodes": 5}, 150),
+        in_verify(
+            "her", {"steps": 4000, "target_every": 300, "env_args": {"n_bits": 8}, "eval_every": 0}, -4.5
+        ),
+        in_verify("rnd", {"steps": 3000, "env_args": {"size": 6}, "eval_every": 0}, 0.98),
         ("td3", {"steps": 10_000, "eval_every": 0}, -250),
-        ("sac", {"steps": 10_000, "eval_every": 0}, -250),
+        in_verify("sac", {"steps": 10_000, "eval_every": 0}, -250),
         (
             "behavior_cloning",
             {"updates": 300, "expert_episodes": 3, "eval_every": 0, "eval_episodes": 3},
@@ -58,8 +62,8 @@ def score(algo, **settings):
         ("dagger", {"steps": 1500, "eval_every": 0, "eval_episodes": 3}, 150),
         ("grpo", {"env": "zoo/Letters-v0"}, 1),
         ("dpo", {"env": "zoo/Letters-v0"}, 1),
-        ("a2c", {"steps": 30_000, "env": "CartPole-v1"}, 150),
-        ("a2c", {"steps": 60_000, "eval_episodes": 200}, 2),
+        in_verify("a2c", {"steps": 30_000, "env": "CartPole-v1"}, 150),
+        in_verify("a2c", {"steps": 60_000, "eval_episodes": 200}, 2),
     ],
 )
 def test_it_learns(algo, settings, least):

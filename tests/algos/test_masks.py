@@ -23,6 +23,8 @@ from tests.helpers import (
     TABULAR,
     has_field,
     having,
+    in_verify,
+    matrix,
     outcome,
     quick,
     small,
@@ -37,7 +39,7 @@ POLICIES = [name for name in DEEP_DISCRETE if has_field(find_algorithm(name), "e
 VALUE_LEARNERS = [name for name in MODEL_FREE if name not in POLICIES and name in DISCOUNTING]
 SEEING = having(lambda each: each.spaces.takes_images, MODEL_FREE)
 SEEN_VALUES = [
-    pytest.param(algo, convention, "image", marks=pytest.mark.verify)
+    in_verify(algo, convention, "image")
     for algo, convention in zip((name for name in VALUE_LEARNERS if name in SEEING), cycle(CONVENTIONS))
 ]
 SHORT = {"max_episode_steps": 10}
@@ -111,9 +113,9 @@ class GoalGate(Gate):
 def slow_but_info(algos):
     """Each algorithm in each convention. Training one thoroughly takes seconds, so most wait for `verify`."""
     return [
-        pytest.param(
-            algo, each, "number", marks=() if each == "info" or algo in TABULAR else pytest.mark.verify
-        )
+        (algo, each, "number")
+        if algo in TABULAR or (algo, each) == ("dqn", "info")
+        else in_verify(algo, each, "number")
         for algo in algos
         for each in CONVENTIONS
     ]
@@ -124,7 +126,7 @@ def adapting(algo):
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)
-@pytest.mark.parametrize("algo", MODEL_FREE)
+@pytest.mark.parametrize("algo", matrix(MODEL_FREE))
 def test_no_illegal_action_is_played(algo, convention):
     run = quick(algo, Boxes, env_args={"convention": convention}, steps=120, **SHORT, **adapting(algo))
     assert set(run.rewards) == (set() if algo in OFFLINE else {3}) and run.summary["eval_mean"] == 3
@@ -138,7 +140,7 @@ def test_no_illegal_action_is_played(algo, convention):
 
 
 @pytest.mark.parametrize("convention", CONVENTIONS)
-@pytest.mark.parametrize("algo", SEEING)
+@pytest.mark.parametrize("algo", matrix(SEEING))
 def test_no_illegal_action_is_played_from_images(algo, convention):
     run = quick(algo, partial(Gate, convention, "image"), steps=120, **SHORT)
     assert run._record["images_used"] and run._record["masks_used"]
@@ -256,7 +258,7 @@ def test_a_planner_finds_the_masks_of_all_states_before_it_plays(algo, conventio
     assert run.summary["eval_mean"] == -1 and run._record["optimum"] is None
 
 
-@pytest.mark.parametrize("algo", MODEL_FREE)
+@pytest.mark.parametrize("algo", matrix(MODEL_FREE))
 def test_a_resume_with_masks_is_exact(algo, cli):
     fields = [name for name in small(algo, lr_decay=0) if has_field(find_algorithm(algo), name)]
     still = {"lr_decay": 0} if "lr_decay" in fields else {}

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import zoo
-from tests.helpers import having
+from tests.helpers import having, in_verify
 
 GAMMA = 0.7
 
@@ -79,9 +79,9 @@ MULTI_STEP = [
     ("algo", "own"),
     [
         ("q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),  # Random play is enough.
-        ("double_q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),
-        ("sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
-        ("monte_carlo", {"lr": 0.003, "epsilon_end": 0, "epsilon_fraction": 0.6}),
+        in_verify("double_q_learning", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 1}),
+        in_verify("sarsa", {"lr": 0.05, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
+        in_verify("monte_carlo", {"lr": 0.003, "epsilon_end": 0, "epsilon_fraction": 0.6}),
     ],
 )
 @settings(max_examples=5)

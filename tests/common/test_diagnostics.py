@@ -1,6 +1,7 @@
 """The numbers that every run logs for `zoo diagnose`, and their picture."""
 
 import math
+import sys
 import warnings
 from pathlib import Path
 from types import SimpleNamespace
@@ -97,6 +98,12 @@ def test_each_learner_logs_its_diagnostics_and_they_change_no_result(algo, monke
     monkeypatch.setattr(Monitor, "measure", lambda *_: {})
     monkeypatch.setattr(Monitor, "_watch", lambda *_: None)
     monkeypatch.setattr(algorithm.agent_class, "diagnostics", lambda *_: {}, raising=False)
+    monkeypatch.setattr(
+        sys.modules[algorithm.agent_class.__module__.replace(".agent", ".main")],
+        "after_epochs",
+        lambda *_: {},
+        raising=False,
+    )
     silent = quick(algo, f"{ENVS}:Walk", **settings)
     assert not {"value", "approx_kl"} & set(silent.metrics)
     assert logged.rewards.tolist() == silent.rewards.tolist()

@@ -119,7 +119,7 @@ def test_a_model_may_move_and_a_changed_one_is_noticed(folder, cli, refused):
     network = tiny_model()[0]
     network.lm_head.weight.mul_(2)
     network.save_pretrained("moved")
-    with pytest.warns(ZooWarning, match="the pretrained model has changed"):
+    with pytest.warns(ZooWarning, match="its model's revision has changed"):
         zoo.load("run")
 
 

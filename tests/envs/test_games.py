@@ -67,6 +67,7 @@ def test_an_atari_time_limit_counts_the_agents_steps():
 
 
 @pytest.mark.parametrize("name", [BREAKOUT, DOOR_KEY, INVADERS])
+@pytest.mark.slow
 def test_a_game_trains_resumes_and_is_watched_with_no_flag(name, cli):
     settings = STILL | {"max_episode_steps": 40, "batch_size": 4}
     quick("dqn", name, steps=70, out="run", **settings)
@@ -79,6 +80,7 @@ def test_a_game_trains_resumes_and_is_watched_with_no_flag(name, cli):
 
 
 @pytest.mark.parametrize("env", [INVADERS, f"ale_py:{INVADERS}"])
+@pytest.mark.slow
 def test_an_atari_command_ends_without_a_complaint_of_leaks(env):
     flags = ["--steps=5", "--max-episode-steps=5", "--eval-episodes=1", "--eval-every=0", "--hidden=8"]
     words = [sys.executable, "-m", "zoo", "train", "dqn", "--env", env, *flags, "--buffer-size=9"]
@@ -89,7 +91,7 @@ def test_ones_own_wrappers_replace_the_preprocessing():
     for settings in ({"wrapper": "GrayscaleObservation"}, {"env_args": {"obs_type": "ram"}}):
         config = utils.make_config("ppo", env=INVADERS, **settings)
         assert "frameskip" not in config.env_args and "AtariPreprocessing" not in config.wrapper
-    assert utils.make_config("ppo", env=f"ale_py:{INVADERS}").wrapper == ()
+    assert utils.make_config("ppo", env=f"ale_py:{INVADERS}").wrapper[0] == "AtariPreprocessing"
 
 
 @pytest.mark.parametrize(

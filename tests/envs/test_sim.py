@@ -90,6 +90,7 @@ def test_the_games_own_time_limit_is_no_ending():
         assert [env.step(0)[2:4] for _ in range(2)] == [(False, False), (False, True)]
 
 
+@pytest.mark.slow
 def test_the_paced_clock_needs_only_the_three_calls():
     with Env(third_party("slow")) as env:
         times = [env.reset()["sim_time"]]
@@ -114,6 +115,7 @@ def test_the_bundled_server_runs_paced_too():
         assert observation == game.observation() and observation["sim_time"] >= 5
 
 
+@pytest.mark.slow
 def test_ppo_trains_on_copies_with_their_own_ports_and_resumes_exactly(cli):
     settings = {"n_envs": 2, "lr_decay": 0, "eval_every": 0, "env_args": {"server_port": free_ports()}}
     quick("ppo", "zoo/Sim-v0", out="run", steps=200, **settings)
@@ -124,6 +126,7 @@ def test_ppo_trains_on_copies_with_their_own_ports_and_resumes_exactly(cli):
     assert cli("watch", "run", "--out", "sim.gif").status == 0
 
 
+@pytest.mark.slow
 def test_dqn_and_sweep_work_on_it(cli):
     assert quick("dqn", "zoo/Sim-v0", env_args={"scen_name": "pincer"}).act([0] * 40) in range(81)
     small = ["--set", "steps=100", "eval_episodes=1", "eval_every=0"]
@@ -131,6 +134,7 @@ def test_dqn_and_sweep_work_on_it(cli):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.slow
 def test_a_killed_or_frozen_server_cuts_the_episode_and_is_replaced(number):
     with gym.make("zoo/Sim-v0", timeout=3) as env:
         first, _ = env.reset(seed=0)
@@ -161,6 +165,7 @@ def test_a_server_that_freezes_in_mid_answer_meets_the_deadline():
     ("habit", "message"),
     [("never", "No game was ready .* within 5 s"), ("empty", "Red has no units"), ("dies", "no licence")],
 )
+@pytest.mark.slow
 def test_a_server_that_never_starts_gets_a_clear_error(habit, message):
     with pytest.raises(SimError, match=message):
         Env(third_party(habit, start_timeout=5))
@@ -170,6 +175,7 @@ def test_a_server_that_never_starts_gets_a_clear_error(habit, message):
 @pytest.mark.parametrize(
     ("habit", "message"), [("broken", "broken observation"), ("nan", "a NaN"), ("stuck", "did not gain 5 s")]
 )
+@pytest.mark.slow
 def test_nonsense_from_the_server_is_named(habit, message):
     with Env(third_party(habit, timeout=3)) as env:
         env.reset()
@@ -177,6 +183,7 @@ def test_nonsense_from_the_server_is_named(habit, message):
             env.step(GO)
 
 
+@pytest.mark.slow
 def test_a_server_that_keeps_failing_ends_the_run_without_a_traceback(cli):
     arguments = [f"{key}={value!r}" for key, value in third_party("broken").items()]
     with pytest.warns(RuntimeWarning):
@@ -186,6 +193,7 @@ def test_a_server_that_keeps_failing_ends_the_run_without_a_traceback(cli):
 
 
 @pytest.mark.parametrize("kind", ["bundled", "program", "container"])
+@pytest.mark.slow
 def test_a_taken_port_is_named_or_passed_over(docker, kind):
     port = docker["server_port"]
     settings = {"bundled": {}, "program": third_party(), "container": docker}[kind] | {"server_port": port}
@@ -197,6 +205,7 @@ def test_a_taken_port_is_named_or_passed_over(docker, kind):
 
 
 @pytest.mark.parametrize("kind", ["bundled", "frozen", "program", "container"])
+@pytest.mark.slow
 def test_no_server_outlives_a_killed_trainer(docker, kind):
     settings = {"program": third_party(), "container": docker}.get(kind, {})
     script = f"import envs.sim; env = envs.sim.Env({settings!r})\n"
@@ -221,6 +230,7 @@ def test_a_server_outlives_the_thread_that_made_it():
         assert env.reset(0)["sim_time"] == 0
 
 
+@pytest.mark.slow
 def test_the_container_sequence(docker):
     shutil.copy(BUNDLED / "pincer.json", ODD_NAME)
     port = docker["server_port"] + 10

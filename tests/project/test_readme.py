@@ -17,6 +17,7 @@ def blocks(language, text=README):
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
 
 
+@pytest.mark.slow
 def test_the_readmes_commands_run(cli):
     commands = [shlex.split(line, comments=True) for block in blocks("sh") for line in block.splitlines()]
     ran = 0

@@ -51,7 +51,7 @@ def test_an_algorithm_reads_at_one_sitting(algo):
 def test_a_folder_holds_the_algorithm_and_nothing_else(algo):
     sources = find_algorithm(algo).sources
     code = b"".join(sources.values()).decode()
-    assert not re.search("ACTS_ON_BATCHES|CHECK|convolutions", code)
+    assert not re.search(r"ACTS_ON_BATCHES|CHECK|[._]convolutions|convolutions *[=:]", code)
     if algo not in ("alphazero", "dpo", "grpo"):  # Legal moves and the masks of tokens are the algorithm.
         assert "mask" not in code.lower()
     for name, function in functions_of(sources).items():
@@ -74,7 +74,8 @@ def test_only_the_kinds_name_a_kind_of_training():
 
 
 def test_a_new_kind_of_training_is_one_new_file(cli, monkeypatch, request):
-    Path("dreams.py").write_text(
+    Path("kinds").mkdir()
+    Path("kinds/dreams.py").write_text(
         "from common.runner.training.kind import Kind, Loop\n"
         "class KIND(Kind):\n"
         "    takes = staticmethod(lambda algorithm: algorithm.name == 'dreamer')\n"
@@ -83,7 +84,7 @@ def test_a_new_kind_of_training_is_one_new_file(cli, monkeypatch, request):
     )
     cli("new", "dreamer", "--from", "sarsa")
     edit("dreamer/main.py", "progress: Progress)", "progress: Progress, dream)")
-    monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(Path.cwd())])
+    monkeypatch.setattr(kinds, "__path__", [*kinds.__path__, str(Path.cwd() / "kinds")])
     _kinds.cache_clear()
     request.addfinalizer(_kinds.cache_clear)
     assert quick("dreamer").summary["dreamt"] == ("q",)

@@ -19,13 +19,22 @@ from common.errors import ZooWarning
 from common.runner.storage.files import load_tree, save_tree
 from common.runner.storage.migration import FORMAT
 from common.runner.storage.snapshot import restore, snapshot
-from tests.helpers import ALGOS, ENVS, FIXTURES, edit_json, quick
+from tests.helpers import ALGOS, ENVS, FIXTURES, ONE_OF_EACH_KIND, edit, edit_json, quick
 from tests.user_envs import Lamp, Spot
+
+
+def is_slow(stored):
+    return stored.name not in ONE_OF_EACH_KIND and "unfinished" not in stored.name
 
 
 @pytest.mark.filterwarnings("ignore:.*(has changed|not exact|did not finish)")
 @pytest.mark.parametrize(
-    "stored", sorted(FIXTURES.glob("format*/*")), ids=lambda path: f"{path.parent.name}-{path.name}"
+    "stored",
+    [
+        pytest.param(path, marks=[pytest.mark.slow] * is_slow(path))
+        for path in sorted(FIXTURES.glob("format*/*"))
+    ],
+    ids=lambda path: f"{path.parent.name}-{path.name}",
 )
 def test_a_run_of_every_released_format_opens_whole(cli, stored, monkeypatch):
     monkeypatch.setitem(gym.registry, "Lamp-v0", EnvSpec("Lamp-v0", Lamp, max_episode_steps=1))
@@ -71,6 +80,7 @@ def test_a_dueling_run_with_one_stream_keeps_its_values_and_is_compared_apart():
     assert [row.runs for row in zoo.compare([one, two]).rows] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_copy_that_loops_over_a_batch_fails_and_resumes_after_the_changelogs_step(cli):
     cli("new", "mine", "--from", "pets")
     run = quick("mine", out="run", steps=100)

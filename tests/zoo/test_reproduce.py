@@ -4,6 +4,7 @@ from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
+import pytest
 from pytest import approx
 
 from algos.double_q_learning.agent import value_of_best
@@ -28,10 +29,12 @@ def numbers(name, effort):
     return [ours for _, ours, _ in make(name, effort).rows]
 
 
+@pytest.mark.slow
 def test_the_cliff_gives_the_books_returns():
     assert numbers("cliff", 0.05) == approx([-25, -50], abs=7)
 
 
+@pytest.mark.slow
 def test_double_q_learning_goes_left_less():
     most, last, double_most, double_last = numbers("maximization-bias", 0.1)
     assert most > 85 and double_most < 70 and double_last < last < 25
@@ -69,6 +72,7 @@ def test_exploring_starts_deals_every_state_as_it_says():
     assert numbers("blackjack", 0.04)[0] < 40  # Of 200. Always sticking would differ in 98.
 
 
+@pytest.mark.slow
 def test_the_racetrack_figure_drives_what_the_agent_chooses():
     track = Racetrack("small", noise=0)
     planner = quick("value_iteration", "zoo/Racetrack-v0", env_args={"noise": 0})
@@ -84,6 +88,7 @@ def test_the_hierarchy_finds_the_distant_reward():
     assert hierarchical > 2 * flat and flat == approx(0.01, abs=0.02)
 
 
+@pytest.mark.slow
 def test_overestimation_is_the_estimate_minus_the_discounted_return():
     config = make_config("td3", gamma=0.5)
     env = make_env(config, lambda: Forever(continuous=True, length=3))
@@ -113,6 +118,7 @@ def test_the_blind_cliffwalk_hides_one_reward_which_priorities_find():
     assert "1,000" in [label.get_text() for label in result.figure.axes[0].get_yticklabels()]
 
 
+@pytest.mark.slow
 def test_the_ablation_switches_off_each_of_rainbows_parts_once():
     config = make_config("rainbow")
     changes = [change for switches, _ in _PARTS.values() for change in switches.items()]
@@ -123,6 +129,7 @@ def test_the_ablation_switches_off_each_of_rainbows_parts_once():
     assert noisy == approx([22] * 6, abs=10) and 8 <= greedy < min(noisy)
 
 
+@pytest.mark.slow
 def test_bit_flipping_with_five_bits_needs_no_hindsight():
     assert min(numbers("bit-flip", 0.05)) > 50  # Random play solves about a seventh.
 

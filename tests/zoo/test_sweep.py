@@ -104,6 +104,7 @@ def test_a_run_that_was_lost_before_it_began_is_reported_and_repeated():
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.slow
 def test_no_worker_outlives_the_sweep_and_the_same_command_goes_on(cli, number):
     Path("wait").touch()
     env = ["--env", f"{ENVS}:Slow", "--env-args", f"folder={Path.cwd()}"]
@@ -215,6 +216,7 @@ class Greedy(gymnasium.Wrapper):
 """
 
 
+@pytest.mark.slow
 def test_a_run_that_crashes_or_fills_its_dask_worker_fails_alone_with_its_cause(cli, tmp_path):
     Path("greedy.py").write_text(GREEDY)
     env = ["--env", "greedy.py:Greedy", "--vary", "env_args.fault=segfault,sound,memory,exit,child"]
@@ -242,6 +244,7 @@ def test_a_run_that_crashes_or_fills_its_dask_worker_fails_alone_with_its_cause(
             assert cli("sweep", "large", *words, "--out", "large_out").status == 0
 
 
+@pytest.mark.slow
 def test_a_cluster_gets_the_users_files_and_survives_a_lost_worker(cli, cluster):
     address, workers = cluster
     cli("new", "mine", "--from", "q_learning")

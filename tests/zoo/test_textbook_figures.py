@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from tests.blackjack import value
-from tests.helpers import ROOT
+from tests.helpers import ROOT, in_verify
 from zoo._reproduce import FIGURES, make
 from zoo._reproduce.importance_sampling import BLACKJACK_VALUE, HIT, STICK
 from zoo._reproduce.random_walk import n_step_td, offline_lambda_return, td_lambda, walk_model, walks
@@ -85,7 +85,7 @@ def test_a_sampled_figure_at_full_size(name):
         ("dyna-maze", 0.03, 2, 0),
         ("blocking-maze", 0.02, 1, 0),
         ("state-aggregation", 0.02, 2, 7),
-        ("mountain-car", 0.003, 7, 1),  # The larger step size learns sooner.
+        in_verify("mountain-car", 0.003, 7, 1),  # The larger step size learns sooner.
         ("td-lambda", 0.02, 0, 3),
         ("true-online", 0.02, 0, 3),
         ("reinforce", 0.05, 0, 2),  # The baseline learns sooner.

@@ -23,6 +23,7 @@ def trials(out):
     return json.loads(Path(out, "search.json").read_text())["trials"]
 
 
+@pytest.mark.slow
 def test_it_stops_poor_trials_confirms_on_new_seeds_and_goes_on_after_an_interrupt(cli, refused, monkeypatch):
     result = cli(*SEARCH, "--trials", 14, "--workers", 1, "--out", "whole")
     assert result.status == 0 and "95% interval" in result.out
@@ -85,6 +86,7 @@ def test_a_better_trial_replaces_a_best_toml_that_was_not_edited():
     assert (path.name, path.read_text()) == ("best.toml", "lr = 2\n")
 
 
+@pytest.mark.slow
 def test_it_runs_on_a_cluster(cli):
     from distributed import LocalCluster
 

@@ -28,12 +28,12 @@ from tests.helpers import (
     TABULAR,
     as_flags,
     has_field,
+    matrix,
     outcome,
     quick,
     run_process,
     small,
     thorough,
-    verify_if_slow,
 )
 from tests.user_envs import Counting, Faulty, Forever, Spaced, Walk
 from zoo._check.parents import check_of
@@ -49,7 +49,7 @@ def binned(algo):
     return {"bins": 100} if algo in TABULAR else {}
 
 
-@pytest.mark.parametrize("algo", [verify_if_slow(name) for name in DISCOUNTING])
+@pytest.mark.parametrize("algo", matrix(DISCOUNTING))
 def test_a_time_limit_is_not_an_ending(algo):
     data = {"expert": "random"} if algo in OFFLINE else {}
     cut, ended = (
@@ -81,7 +81,9 @@ def test_copies_count_their_steps_and_never_join_two_episodes(algo):
         assert (rows[:, 4:8].argmax(1) == rows[:, :4].argmax(1) + 1).all()
 
 
-@pytest.mark.parametrize("algo", [name for name in (*TABULAR, *DEEP_DISCRETE) if name not in IMITATORS])
+@pytest.mark.parametrize(
+    "algo", matrix([name for name in (*TABULAR, *DEEP_DISCRETE) if name not in IMITATORS])
+)
 def test_actions_may_start_below_zero(algo):
     env = partial(
         Spaced, spaces.Discrete(1, start=7), spaces.Discrete(3, start=-1), lambda action: action == -1
@@ -92,7 +94,7 @@ def test_actions_may_start_below_zero(algo):
 
 # `zoo check` has this problem too, with an expert for those that need one.
 @pytest.mark.parametrize(
-    "algo", [verify_if_slow(name) for name in DEEP_CONTINUOUS if name not in [*IMITATORS, *OFFLINE]]
+    "algo", matrix([name for name in DEEP_CONTINUOUS if name not in [*IMITATORS, *OFFLINE]], ["td3"])
 )
 def test_lopsided_float64_bounds(algo):
     space = spaces.Box(np.array([0, -0.8]), np.array([5, 0.8]), dtype=np.float64)
@@ -109,7 +111,7 @@ def test_lopsided_float64_bounds(algo):
 @pytest.mark.parametrize(
     "bounds", [(-np.inf, np.inf), (0, np.inf), (np.finfo(np.float32).min, np.finfo(np.float32).max)]
 )
-@pytest.mark.parametrize("algo", CONTINUOUS)
+@pytest.mark.parametrize("algo", matrix(CONTINUOUS))
 def test_actions_without_bounds(algo, bounds):
     env = partial(Spaced, None, spaces.Box(*bounds, (1,)), lambda action: -abs(action[0] - 2))
     if "unbounded" not in find_algorithm(algo).spaces.actions:
@@ -143,7 +145,7 @@ UNCOUNTABLE = [
 
 
 @pytest.mark.parametrize("space", COUNTABLE + UNCOUNTABLE)
-@pytest.mark.parametrize("algo", DEEP)
+@pytest.mark.parametrize("algo", matrix(DEEP))
 def test_deep_agents_take_every_kind_of_observation(algo, space):
     actions = spaces.Box(-1, 1, (2, 1)) if algo not in DISCRETE else spaces.MultiBinary(2)
     run = quick(algo, partial(Spaced, space, actions, length=4), steps=70)
@@ -172,7 +174,7 @@ def test_bins():
     assert [env.tracker.encode(point) for point in ([0, -1], [1.9, -0.5], [2.1, 0], [10, 1])] == [0, 1, 7, 24]
 
 
-@pytest.mark.parametrize("algo", [*TABULAR, "dqn", "ppo"])
+@pytest.mark.parametrize("algo", matrix([*TABULAR, "dqn", "ppo"]))
 def test_blackjack(algo):
     settings = {"steps": 8000} if algo in TABULAR else {}
     run = quick(algo, "Blackjack-v1", **settings)
@@ -188,7 +190,7 @@ def test_a_task_without_an_end_gets_a_stated_limit(cli):
     assert "1,000 steps" in cli("watch", "run", "--env", env).out
 
 
-@pytest.mark.parametrize("algo", DEEP)
+@pytest.mark.parametrize("algo", matrix(DEEP))
 def test_an_environment_may_overwrite_the_array_that_it_returned(algo):
     for overwrite in (False, True):
         quick(algo, for_algo(algo, Walk, overwrite=overwrite), out=str(overwrite))
@@ -269,7 +271,7 @@ def test_a_discrete_observation_outside_its_space_stops_the_run():
         quick("sarsa", factory)
 
 
-@pytest.mark.parametrize("algo", DEEP)
+@pytest.mark.parametrize("algo", matrix(DEEP))
 def test_a_huge_learning_rate_stops_the_run(cli, algo):
     result = cli("train", algo, *as_flags(small(algo, lr=1e6)), "--out", "run", "--quiet")
     assert result.status == 1
@@ -305,7 +307,7 @@ def train(tag):
         arguments = {{"source": source, "continuous": algo == "td3"}}
         quick(algo, f"{{ENVS}}:Walk", env_args=arguments, out=algo + tag)
 if __name__ == "__main__":
-    from common._plots.painter import Painter
+    from common.runner.plots.painter import Painter
     Painter.draw = lambda *_: None
     train("there")
     run = zoo.load("moved", env=f"{{ENVS}}:Large")

@@ -26,7 +26,7 @@ def test_a_copy_runs_its_own_code_beside_the_original(mine):
     assert quick(mine).rewards.tolist() == original.rewards.tolist()
     for marker in (41, 42):  # Two edits of one length within a second.
         text = (ROOT / "algos/q_learning/agent.py").read_text()
-        (mine / "agent.py").write_text(text.replace("float(masked(self.q[state], mask).max())", str(marker)))
+        (mine / "agent.py").write_text(text.replace("float(self.q[state].max())", str(marker)))
         assert quick(mine).value(36) == marker
     assert quick("q_learning").value(36) == original.value(36) < 0
 
@@ -100,7 +100,7 @@ def test_global_generators_and_torchs_optimizer_resume_exactly(cli):
         "self.rng.random() <",
         "(random.random() + np.random.random() + torch.rand(1).item()) / 3 <",
     )
-    edit("mine/agent.py", "random_action(self.n_actions, mask, self.rng)", "int(self.space.sample())")
+    edit("mine/agent.py", "any_action(values, self.rng)", "int(self.space.sample())")
     edit(
         "mine/agent.py",
         "        self.replay = ",

@@ -15,7 +15,7 @@ import pytest
 import zoo
 from common.errors import ZooWarning
 from common.replay import Replay
-from common.runner.folder.record import on_another_processor, processor
+from common.runner.folder.computer import processor
 from common.runner.storage.files import load_tree
 from tests.helpers import (
     ALGOS,
@@ -25,6 +25,7 @@ from tests.helpers import (
     edit,
     edit_json,
     files_of,
+    matrix,
     outcome,
     quick,
     run_process,
@@ -39,9 +40,9 @@ SETTINGS = {"steps": 600, "max_episode_steps": 23, "checkpoint_seconds": 0}
 KILLER = f"""
 import os, signal, sys
 import torch, peft
-import common._storage.files as storage
+import common.runner.storage.files as storage
 from tests.helpers import MODEL_BASED, quick
-from common._training.trainer import Trainer
+from common.runner.training.trainer import Trainer
 save_file, checkpoint, steps = storage.save_file, Trainer.checkpoint, []
 def noting_the_step(trainer):
     steps.append(trainer.spent * 600)
@@ -62,15 +63,16 @@ for algo in sys.argv[1:]:
 
 
 @pytest.fixture(scope="module")
-def killed(tmp_path_factory):
+def killed(tmp_path_factory, request):
+    chosen = [item.callspec.params["algo"] for item in request.session.items if "killed" in item.fixturenames]
     folder = tmp_path_factory.mktemp("killed")
-    result = run_process(sys.executable, "-c", KILLER, *ALGOS, cwd=folder)
+    result = run_process(sys.executable, "-c", KILLER, *chosen, cwd=folder)
     assert result.returncode == 0, result.stderr
     return folder
 
 
 @pytest.mark.filterwarnings("error:.*not exact", "ignore:.*starts from step 0")
-@pytest.mark.parametrize("algo", ALGOS)
+@pytest.mark.parametrize("algo", matrix(ALGOS))
 def test_a_run_killed_in_mid_checkpoint_resumes_bit_for_bit(killed, cli, algo):
     quick(algo, out="whole", **SETTINGS | {"checkpoint_seconds": 60})
     for moment in ("early", "late"):
@@ -192,6 +194,7 @@ def test_a_run_keeps_each_version_of_the_users_code_as_text(cli):
     cli("new", "mine", "--from", "sarsa")
     Path("mine/parts").mkdir()
     Path("mine/parts/__init__.py").write_text("# Mine.\n")
+    edit("mine/agent.py", "from .config", "from . import parts\nfrom .config")
     quick("mine", "FrozenLake-v1", out="run")
     first, step = version(), resume(600)
     edit("mine/agent.py", "lr * error", "lr * error / 2")
@@ -274,10 +277,7 @@ def test_another_processor_resumes_and_says_so(cli):
 def test_two_generations_of_one_name_are_different_processors(monkeypatch):
     text = "processor\t: 0\ncpu family\t: 26\nmodel\t\t: 2\nmodel name\t: AMD EPYC\npower management:\n"
     monkeypatch.setattr(Path, "read_text", lambda _: text)
-    monkeypatch.setattr("common.runner.folder.record.processor", processor.__wrapped__)  # Without its cache.
-    assert not on_another_processor({"processor": "AMD EPYC (family 26, model 2)"})
-    assert not on_another_processor({"processor": "AMD EPYC"})  # As older runs have it.
-    assert on_another_processor({"processor": "AMD EPYC (family 25, model 1)"})
+    assert processor.__wrapped__() == "AMD EPYC (family 26, model 2)"  # Without its cache.
 
 
 def test_mujoco_is_restored_by_replaying_its_actions(cli):

@@ -31,6 +31,8 @@ from tests.helpers import (
     as_flags,
     files_of,
     having,
+    in_verify,
+    matrix,
     outcome,
     quick,
     run_process,
@@ -54,7 +56,7 @@ def test_the_run_folder(cli, pictures):
         json.loads((results / "summary.json").read_text()),
     )
     assert (
-        config.items() >= {"format": 1, "algo": "q_learning", "seed": 3, "label": "mine", "lr": 0.5}.items()
+        config.items() >= {"format": 2, "algo": "q_learning", "seed": 3, "label": "mine", "lr": 0.5}.items()
     )
     assert config["versions"]["numpy"] == np.__version__
     episodes = pd.read_csv(results / "episodes.csv")
@@ -74,7 +76,8 @@ def test_the_run_folder(cli, pictures):
 
 
 @pytest.mark.parametrize(
-    "env", ["zoo/Racetrack-v0", "zoo/KeyDoor-v0", "zoo/Chain-v0", "FrozenLake-v1", "Taxi-v4"]
+    "env",
+    ["zoo/KeyDoor-v0", *map(in_verify, ["zoo/Racetrack-v0", "zoo/Chain-v0", "FrozenLake-v1", "Taxi-v4"])],
 )
 def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
     figures = []
@@ -98,7 +101,7 @@ def test_the_policy_picture_shows_the_exact_values_and_arrows(pictures, monkeypa
     assert "".join(text.get_text() for text in axes.texts if text.get_position()[1] == 2) == "→" * 11 + "↓"
 
 
-@pytest.mark.parametrize("algo", ALGOS)
+@pytest.mark.parametrize("algo", matrix(ALGOS))
 def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
     play = partial(quick, algo, steps=900 if algo in PARALLEL else 300)  # So that episodes end.
     first = play(out="first")
@@ -122,7 +125,7 @@ def test_a_seed_gives_the_same_run_twice_and_loads_again(algo, cli):
     assert files_of("moved here") == before
 
 
-@pytest.mark.parametrize("algo", having(lambda each: not each.spaces.needs_model, GENERAL))
+@pytest.mark.parametrize("algo", matrix(having(lambda each: not each.spaces.needs_model, GENERAL)))
 def test_evaluation_changes_nothing_that_training_sees(algo):
     arguments = {"source": "numpy", "continuous": algo not in DISCRETE}
     bins = {"bins": 5} if algo in TABULAR else {}
@@ -252,7 +255,7 @@ def test_a_wrong_config_is_refused(refused, content, message):
         ("train dqn --hidden 64 0", "at least 1"),
         ("train dqn --keep first", "best or last"),
         ("train dqn --keep best --eval-every 0", "needs --eval-every"),
-        ("train dqn --buffer-size 1e13", "Lower --buffer-size"),
+        ("train dqn --buffer-size 1e10", "Lower --buffer-size"),
         ("train sac --temperature 0", "--no-learn-temperature"),
         ("train dqn --config nothing.toml", "no file nothing.toml"),
         ("train td3 --env Pendulum-v0", "Use Pendulum-v1"),
@@ -340,7 +343,7 @@ def test_each_main_py_starts_its_own_folder(monkeypatch, capsys):
     for algo in ALGOS:
         with pytest.raises(SystemExit, match="0"):
             runpy.run_path(str(ROOT / "algos" / algo / "main.py"), run_name="__main__")
-        assert f"\n{algo}:\n" in capsys.readouterr().out
+        assert capsys.readouterr().out.startswith(f"usage: python {ROOT / 'algos' / algo / 'main.py'} ")
 
 
 def test_a_failure_to_plot_never_costs_the_model(pictures, monkeypatch):
