@@ -84,6 +84,14 @@ def test_each_equation_of_each_algorithm_is_run_and_marked(algo):
     assert {mark.name: mark.result for mark in marks} == dict.fromkeys(names, "FAILED")
 
 
+def test_a_cached_function_is_marked_although_an_earlier_run_has_called_it(cli):
+    cli("new", "work", "--from", "sarsa_lambda")
+    edit("work/agent.py", "2 * np.arange(dimensions) + 1", "np.ones(dimensions)")
+    for _ in range(2):
+        marker = Marker(find_algorithm("work"), find_algorithm("sarsa_lambda"), {"seed": 1})
+        assert [mark.result for mark in marker.marks(["tiling_shifts"])] == ["FAILED"]
+
+
 def test_a_wrong_name_is_refused(refused):
     assert "Did you mean td_target?" in refused("new", "work", "--from", "dqn", "--blank", "td_taget")
     assert "DuelingNetwork.__init__" in refused("new", "work", "--from", "dqn", "--blank", "__init__")

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from inspect import CO_NEWLOCALS
@@ -84,12 +84,23 @@ class Trace:
                 self.arguments[code.co_qualname] = {name: copied(frame.f_locals[name]) for name in names}
             return inside
 
+        _clear_caches(files)
         before = sys.gettrace()
         sys.settrace(enter)
         try:
             yield
         finally:
             sys.settrace(before)
+
+
+def _clear_caches(files: Container[str]) -> None:
+    """A function under `functools.cache` that an earlier run has called would not run in this one."""
+    for module in list(sys.modules.values()):
+        names = getattr(module, "__dict__", {})
+        if names.get("__file__") in files:
+            for value in names.values():
+                if hasattr(value, "cache_clear"):
+                    value.cache_clear()
 
 
 def copied(value: Any) -> Any:
