@@ -149,7 +149,9 @@ def bundled_by_family() -> dict[str, list[Algorithm]]:
     """The families are in the order of the course. Any other comes after those."""
     families: dict[str, list[Algorithm]] = {family: [] for family in _FAMILY_ORDER}
     for name in bundled_names():
-        algorithm = find_algorithm(BUNDLED / name)
+        folder = BUNDLED / name  # For a list, following each file's imports would take a third of the time.
+        sources = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.py")}
+        algorithm = load_algorithm(folder, dict(sorted(sources.items())))
         families.setdefault(algorithm.family, []).append(algorithm)
     return families
 
