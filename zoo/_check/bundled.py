@@ -3,6 +3,22 @@
 from common.config import Check
 
 _TINY = {"model": "tiny", "max_tokens": 2, "lr": 1e-2}
+_ONE_STEP_TABLE = {"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5}
+_DISTRIBUTIONAL = {
+    "steps": 1200,
+    "hidden": (32,),
+    "lr": 1e-2,
+    "lr_decay": 0.98,
+    "batch_size": 128,
+    "v_min": -4.0,
+    "v_max": 12.0,
+    "n_atoms": 17,
+    "learning_starts": 100,
+    "train_every": 3,
+    "target_every": 10,
+    "epsilon_start": 0.5,
+    "epsilon_end": 0.5,
+}
 
 CHECKS = {
     "a2c": Check(
@@ -46,21 +62,7 @@ CHECKS = {
     "c51": Check(
         laws="c51",
         learns="off-policy",
-        settings={
-            "steps": 1200,
-            "hidden": (32,),
-            "lr": 1e-2,
-            "lr_decay": 0.98,
-            "batch_size": 128,
-            "v_min": -4.0,
-            "v_max": 12.0,
-            "n_atoms": 17,
-            "learning_starts": 100,
-            "train_every": 3,
-            "target_every": 10,
-            "epsilon_start": 0.5,
-            "epsilon_end": 0.5,
-        },
+        settings=_DISTRIBUTIONAL,
     ),
     "cql": Check(
         laws="cql",
@@ -313,26 +315,12 @@ CHECKS = {
     "q_learning": Check(
         laws="temporal_difference",
         learns="off-policy",
-        settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
+        settings=_ONE_STEP_TABLE,
     ),
     "rainbow": Check(
         laws="rainbow",
         learns="off-policy",
-        settings={
-            "steps": 1200,
-            "hidden": (32,),
-            "lr": 1e-2,
-            "lr_decay": 0.98,
-            "batch_size": 128,
-            "v_min": -4.0,
-            "v_max": 12.0,
-            "n_atoms": 17,
-            "learning_starts": 100,
-            "train_every": 3,
-            "target_every": 10,
-            "epsilon_start": 0.5,
-            "epsilon_end": 0.5,
-        },
+        settings=_DISTRIBUTIONAL,
     ),
     "random_agent": Check(learns="nothing", settings={"steps": 100}),
     "rnd": Check(
@@ -370,7 +358,7 @@ CHECKS = {
     "sarsa": Check(
         laws="temporal_difference",
         learns="on-policy",
-        settings={"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5},
+        settings=_ONE_STEP_TABLE,
     ),
     "sarsa_lambda": Check(
         laws="traces",
