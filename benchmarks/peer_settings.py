@@ -4,7 +4,8 @@ from typing import Any
 
 from stable_baselines3.common.noise import NormalActionNoise
 
-_OFF_POLICY = {"hidden": (256, 256), "batch_size": 256, "learning_starts": 100, "n_envs": 1}
+_RAW = {"normalize_observations": False, "normalize_returns": False}  # As the peers learn.
+_OFF_POLICY = _RAW | {"hidden": (256, 256), "batch_size": 256, "learning_starts": 100, "n_envs": 1}
 _PEER_OFF_POLICY = {"policy_kwargs": {"net_arch": [256, 256]}, "batch_size": 256, "learning_starts": 100}
 
 # Environment, steps, our settings, the peer's.
@@ -18,8 +19,7 @@ WORK: dict[str, tuple[str, int, dict[str, Any], dict[str, Any]]] = {
             "train_every": 4,
             "learning_starts": 100,
             "target_every": 500,
-            "double": False,
-            "n_step": 1,
+            **_RAW,
             "huber_delta": 1,
             "lr": 2.5e-4,
             "epsilon_fraction": 0.1,
@@ -45,8 +45,7 @@ WORK: dict[str, tuple[str, int, dict[str, Any], dict[str, Any]]] = {
             "epochs": 4,
             "batch_size": 256,
             "lr": 3e-4,
-            "normalize_observations": False,
-            "normalize_returns": False,
+            **_RAW,
         },
         {"policy_kwargs": {"net_arch": [64, 64]}, "n_steps": 128, "n_epochs": 4, "batch_size": 256},
     ),

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 _NUMPY_WORK = 2**18  # Multiplications in one layer, up to which numpy is faster than torch.
-# For each MLP: the addresses of its weights, views of them, and the size of the largest.
-_VIEWS: WeakKeyDictionary[nn.Module, tuple[list[int], list, int]] = WeakKeyDictionary()
+# For each MLP: the addresses of its weights, views of them, the size of the largest, and its input table.
+_VIEWS: WeakKeyDictionary[nn.Module, tuple[list[int], list, int, tuple]] = WeakKeyDictionary()
 
 
 def numpy_forward(mlp: Any, x: np.ndarray) -> np.ndarray | None:
@@ -20,18 +20,24 @@ def numpy_forward(mlp: Any, x: np.ndarray) -> np.ndarray | None:
     try:
         layers = mlp._modules["layers"]._modules.values()
         addresses = [w.data_ptr() for layer in layers for w in layer._parameters.values() if w is not None]
+        tables = [first._buffers["table"]] if (first := mlp._modules.get("standardizer")) else []
     except (AttributeError, KeyError):
         return None
+    addresses += [table.data_ptr() for table in tables]
     known = _VIEWS.get(mlp)
     if known is None or known[0] != addresses:
         views = []
         if all(type(layer) is nn.Linear and layer.bias is not None and layer.bias.is_cpu for layer in layers):
             # They share the weights' memory, so they follow every update.
             views = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in layers]
-        known = _VIEWS[mlp] = addresses, views, max((weight.size for weight, _ in views), default=0)
-    _, views, widest = known
+        widest = max((weight.size for weight, _ in views), default=0)
+        known = _VIEWS[mlp] = addresses, views, widest, tuple(tables[0].numpy()) if tables and views else ()
+    _, views, widest, table = known
     if not views or x.dtype != np.float32 or (1 if x.ndim == 1 else x.shape[-2]) * widest > _NUMPY_WORK:
         return None
+    if table:
+        lowest, highest, mean, std = table
+        x = (np.minimum(np.maximum(x, lowest), highest) - mean) / std
     times: Any = np.ndarray.dot if x.ndim < 3 else np.matmul  # `dot` is faster, but not on stacked matrices.
     for weight, bias in views[:-1]:
         x = times(x, weight)

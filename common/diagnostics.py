@@ -24,7 +24,9 @@ def policy_change(log_ratio: np.ndarray, clip: float) -> dict[str, float]:
 
 def critic_fit(agent: Any, batch: Any) -> float:
     """The explained variance of PPO's or TRPO's critic on a batch, as it was before the epochs."""
-    returns = agent.return_normalizer.undo(batch.value_target.cpu().numpy())
+    returns = batch.value_target.cpu().numpy()
+    if normalizer := getattr(agent, "return_normalizer", None):  # An agent may standardise its own targets.
+        returns = normalizer.undo(returns)
     return explained_variance(batch.advantage.var(correction=0).item(), returns)
 
 

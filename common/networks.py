@@ -14,6 +14,8 @@ from ._shortcuts import numpy_forward
 from .config import TINY_MODEL, LanguageConfig, RunConfig
 from .errors import UsageError
 from .masks import LEGAL, MaskedArray, masked, plain_space, split_mask
+from .standardizer import Standardizer, standardizer_for
+from .units import joined_inputs, mark
 from .vision import Features
 
 _Module = TypeVar("_Module", bound=nn.Module)
@@ -38,8 +40,9 @@ def to_tensor(array: Any, device: torch.device) -> Tensor:
 
 
 def extended(states: spaces.Box, size: int) -> spaces.Box:
-    """The space of a state with `size` more numbers appended to it, such as a goal."""
+    """The space of a state with `size` more numbers appended to it, such as a goal or an action."""
     plain = spaces.Box(-np.inf, np.inf, (plain_space(states).shape[0] + size,))
+    mark(plain, joined_inputs([states], size))
     return MaskedArray(plain, states.n_actions) if isinstance(states, MaskedArray) else plain
 
 
@@ -52,14 +55,15 @@ def as_vector(state: Mapping[str, np.ndarray], parts: Sequence[str]) -> np.ndarr
 def vector_space(states: spaces.Dict, parts: Sequence[str]) -> spaces.Box:
     """The space of `as_vector`."""
     plain = spaces.Box(-np.inf, np.inf, (sum(spaces.flatdim(states[part]) for part in parts),))
+    mark(plain, joined_inputs([states[part] for part in parts]))
     return MaskedArray(plain, spaces.flatdim(states[LEGAL])) if LEGAL in states.spaces else plain
 
 
 class MLP(nn.Module):
     """Linear layers with `activation`, "relu" or "tanh", between them.
 
-    `inputs` is the length of a vector, or an observation space. Images go through convolutions first,
-    and their layers always have ReLU, since so many inputs would saturate tanh.
+    `inputs` is the length of a vector, or an observation space, whose numbers are then standardised. Images
+    go through convolutions first, and their layers always have ReLU, since so many inputs saturate tanh.
     `outputs` is a number, or a discrete action space. An illegal action then has the value −∞.
     With `output_gain`, the weights start orthogonal and the last layer's are scaled by it, as is usual for
     policy gradients: a small gain makes the first policy close to uniform.
@@ -80,6 +84,7 @@ class MLP(nn.Module):
         self.values_actions = isinstance(outputs, spaces.Discrete)
         features = Features(plain_space(inputs))
         self.image_features = features if features.space else None
+        self.standardizer = None if features.space else features.standardizer
         width = outputs.n if isinstance(outputs, spaces.Discrete) else outputs
         sizes = [int(size) for size in (features.size, *hidden, width)]
         layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
@@ -94,6 +99,8 @@ class MLP(nn.Module):
         x, mask = (x, None) if self.masked_states is None else split_mask(self.masked_states, x)
         if self.image_features:
             x = self.image_features(x)
+        elif self.standardizer:
+            x = self.standardizer(x)
         *hidden_layers, last = self.layers
         for layer in hidden_layers:
             x = layer(x).relu_() if self.activation == "relu" else layer(x).tanh()
@@ -118,8 +125,10 @@ class Trunk(nn.Module):
 class Ensemble(nn.Module):
     """Several independent ReLU MLPs of one shape, computed together. Gives (members, batch, outputs)."""
 
-    def __init__(self, members: int, inputs: int, hidden: Sequence[int], outputs: int) -> None:
+    def __init__(self, members: int, inputs: int | spaces.Box, hidden: Sequence[int], outputs: int) -> None:
         super().__init__()
+        self.standardizer = standardizer_for(inputs)
+        inputs = inputs.shape[0] if isinstance(inputs, spaces.Box) else inputs
         self._layers: list[tuple[Tensor, Tensor]] = []
         for n_in, n_out in pairwise(int(size) for size in (inputs, *hidden, outputs)):
             bound = n_in**-0.5  # As nn.Linear starts.
@@ -132,7 +141,7 @@ class Ensemble(nn.Module):
     def forward(self, x: Tensor, members: int | None = None) -> Tensor:
         """With `members`, only that many of them, from the first."""
         layers = self._layers if members is None else [(w[:members], b[:members]) for w, b in self._layers]
-        x = x.expand(len(layers[0][0]), -1, -1)
+        x = (self.standardizer(x) if self.standardizer else x).expand(len(layers[0][0]), -1, -1)
         for weight, bias in layers[:-1]:
             x = torch.baddbmm(bias, x, weight).relu_()
         weight, bias = layers[-1]
@@ -167,8 +176,12 @@ def _set_modes(modules: list[nn.Module], modes: list[bool]) -> None:
 
 
 def target_copy(network: _Module) -> _Module:
-    """A target network: a copy that no gradient reaches."""
-    return copy.deepcopy(network).requires_grad_(False)
+    """A target network: a copy that no gradient reaches. It standardises its inputs as the network does."""
+    target = copy.deepcopy(network).requires_grad_(False)
+    for own, copied in zip(network.modules(), target.modules(), strict=True):
+        if isinstance(own, Standardizer) and isinstance(copied, Standardizer):
+            own.copies.append(copied)
+    return target
 
 
 def update_target(target: nn.Module, network: nn.Module, tau: float = 1.0) -> None:

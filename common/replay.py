@@ -12,6 +12,7 @@ from ._frames import Frames, least_bytes
 from .env import Images
 from .errors import UsageError
 from .masks import Mask, MaskedArray, join_mask, plain_space, split_mask
+from .units import units_of
 
 _BEFORE, _AFTER = "illegal_before", "illegal"
 
@@ -43,11 +44,18 @@ class Replay:
     """The latest `capacity` transitions, in one array that is allocated once.
 
     `state_size` is the length of a state, or the observation space. Images are kept apart, each frame once.
+    With a space, old rewards follow the run's `reward_scale`, unless they are the agent's `own_rewards`.
     """
 
     def __init__(
-        self, capacity: int, state_size: int | spaces.Box, action_space: spaces.Space, device: torch.device
+        self,
+        capacity: int,
+        state_size: int | spaces.Box,
+        action_space: spaces.Space,
+        device: torch.device,
+        own_rewards: bool = False,
     ) -> None:
+        self._units = None if own_rewards else units_of(state_size)
         self._discrete = isinstance(action_space, spaces.Discrete)
         action_size = 1 if self._discrete else spaces.flatdim(action_space)
         self._states, state_size = state_size, plain_space(state_size)
@@ -93,7 +101,7 @@ class Replay:
         row[:size] = state
         row[size : 2 * size] = next_state
         row[2 * size : -3] = action
-        row[-3], row[-2], row[-1] = reward, terminated, span
+        row[-3], row[-2], row[-1] = reward * self._reward_scale(), terminated, span
         if self._illegal or next_mask is not None:
             self._note_masks(place, {_BEFORE: mask, _AFTER: next_mask})
         self._added += 1
@@ -119,7 +127,14 @@ class Replay:
             state = join_mask(self._states, state, masks.get(_BEFORE))
             next_state = join_mask(self._states, next_state, masks.get(_AFTER))
         action = rows[:, 2 * size].astype(np.int64) if self._discrete else rows[:, 2 * size : -3]
-        columns = [state, action, rows[:, -3], next_state, rows[:, -2] > 0, rows[:, -1]]
+        columns = [
+            state,
+            action,
+            rows[:, -3] / self._reward_scale(),
+            next_state,
+            rows[:, -2] > 0,
+            rows[:, -1],
+        ]
         if _AFTER in masks:
             columns.append(masks[_AFTER])
         tensors = [torch.from_numpy(np.ascontiguousarray(column)) for column in columns]
@@ -140,6 +155,10 @@ class Replay:
         for name in filter(state.__contains__, (_AFTER, _BEFORE)):
             self._illegal[name] = np.zeros((len(self._rows), state[name].shape[1]), bool)
             self._illegal[name][: len(self)] = state[name]
+
+    def _reward_scale(self) -> float:
+        """The rows hold rewards in the task's own units."""
+        return 1.0 if self._units is None else self._units.reward_scale
 
     def _note_masks(self, place: int, masks: dict[str, Mask]) -> None:
         for name in (_AFTER, _BEFORE):

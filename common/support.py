@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from ._messages import flag, warn
+from .units import units_of
 
 _FIRST_REACH = 1e-12  # How far a fitted end lies from 0, until there has been a return on its side.
 _FULL = 0.8  # A return beyond this share of that reach moves the end...
@@ -23,10 +24,13 @@ class Support:
     An end that is None is fitted. It starts next to 0, and moves outwards whenever a return comes near it.
     The networks' last layers, which `output_layers()` must give, are then rewritten for the new atoms.
     Fitted atoms are a buffer of the network, so they are saved and loaded with it.
+
+    The ends and `returns` are in the task's own units. Given the space of the `states`, `atoms` follows the
+    run's `reward_scale`, so each probability keeps its meaning when that changes.
     """
 
-    def __init__(self, config: Any, network: Any, target: Any) -> None:
-        self._config, self._networks = config, (network, target)
+    def __init__(self, config: Any, network: Any, target: Any, states: Any = None) -> None:
+        self._config, self._networks, self._units = config, (network, target), units_of(states)
         self._origin = 0.0  # Where the fitted ends start: 0, unless the other end is beyond that.
         if config.v_min is not None:
             self._origin = max(self._origin, config.v_min)
@@ -35,11 +39,20 @@ class Support:
         reach = max(abs(self._origin), _FIRST_REACH)
         low = self._origin - reach if config.v_min is None else config.v_min
         high = self._origin + reach if config.v_max is None else config.v_max
-        self.atoms = torch.linspace(low, high, config.n_atoms, device=next(network.parameters()).device)
+        self.returns = torch.linspace(low, high, config.n_atoms, device=next(network.parameters()).device)
         if config.v_min is None or config.v_max is None:
-            network.register_buffer("atoms", self.atoms)
+            network.register_buffer("atoms", self.returns)
         self._rewards: list[float] = []
         self._steps, self._warned = 0, False
+
+    @property
+    def atoms(self) -> Tensor:
+        """`returns`, in the units of the rewards that the loop gets."""
+        return self.returns / self._scale
+
+    @property
+    def _scale(self) -> float:
+        return 1.0 if self._units is None else self._units.reward_scale
 
     def fit(self, reward: float, terminated: bool, done: bool, next_value: Callable[[], float]) -> None:
         """Takes each step of training, and covers the discounted return from it.
@@ -47,7 +60,7 @@ class Support:
         The agent's own values count too: they go on past a time limit, and they can be higher than any
         return that was played while exploring.
         """
-        self._rewards.append(float(reward))
+        self._rewards.append(float(reward) * self._scale)
         self._steps += 1
         if done or len(self._rewards) == _STRETCH:
             rewards, self._rewards = self._rewards, []
@@ -57,15 +70,15 @@ class Support:
             return
         value = 0.0
         if not terminated:
-            value = next_value() if self._is_learning() else self._origin
-        low, high = self.atoms[[0, -1]].tolist()
+            value = next_value() * self._scale if self._is_learning() else self._origin
+        low, high = self.returns[[0, -1]].tolist()
         lowest, highest = self._extremes(rewards, value)
         ends = (
             self._fitted(low, lowest) if self._config.v_min is None else low,
             self._fitted(high, highest) if self._config.v_max is None else high,
         )
         if ends != (low, high):
-            self._move(torch.linspace(*ends, len(self.atoms), device=self.atoms.device))
+            self._move(torch.linspace(*ends, len(self.returns), device=self.returns.device))
         # An untrained network's values lie midway between the ends in any task, and are no cause to warn.
         if not terminated and abs(2 * value - low - high) < _FULL * (high - low):
             lowest, highest = self._extremes(rewards, self._origin)
@@ -100,8 +113,8 @@ class Support:
         if self._is_learning():  # Until then, there is nothing to keep.
             for network in self._networks:
                 for layer in network.output_layers():
-                    move_logits(layer, self.atoms, atoms)
-        self.atoms.copy_(atoms)
+                    move_logits(layer, self.returns, atoms)
+        self.returns.copy_(atoms)
 
     def state_dict(self) -> dict[str, Any]:
         return {"rewards": self._rewards, "steps": self._steps}

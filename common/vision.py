@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from .env import Images
 from .masks import plain_space, split_mask
+from .standardizer import standardizer_for
 
 
 def convolutions(shape: tuple[int, int, int], layer_norm: bool = False) -> tuple[nn.Sequential, int]:
@@ -32,12 +33,13 @@ def convolutions(shape: tuple[int, int, int], layer_norm: bool = False) -> tuple
 class Features(nn.Module):
     """Turns states into vectors of `size` numbers. `inputs` is the observation space, or a vector's length.
 
-    Each image is scaled to [0, 1] and goes through its own `convolutions`. A vector stays as it is.
+    Each image is scaled to [0, 1] and goes through its own `convolutions`. A vector is standardised.
     """
 
     def __init__(self, inputs: int | spaces.Box, layer_norm: bool = False) -> None:
         super().__init__()
         self._inputs, inputs = inputs, plain_space(inputs)
+        self.standardizer = standardizer_for(inputs)
         self.space = inputs if isinstance(inputs, Images) else None
         if self.space is None:
             self.size = spaces.flatdim(inputs) if isinstance(inputs, spaces.Space) else int(inputs)
@@ -51,11 +53,14 @@ class Features(nn.Module):
     def forward(self, states: Tensor) -> Tensor:
         states, _ = split_mask(self._inputs, states)
         if self.space is None:
-            return states
+            return self._standardize(states)
         if len(self.space.shape) == 3:  # One image alone.
             return self._convolve(0, states)
         images, vector = self.space.split(states)
-        return torch.cat([*map(self._convolve, count(), images), vector], dim=-1)
+        return torch.cat([*map(self._convolve, count(), images), self._standardize(vector)], dim=-1)
+
+    def _standardize(self, vector: Tensor) -> Tensor:
+        return self.standardizer(vector) if self.standardizer else vector
 
     def _convolve(self, index: int, pixels: Tensor) -> Tensor:
         batch = pixels.reshape(-1, *pixels.shape[-3:]) / self._brightest[index]

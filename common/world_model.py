@@ -36,9 +36,10 @@ class WorldModel(nn.Module):
     def set_units(self, state: Tensor, action: Tensor, outcome: Tensor) -> None:
         """Takes the means and standard deviations of these samples, which have one a row."""
         scale, self.input_shift = torch.std_mean(torch.cat([state, action], dim=1), dim=0, correction=0)
-        self.input_scale = scale.where(scale > 1e-6, 1.0)
+        self.input_scale = scale.where(scale > 1e-6 * self.input_shift.abs(), 1.0)
         scale, self.outcome_shift = torch.std_mean(outcome, dim=0, correction=0)
-        self.outcome_scale = scale.clamp(min=1e-4)
+        scale = scale.maximum(1e-4 * self.outcome_shift.abs())
+        self.outcome_scale = scale.where(scale > 0, 1e-4)
 
     def forward(self, state: Tensor, action: Tensor) -> Prediction:
         """The inputs are rows for all members, or have the axes (member, row)."""

@@ -77,7 +77,7 @@ class Agent:
         return int(self.memory.prob.argmax())
 
     def value(self, state: State) -> float:
-        """Gives V(s) in the rewards' own units. It leaves the memory as it is."""
+        """Gives V(s). It leaves the memory as it is."""
         return float(self.values(stack([state]), self.memory)[0])
 
     def action_probabilities(self, state: State) -> np.ndarray:
@@ -86,7 +86,7 @@ class Agent:
         return memory.prob[0]
 
     def values(self, states: State, memories: Memory) -> np.ndarray:
-        """Gives V(s) in the rewards' own units for each of the states, with its row of the memories."""
+        """Gives V(s) for each of the states, with its row of the memories."""
         values, _ = predict_step(self.model, states, memories)
         return self.return_normalizer.undo(values)
 

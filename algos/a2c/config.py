@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "zoo/Navigation-v0"
     steps: Count | None = 300_000
     gamma: Fraction = 0.99  # discount factor γ
@@ -36,6 +36,8 @@ PRESETS = {
         "rollout_steps": 10,
         "entropy_weight": 0.03,
         "eval_episodes": 500,
+        "normalize_observations": False,
+        "normalize_returns": False,
     },
     "CartPole-v1": {"steps": 100_000, "rollout_steps": 32, "n_envs": 8},
     "MinAtar/*": {

@@ -11,7 +11,6 @@ from common.actions import action_head
 from common.data import Data
 from common.env import Env
 from common.networks import MLP, choose_device, predict, to_tensor
-from common.normalizer import Normalizer
 from common.optim import Adam
 from common.shapes import same_shape
 
@@ -45,7 +44,7 @@ def chunk_rows(rows: np.ndarray, steps_left: np.ndarray, length: int) -> np.ndar
 
 
 class Agent:
-    MODEL = ("network", "normalizer")
+    MODEL = ("network",)
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -56,7 +55,6 @@ class Agent:
         self.network = MLP(states, config.hidden, config.chunk * outputs).to(self.device)
         self.head = action_head(states)
         self.optimizer = Adam(self.network.parameters(), config.lr)
-        self.normalizer = Normalizer(states, clip=10)
         self.plan: list[np.ndarray] = []  # The outputs for the rest of the chunk that is being played.
 
     def reset(self) -> None:
@@ -67,7 +65,7 @@ class Agent:
         """Gives the outputs still to be played, or else the first `replan_every` of a new chunk."""
         if self.plan:
             return self.plan
-        chunk = predict(self.network, self.normalizer(state)).reshape(self.config.chunk, -1)
+        chunk = predict(self.network, state).reshape(self.config.chunk, -1)
         return list(chunk[: self.config.replan_every])
 
     def act(self, state: np.ndarray) -> Any:
@@ -86,7 +84,7 @@ class Agent:
 
     def loss(self, data: Data, rows: np.ndarray) -> Tensor:
         """Gives the loss between the chunks that are predicted from those rows and the expert's labels."""
-        state = to_tensor(self.normalizer(data.state[rows]), self.device)
+        state = to_tensor(data.state[rows], self.device)
         label = to_tensor(data.label[chunk_rows(rows, data.steps_left[rows], self.config.chunk)], self.device)
         output = self.network(state).unflatten(1, (self.config.chunk, -1))
         if self.discrete:

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Count, DataConfig, Fraction, Positive, Spaces, UpdateConfig
+from common.config import Count, DataConfig, Fraction, NetworkConfig, Positive, Spaces, UpdateConfig
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(UpdateConfig, DataConfig):
+class Config(UpdateConfig, DataConfig, NetworkConfig):
     env: str = "CartPole-v1"
     updates: Count = 5000
     lr: Positive = 3e-3  # Adam's learning rate at the start

@@ -17,8 +17,6 @@ def train_update(data: Data, agent: Agent, progress: Progress) -> None:
     """Makes one update on the training episodes, and now and then measures the held-out loss."""
     config = agent.config
     training, held_out = data.split(config.held_out)
-    if progress.steps == 0:
-        agent.normalizer.update(training.state)
     agent.optimizer.lr = progress.linear(config.lr, config.lr * (1 - config.lr_decay))
     progress.log(loss=agent.learn(training), lr=agent.optimizer.lr)
     if len(held_out) and (progress.steps + 1) % HELD_OUT_EVERY == 0:

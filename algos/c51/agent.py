@@ -78,7 +78,7 @@ class Agent:
         self.network = Network(states, config.hidden, int(actions.n), config.n_atoms).to(device)
         self.head = action_head(states)
         self.target = target_copy(self.network)
-        self.support = Support(config, self.network, self.target)  # Holds the atoms z₀ … z₅₀.
+        self.support = Support(config, self.network, self.target, states)  # Holds the atoms z₀ … z₅₀.
         self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
         self.replay = Replay(config.buffer_size, states, actions, device)
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.

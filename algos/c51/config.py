@@ -1,26 +1,24 @@
 """C51: DQN that learns the whole distribution of the return, as probabilities of 51 fixed values."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
-    steps: Count | None = 100_000
-    keep: Literal["best", "last"] = "best"  # C51 can find a good policy and lose it again
+    steps: Count | None = 80_000
     gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 1e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
-    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 1.0  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
     buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    target_every: Count = 250  # steps between copies into the target network
+    target_every: Count = 200  # steps between copies into the target network
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
@@ -28,8 +26,8 @@ class Config(RunConfig):
     v_min: float | None = None  # the lowest of them; none: it is fitted to the task's discounted returns
     v_max: float | None = None  # the highest of them; none: it is fitted
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
-    double: bool = True  # Double DQN: the network picks the next action, the target network rates it
-    n_step: Count = 3  # rewards that are summed before bootstrapping
+    double: bool = False  # Double DQN: the network picks the next action, the target network rates it
+    n_step: Count = 1  # n-step returns: rewards that are summed before bootstrapping
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -46,13 +44,13 @@ _MINATAR = {
     "eval_episodes": 100,
     "hidden": (128,),
     "lr": 0.0015,
+    "lr_decay": 0.9,
     "batch_size": 64,
     "learning_starts": 5000,
     "train_every": 32,
     "target_every": 4000,
     "epsilon_end": 0.03,
     "epsilon_fraction": 0.1,
-    "double": False,
 }
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
@@ -64,11 +62,9 @@ PRESETS = {
         "lr": 7e-3,
         "train_every": 8,
         "target_every": 100,
-        "double": False,
         "v_min": 0.0,
         "v_max": 100.0,
-        "n_step": 20,  # A pole falls long after the mistake.
-        "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
+        "buffer_size": 4000,
     },
     "MinAtar/*": _MINATAR,
     "MinAtar/Breakout-v1": _MINATAR | {"v_min": 0.0, "v_max": 20.0},
@@ -82,6 +78,7 @@ PRESETS = {
         "steps": 10_000_000,
         "interim_episodes": 3,
         "hidden": (512,),
+        "normalize_returns": False,  # The rewards are clipped.
         "lr": 0.0001,
         "batch_size": 32,
         "buffer_size": 1_000_000,

@@ -7,7 +7,16 @@ import torch
 from torch import Tensor
 
 from common.env import Env
-from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.networks import (
+    MLP,
+    Ensemble,
+    choose_device,
+    extended,
+    predict,
+    target_copy,
+    to_tensor,
+    update_target,
+)
 from common.optim import Adam
 from common.policies import squashed_sample
 from common.replay import Batch
@@ -52,10 +61,11 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
+        states, self.action_size = env.observation_space, env.action_space.shape[0]
+        state_and_action = extended(states, self.action_size)
+        self.actor = MLP(states, config.hidden, 2 * self.action_size).to(self.device)
         self.actor_optimizer = Adam(self.actor.parameters(), config.lr)
-        self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
+        self.critics = Ensemble(2, state_and_action, config.hidden, 1).to(self.device)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
         self.target_critics = target_copy(self.critics)
 

@@ -10,7 +10,6 @@ from torch import Tensor
 from common.actions import action_head
 from common.env import Env
 from common.networks import MLP, choose_device, predict, to_tensor
-from common.normalizer import Normalizer
 from common.optim import Adam
 from common.shapes import same_shape
 
@@ -34,7 +33,7 @@ def imitation_loss(output: Tensor, label: Tensor) -> Tensor:
 
 
 class Agent:
-    MODEL = ("network", "normalizer")
+    MODEL = ("network",)
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -45,14 +44,13 @@ class Agent:
         self.network = MLP(states, config.hidden, outputs).to(self.device)
         self.head = action_head(states)
         self.optimizer = Adam(self.network.parameters(), config.lr)
-        self.normalizer = Normalizer(states, clip=10)
         self.states = np.zeros((0, *env.plain_space.shape), np.float32)
         self.labels = np.zeros((0, *env.action_space.shape), env.action_space.dtype)
         self.rounds = 0
 
     def act(self, state: np.ndarray) -> Any:
         """Gives the state's most likely action, or a continuous one clipped to its bounds."""
-        output = predict(self.network, self.normalizer(state))
+        output = predict(self.network, state)
         if self.discrete:
             return self.head(output, state).argmax(-1).tolist()
         return output.clip(self.action_space.low, self.action_space.high)
@@ -61,23 +59,19 @@ class Agent:
         """Gives π(·|s), or None for continuous actions."""
         if not self.discrete:
             return None
-        logits = self.head(predict(self.network, self.normalizer(state)), state)
+        logits = self.head(predict(self.network, state), state)
         return torch.from_numpy(logits).softmax(-1).numpy()
 
     def aggregate(self, states: list[np.ndarray], labels: list[Any]) -> None:
-        """Adds a round's states and labels to all earlier ones, D ← D ∪ Dᵢ, and counts the round.
-
-        The normalizer takes in the new states.
-        """
+        """Adds a round's states and labels to all earlier ones, D ← D ∪ Dᵢ, and counts the round."""
         self.states = np.concatenate([self.states, states])
         self.labels = np.concatenate([self.labels, labels])
-        self.normalizer.update(np.array(states))
         self.rounds += 1
 
     def learn(self) -> Tensor:
         """Takes a gradient step on a random batch of all labelled states so far, and gives the loss."""
         rows = self.rng.integers(len(self.states), size=self.config.batch_size)
-        output = self.network(to_tensor(self.normalizer(self.states[rows]), self.device))
+        output = self.network(to_tensor(self.states[rows], self.device))
         loss = imitation_loss(output, to_tensor(self.labels[rows], self.device))
         self.optimizer.zero_grad()
         loss.backward()

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, ExpertConfig, Fraction, Positive, Spaces
+from common.config import Count, ExpertConfig, Fraction, NetworkConfig, Positive, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(ExpertConfig):
+class Config(ExpertConfig, NetworkConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 10_000  # the budget, in environment steps; the expert labels each one
     lr: Positive = 3e-3  # Adam's learning rate at the start

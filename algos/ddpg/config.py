@@ -2,25 +2,25 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "Pendulum-v1"
-    steps: Count | None = 50_000
-    gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critic
-    lr_decay: Fraction = 0.0  # the learning rate falls by this share over the run
-    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    steps: Count | None = 20_000
+    gamma: Fraction = 0.98  # discount factor γ
+    lr: Positive = 2e-3  # Adam's learning rate at the start, for the actor and the critic
+    lr_decay: Fraction = 0.95  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     n_envs: Count = 1  # parallel environments
-    batch_size: Count = 128  # transitions in each update
+    batch_size: Count = 256  # transitions in each update
     buffer_size: Count = 1_000_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps of random play before the first update
     train_every: Count = 1  # steps of each environment between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    tau: Fraction = 0.01  # τ: how far the target networks move in each update
-    exploration_noise: NonNegative = 0.1  # standard deviation of the noise on the played actions
+    tau: Fraction = 0.02  # τ: how far the target networks move in each update
+    exploration_noise: NonNegative = 0.3  # standard deviation of the noise on the played actions
 
 
 FAMILY = "continuous control"
@@ -31,7 +31,7 @@ PRESETS = {
     "Pendulum-v1": {
         "steps": 16_000,
         "n_envs": 4,
-        "hidden": (64, 64),
+        "batch_size": 128,
         "gamma": 0.97,
         "lr": 5e-3,
         "lr_decay": 0.8,

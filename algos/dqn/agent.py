@@ -47,7 +47,7 @@ class Agent:
         else:
             self.network = MLP(states, config.hidden, actions).to(device)
         self.target = target_copy(self.network)
-        self.optimizer = Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)
+        self.optimizer = Adam(self.network.parameters(), config.lr, config.adam_eps, config.max_grad_norm)
         self.replay = Replay(config.buffer_size, states, actions, device)
         self.recent: deque[tuple[np.ndarray, int, float]] = deque()  # Steps that wait for their n rewards.
 

@@ -1,34 +1,33 @@
 """DQN: Q-learning with a network, a replay buffer and a target network."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
-    steps: Count | None = 100_000
-    keep: Literal["best", "last"] = "best"  # DQN can find a good policy and lose it again
+    steps: Count | None = 80_000
     gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 1e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
-    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 1.0  # the learning rate falls by this share over the run
+    adam_eps: Positive = 1e-8  # Adam's ε; a large one keeps the steps small once the errors are small
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
     buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    target_every: Count = 250  # steps between copies into the target network
+    target_every: Count = 200  # steps between copies into the target network
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.2  # share of the run over which ε falls
     huber_delta: Positive = 100.0  # the loss is squared up to this error, then linear; the paper: 1
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
-    double: bool = True  # Double DQN: the network picks the next action, the target network rates it
+    double: bool = False  # Double DQN: the network picks the next action, the target network rates it
     dueling: bool = False  # a head that learns the state's value and each action's advantage apart
-    n_step: Count = 3  # rewards that are summed before bootstrapping
+    n_step: Count = 1  # n-step returns: rewards that are summed before bootstrapping
 
 
 FAMILY = "deep values"
@@ -37,15 +36,13 @@ SPACES = Spaces(observations="array", actions=("discrete",))
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
-        "steps": 20_000,
-        "eval_every": 2500,
-        "hidden": (64, 64),
-        "lr": 7e-3,
-        "train_every": 8,
-        "target_every": 100,
-        "double": False,
-        "n_step": 20,  # A pole falls long after the mistake.
-        "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
+        "steps": 60_000,
+        "hidden": (128, 128),
+        "lr": 5e-3,
+        "adam_eps": 0.03,
+        "batch_size": 64,
+        "buffer_size": 10_000,
+        "epsilon_end": 0.01,
     },
     "MountainCar-v0": {
         "steps": 260_000,
@@ -56,7 +53,6 @@ PRESETS = {
         "train_every": 6,
         "target_every": 500,
         "epsilon_fraction": 0.05,
-        "n_step": 10,
         "buffer_size": 20_000,
     },
     "MinAtar/*": {
@@ -64,13 +60,13 @@ PRESETS = {
         "eval_episodes": 100,
         "hidden": (128,),
         "lr": 0.0015,
+        "lr_decay": 0.9,
         "batch_size": 64,
         "learning_starts": 5000,
         "train_every": 32,
         "target_every": 4000,
         "epsilon_end": 0.03,
         "epsilon_fraction": 0.1,
-        "double": False,
     },
     "MiniGrid-*": {
         "steps": 30_000,
@@ -82,6 +78,7 @@ PRESETS = {
         "steps": 10_000_000,
         "interim_episodes": 3,
         "hidden": (512,),
+        "normalize_returns": False,  # The rewards are clipped.
         "lr": 0.0001,
         "batch_size": 32,
         "buffer_size": 1_000_000,

@@ -12,7 +12,6 @@ from torch.nn.functional import logsigmoid, mse_loss
 from common.data import Data
 from common.env import Env, Rollout
 from common.networks import MLP, choose_device, extended, predict, to_tensor
-from common.normalizer import Normalizer
 from common.optim import Adam
 from common.policies import make_policy
 from common.shapes import same_shape
@@ -68,7 +67,7 @@ def clipped_loss(ratio: Tensor, advantage: Tensor, clip: float) -> Tensor:
 
 
 class Agent:
-    MODEL = ("policy", "critic", "discriminator", "normalizer")
+    MODEL = ("policy", "critic", "discriminator")
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -79,19 +78,18 @@ class Agent:
         self.discriminator = MLP(extended(states, flatdim(actions)), config.hidden, 1, "tanh").to(self.device)
         self.optimizer = Adam([*self.policy.parameters(), *self.critic.parameters()], config.lr, eps=1e-5)
         self.discriminator_optimizer = Adam(self.discriminator.parameters(), config.discriminator_lr)
-        self.normalizer = Normalizer(states, clip=10)
 
     def act(self, state: np.ndarray) -> Any:
         """Gives the state's most likely action."""
-        return self.policy.most_likely(self.normalizer(state))
+        return self.policy.most_likely(state)
 
     def action_probabilities(self, state: np.ndarray) -> np.ndarray | None:
         """Gives π(·|s), or None for continuous actions."""
-        return self.policy.probabilities(self.normalizer(state))
+        return self.policy.probabilities(state)
 
     def explore(self, states: np.ndarray) -> np.ndarray:
         """Gives an action drawn from π(·|s) for each of the states."""
-        return self.policy.sample(self.normalizer(states), self.rng)
+        return self.policy.sample(states, self.rng)
 
     def pairs(self, state: np.ndarray, action: np.ndarray) -> np.ndarray:
         """Gives the discriminator's inputs: each standardised state, and then its action.
@@ -100,7 +98,7 @@ class Agent:
         """
         space = self.action_space
         coded = np.eye(space.n)[action] if isinstance(space, Discrete) else action.clip(space.low, space.high)
-        return np.concatenate([self.normalizer(state), coded], axis=-1, dtype=np.float32)
+        return np.concatenate([state, coded], axis=-1, dtype=np.float32)
 
     def learn_discriminator(self, data: Data, rollout: Rollout) -> dict[str, Tensor]:
         """Takes a gradient step on a batch of the expert's steps and one of the rollout's.
@@ -133,14 +131,15 @@ class Agent:
         The advantages are those of `reward`, and are standardised over the whole rollout.
         """
         config = self.config
-        state, next_state = self.normalizer(rollout.state), self.normalizer(rollout.next_state)
-        value, next_value = predict(self.critic, state)[..., 0], predict(self.critic, next_state)[..., 0]
+        value, next_value = (
+            predict(self.critic, each)[..., 0] for each in (rollout.state, rollout.next_state)
+        )
         td_errors = td_target(reward, next_value, rollout.terminated, config.gamma) - value
         advantage = gae(td_errors, rollout.terminated | rollout.truncated, config.gamma, config.gae_lambda)
         standardized = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         states, actions, advantages, value_targets = (
             to_tensor(column, self.device).flatten(0, 1)
-            for column in (state, rollout.action, standardized, value + advantage)
+            for column in (rollout.state, rollout.action, standardized, value + advantage)
         )
         with torch.no_grad():
             old_log_probs, _ = self.policy(states, actions)

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, DataConfig, Fraction, NonNegative, Positive, Spaces, Whole
+from common.config import Count, DataConfig, Fraction, NetworkConfig, NonNegative, Positive, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(DataConfig):
+class Config(DataConfig, NetworkConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 150_000
     gamma: Fraction = 0.95  # discount factor γ

@@ -5,8 +5,6 @@ if __name__ == "__main__":  # Reads the flags and trains.
 
     launch(__file__)
 
-import numpy as np
-
 from common.data import Data
 from common.env import Copies, Rollout
 from common.progress import Progress
@@ -33,6 +31,4 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress, data: Data) ->
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn_policy(minibatch))
-    # This comes last, so that π_old is the policy that played.
-    agent.normalizer.update(np.concatenate(rollout.state))
     progress.log(imitation_reward=reward.mean(), lr=agent.optimizer.lr)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "zoo/BitFlip-v0"
     steps: Count | None = 20_000
     eval_episodes: Count = 200

@@ -27,11 +27,15 @@ def intrinsic_reward(reached: bool, reward: float, reward_share: float) -> float
     return float(reached) + reward_share * reward
 
 
-def q_loss(network: nn.Module, target: nn.Module, batch: Batch, gamma: float) -> Tensor:
-    """Gives Double DQN's mean squared error on a batch. To the meta-controller, a goal is a long action."""
+def q_loss(network: nn.Module, target: nn.Module, batch: Batch, gamma: float, double: bool = False) -> Tensor:
+    """Gives DQN's mean squared error on a batch. To the meta-controller, a goal is a long action.
+
+    The target network rates the next action. It also picks it, unless `double` leaves that to the network.
+    """
     with torch.no_grad():
-        next_action = network(batch.next_state).argmax(1, keepdim=True)
-        next_value = target(batch.next_state).gather(1, next_action)[:, 0]
+        next_q = target(batch.next_state)
+        next_action = (network(batch.next_state) if double else next_q).argmax(1, keepdim=True)
+        next_value = next_q.gather(1, next_action)[:, 0]
         y = td_target(batch.reward, next_value, batch.terminated, gamma, batch.span)
     q = network(batch.state).gather(1, batch.action[:, None])[:, 0]
     return nn.functional.mse_loss(q, y)
@@ -50,7 +54,9 @@ class Agent:
 
         self.controller = MLP(states_with_goal, config.hidden, actions).to(device)
         self.controller_target = target_copy(self.controller)
-        self.controller_replay = Replay(config.buffer_size, states_with_goal, actions, device)
+        self.controller_replay = Replay(
+            config.buffer_size, states_with_goal, actions, device, own_rewards=True
+        )
 
         self.meta = MLP(states, config.hidden, self.n_goals).to(device)
         self.meta_target = target_copy(self.meta)
@@ -110,8 +116,10 @@ class Agent:
         config = self.config
         steps = self.controller_replay.sample(config.batch_size, self.rng)
         goals = self.meta_replay.sample(config.batch_size, self.rng)
-        controller_loss = q_loss(self.controller, self.controller_target, steps, config.controller_gamma)
-        meta_loss = q_loss(self.meta, self.meta_target, goals, config.gamma)
+        controller_loss = q_loss(
+            self.controller, self.controller_target, steps, config.controller_gamma, config.double
+        )
+        meta_loss = q_loss(self.meta, self.meta_target, goals, config.gamma, config.double)
         self.optimizer.zero_grad()
         (controller_loss + meta_loss).backward()
         self.optimizer.step()

@@ -1,16 +1,14 @@
 """Hierarchical DQN: one DQN picks goals, and another learns to reach them."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "zoo/Chain-v0"
     steps: Count | None = 60_000
-    keep: Literal["best", "last"] = "best"  # DQN can find a good policy and lose it again
     gamma: Fraction = 0.99  # the meta-controller's discount, for each step of the environment
     controller_gamma: Fraction = 0.99  # the controller's discount
     lr: Positive = 1e-3  # Adam's learning rate at the start, for both
@@ -30,7 +28,8 @@ class Config(RunConfig):
     meta_epsilon_end: Fraction = 0.1  # ε at the end
     meta_epsilon_fraction: Fraction = 0.6  # share of the run over which that ε falls
     goal_steps: Count = 20  # a goal is given up after this many steps
-    reward_share: NonNegative = 1.0  # weight of the environment's reward for the controller; the paper: 0
+    double: bool = False  # Double DQN at both levels
+    reward_share: NonNegative = 0.0  # weight of the environment's reward for the controller
     goal_coordinate: Whole = 0  # where the environment names no goals: the coordinate that they are bins of
     goal_bins: Count = 4  # how many such bins there are
 
@@ -41,16 +40,12 @@ SPACES = Spaces(observations="vector", actions=("discrete",))
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "zoo/Chain-v0": {
-        "reward_share": 0.0,
-        "keep": "last",
         "steps": 15_000,
         "goal_steps": 50,
         "eval_episodes": 1000,
         "interim_episodes": 100,
     },
     "zoo/KeyDoor-v0": {
-        "reward_share": 0.0,
-        "keep": "last",
         "steps": 80_000,
         "controller_gamma": 0.9,
         "goal_steps": 30,

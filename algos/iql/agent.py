@@ -5,7 +5,7 @@ import torch
 from torch import Tensor
 
 from common.env import Env
-from common.networks import MLP, Ensemble, choose_device, predict, target_copy, update_target
+from common.networks import MLP, Ensemble, choose_device, extended, predict, target_copy, update_target
 from common.optim import Adam
 from common.policies import make_policy
 from common.replay import Batch
@@ -43,11 +43,12 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size, action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.policy = make_policy(state_size, config.hidden, env.action_space).to(self.device)
-        self.critics = Ensemble(2, state_size + action_size, config.hidden, 1).to(self.device)
+        states, action_size = env.observation_space, env.action_space.shape[0]
+        state_and_action = extended(states, action_size)
+        self.policy = make_policy(states, config.hidden, env.action_space).to(self.device)
+        self.critics = Ensemble(2, state_and_action, config.hidden, 1).to(self.device)
         self.target_critics = target_copy(self.critics)
-        self.value_network = MLP(state_size, config.hidden, 1).to(self.device)
+        self.value_network = MLP(states, config.hidden, 1).to(self.device)
         weights = [*self.policy.parameters(), *self.critics.parameters(), *self.value_network.parameters()]
         self.optimizer = Adam(weights, config.lr)
 
@@ -56,7 +57,7 @@ class Agent:
         return self.policy.most_likely(state)
 
     def value(self, state: np.ndarray) -> float:
-        """Gives V(s) in the rewards' own units."""
+        """Gives V(s), without the factor `reward_scale`."""
         return float(predict(self.value_network, state)[0]) / self.config.reward_scale
 
     def losses(self, batch: Batch) -> dict[str, Tensor]:

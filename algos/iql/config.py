@@ -8,6 +8,7 @@ from common.config import (
     Fraction,
     NonNegative,
     Positive,
+    RewardConfig,
     Spaces,
     UpdateConfig,
     Whole,
@@ -15,7 +16,7 @@ from common.config import (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(UpdateConfig, DataConfig):
+class Config(UpdateConfig, DataConfig, RewardConfig):
     env: str = "Pendulum-v1"
     updates: Count = 50_000
     expert_episodes: Whole = 100

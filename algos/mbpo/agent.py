@@ -8,7 +8,16 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from common.env import Env
-from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.networks import (
+    MLP,
+    Ensemble,
+    choose_device,
+    extended,
+    predict,
+    target_copy,
+    to_tensor,
+    update_target,
+)
 from common.optim import Adam
 from common.policies import squashed_sample
 from common.replay import Batch, Replay
@@ -64,19 +73,20 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.model = WorldModel(config.members, state_size, self.action_size, config.model_hidden)
+        states, self.action_size = env.observation_space, env.action_space.shape[0]
+        state_and_action = extended(states, self.action_size)
+        self.model = WorldModel(config.members, states.shape[0], self.action_size, config.model_hidden)
         self.model.to(self.device)
         self.model_optimizer = Adam(self.model.parameters(), config.model_lr)
-        self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
+        self.replay = Replay(config.buffer_size, states, env.action_space, self.device)
         # It has room for one round of rollouts, so those of an older model and policy soon leave it.
         capacity = config.rollouts * config.rollout_length
-        self.imagined = Replay(capacity, state_size, env.action_space, self.device)
+        self.imagined = Replay(capacity, states, env.action_space, self.device)
 
-        self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
+        self.actor = MLP(states, config.hidden, 2 * self.action_size).to(self.device)
         self.log_temperature = torch.tensor(math.log(config.temperature), device=self.device).requires_grad_()
         self.actor_optimizer = Adam([*self.actor.parameters(), self.log_temperature], config.lr)
-        self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
+        self.critics = Ensemble(2, state_and_action, config.hidden, 1).to(self.device)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
         self.target_critics = target_copy(self.critics)
 

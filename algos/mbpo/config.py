@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "Pendulum-v1"
     steps: Count | None = 5000
     gamma: Fraction = 0.99  # discount factor γ

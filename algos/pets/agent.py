@@ -71,7 +71,7 @@ class Agent:
         state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
         self.model = WorldModel(config.members, state_size, self.action_size, config.hidden).to(self.device)
         self.optimizer = Adam(self.model.parameters(), config.lr)
-        self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
+        self.replay = Replay(config.buffer_size, env.observation_space, env.action_space, self.device)
         self.reset()
 
     def reset(self) -> None:
@@ -115,8 +115,9 @@ class Agent:
         Each member has its own first weights and batches, so they disagree where data are few.
         """
         config = self.config
-        sample = self.replay.sample(UNIT_SAMPLES, self.rng)
-        self.model.set_units(sample.state, sample.action, outcome(sample))
+        if config.normalize_observations:
+            sample = self.replay.sample(UNIT_SAMPLES, self.rng)
+            self.model.set_units(sample.state, sample.action, outcome(sample))
         for _ in range(config.fit_steps):
             rows = self.replay.sample(config.members * config.batch_size, self.rng)
             batch = rows.in_groups(config.members)

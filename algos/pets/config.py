@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "Pendulum-v1"
     steps: Count | None = 3000
     eval_every: Whole | None = 0  # steps between evaluations; 0: none, since planning is slow

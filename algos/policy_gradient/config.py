@@ -2,17 +2,17 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 200_000
     gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 2e-3  # the policy's learning rate at the start
-    baseline_lr: Positive = 2e-2  # the baseline's learning rate at the start
-    lr_decay: Fraction = 0.9  # both learning rates fall by this share over the run
+    lr: Positive = 1e-3  # the policy's learning rate at the start
+    baseline_lr: Positive = 1e-2  # the baseline's learning rate at the start
+    lr_decay: Fraction = 1.0  # both learning rates fall by this share over the run
     hidden: tuple[Count, ...] = (64,)  # widths of the hidden layers
     baseline: bool = True  # subtracts a learned V(s) from each return, which lowers the variance
     entropy_weight: NonNegative = 0.0  # weight of the entropy bonus, which keeps the policy exploring
@@ -24,5 +24,5 @@ SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbou
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 60_000, "lr": 5e-3},
+    "CartPole-v1": {"steps": 150_000},
 }

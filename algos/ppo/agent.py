@@ -9,7 +9,6 @@ from torch import Tensor
 
 from common.env import Env, Rollout
 from common.networks import MLP, choose_device, predict, to_tensor
-from common.normalizer import Normalizer
 from common.optim import Adam
 from common.policies import make_policy
 from common.shapes import same_shape
@@ -54,7 +53,7 @@ def standardize(advantage: Tensor) -> Tensor:
 
 
 class Agent:
-    MODEL = ("policy", "critic", "state_normalizer", "return_normalizer")
+    MODEL = ("policy", "critic")
 
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
@@ -64,24 +63,22 @@ class Agent:
         self.critic = MLP(states, config.hidden, 1, "tanh", output_gain=1.0).to(self.device)
         parameters = [*self.policy.parameters(), *self.critic.parameters()]
         self.optimizer = Adam(parameters, config.lr, eps=1e-5, max_grad_norm=config.max_grad_norm)
-        self.state_normalizer = Normalizer(states, clip=10)
-        self.return_normalizer = Normalizer()
 
     def act(self, state: np.ndarray) -> Any:
         """Gives the state's most likely action."""
-        return self.policy.most_likely(self.state_normalizer(state))
+        return self.policy.most_likely(state)
 
     def value(self, state: np.ndarray) -> Any:
-        """Gives V(s) in the rewards' own units, for one state or an array of them."""
-        return self.return_normalizer.undo(predict(self.critic, self.state_normalizer(state))[..., 0])
+        """Gives V(s), for one state or an array of them."""
+        return predict(self.critic, state)[..., 0]
 
     def action_probabilities(self, state: np.ndarray) -> np.ndarray | None:
         """Gives π(·|s), or None for continuous actions."""
-        return self.policy.probabilities(self.state_normalizer(state))
+        return self.policy.probabilities(state)
 
     def explore(self, states: np.ndarray) -> np.ndarray:
         """Gives an action drawn from π(·|s) for each of the states."""
-        return self.policy.sample(self.state_normalizer(states), self.rng)
+        return self.policy.sample(states, self.rng)
 
     def prepare(self, rollout: Rollout) -> Batch:
         """Gives the rollout's steps as one batch, with all that stays fixed during the epochs."""
@@ -90,11 +87,7 @@ class Agent:
         value, next_value = (self.value(rows).reshape(rollout.reward.shape) for rows in (state, next_state))
         td_errors = td_target(rollout.reward, next_value, rollout.terminated, config.gamma) - value
         advantage = gae(td_errors, rollout.terminated | rollout.truncated, config.gamma, config.gae_lambda)
-        returns = (value + advantage).ravel()
-
-        if config.normalize_returns:  # Before the updates, so that the critic ends each round fitted to it.
-            self.return_normalizer.update(returns)
-        columns = (self.state_normalizer(state), action, advantage.ravel(), self.return_normalizer(returns))
+        columns = (state, action, advantage.ravel(), (value + advantage).ravel())
         states, actions, advantages, value_targets = (to_tensor(column, self.device) for column in columns)
         with torch.no_grad():
             old_log_probs, _ = self.policy(states, actions)
@@ -126,8 +119,3 @@ class Agent:
         loss.backward()
         self.optimizer.step()
         return losses
-
-    def update_state_normalizer(self, rollout: Rollout) -> None:
-        """Takes in the rollout's states. It follows the epochs, since π_old must be the one that played."""
-        if self.config.normalize_observations:
-            self.state_normalizer.update(np.concatenate(rollout.state))

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 200_000
     gamma: Fraction = 0.99  # discount factor γ
@@ -23,8 +23,6 @@ class Config(RunConfig):
     entropy_weight: NonNegative = 0.0  # weight of the entropy bonus, which keeps the policy exploring
     max_grad_norm: Positive = 0.5  # a longer gradient is scaled down to this length
     initial_std: Positive = 0.6  # standard deviation of continuous actions at the start
-    normalize_observations: bool = True  # standardises observations; the statistics are part of the model
-    normalize_returns: bool = True  # the critic learns standardised returns, so their scale does not matter
 
 
 FAMILY = "policy gradients"
@@ -32,7 +30,7 @@ SPACES = Spaces(observations="array", actions=("discrete", "continuous", "unboun
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 32_000, "gamma": 0.995, "lr": 2e-3},
+    "CartPole-v1": {"steps": 60_000, "gamma": 0.995, "lr_decay": 1.0, "epochs": 6},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
     "zoo/Sim-v0": {
         "steps": 160_000,

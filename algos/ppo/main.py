@@ -29,5 +29,4 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(**agent.learn(minibatch))
-    agent.update_state_normalizer(rollout)
     progress.log(**after_epochs(agent, minibatch), lr=agent.optimizer.lr)

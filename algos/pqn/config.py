@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 300_000
     gamma: Fraction = 0.99  # discount factor γ
@@ -39,6 +39,8 @@ PRESETS = {
         "rollout_steps": 16,
         "epsilon_end": 0.01,
         "epsilon_fraction": 0.1,
+        "normalize_observations": False,
+        "normalize_returns": False,
     },
     "MinAtar/Freeway-v1": {  # Its rewards are rare. With the other games' settings, the chicken stops.
         "steps": 320_000,
@@ -49,12 +51,15 @@ PRESETS = {
         "lr": 5e-4,
         "rollout_steps": 16,
         "epsilon_fraction": 0.3,
+        "normalize_observations": False,
+        "normalize_returns": False,
     },
     "MiniGrid-*": {"steps": 80_000, "hidden": (64,)},
     "ALE/*": {  # Near the published settings. No game has been trained to the end.
         "steps": 10_000_000,
         "interim_episodes": 3,
         "hidden": (512,),
+        "normalize_returns": False,  # The rewards are clipped.
         "lr": 0.00025,
         "q_lambda": 0.65,
         "n_envs": 32,

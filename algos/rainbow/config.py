@@ -1,26 +1,24 @@
 """Rainbow: DQN with six refinements at once, each of which is a switch."""
 
 from dataclasses import dataclass
-from typing import Literal
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
-    steps: Count | None = 100_000
-    keep: Literal["best", "last"] = "best"  # Rainbow can find a good policy and lose it again
+    steps: Count | None = 80_000
     gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 1e-3  # Adam's learning rate at the start
-    lr_decay: Fraction = 0.9  # the learning rate falls by this share over the run
-    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    lr: Positive = 2e-3  # Adam's learning rate at the start
+    lr_decay: Fraction = 1.0  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
     buffer_size: Count = 100_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps before the first update
     train_every: Count = 4  # steps between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    target_every: Count = 250  # steps between copies into the target network
+    target_every: Count = 200  # steps between copies into the target network
     max_grad_norm: Positive = 10.0  # a longer gradient is scaled down to this length
     double: bool = True  # Double DQN: the network picks the next action, the target network rates it
     dueling: bool = True  # a head that learns the state's value and each action's advantage apart
@@ -49,10 +47,13 @@ FAMILY = "deep values"
 SPACES = Spaces(observations="array", actions=("discrete",))
 
 _MINATAR = {
+    "normalize_observations": False,
+    "normalize_returns": False,
     "steps": 500_000,
     "eval_episodes": 100,
     "hidden": (64,),
     "lr": 0.0015,
+    "lr_decay": 0.9,
     "batch_size": 64,
     "learning_starts": 5000,
     "train_every": 32,
@@ -70,8 +71,7 @@ PRESETS = {
         "target_every": 100,
         "v_min": 0.0,
         "v_max": 100.0,
-        "n_step": 20,  # A pole falls long after the mistake.
-        "buffer_size": 4000,  # Small, because long returns go out of date as the policy changes.
+        "buffer_size": 4000,
     },
     "MinAtar/*": _MINATAR,
     "MinAtar/Breakout-v1": _MINATAR | {"v_min": 0.0, "v_max": 20.0},
@@ -85,6 +85,7 @@ PRESETS = {
         "steps": 10_000_000,
         "interim_episodes": 3,
         "hidden": (512,),
+        "normalize_returns": False,  # The rewards are clipped.
         "lr": 0.0001,
         "batch_size": 32,
         "buffer_size": 1_000_000,

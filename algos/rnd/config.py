@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "zoo/DeepSea-v0"
     steps: Count | None = 14_000
     gamma: Fraction = 0.99  # discount factor γ

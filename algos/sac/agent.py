@@ -7,7 +7,16 @@ import torch
 from torch import Tensor
 
 from common.env import Env
-from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.networks import (
+    MLP,
+    Ensemble,
+    choose_device,
+    extended,
+    predict,
+    target_copy,
+    to_tensor,
+    update_target,
+)
 from common.optim import Adam
 from common.policies import gaussian_log_prob
 from common.replay import Batch, Replay
@@ -62,15 +71,16 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.actor = MLP(state_size, config.hidden, 2 * self.action_size).to(self.device)
-        self.critics = Ensemble(2, state_size + self.action_size, config.hidden, 1).to(self.device)
+        states, self.action_size = env.observation_space, env.action_space.shape[0]
+        state_and_action = extended(states, self.action_size)
+        self.actor = MLP(states, config.hidden, 2 * self.action_size).to(self.device)
+        self.critics = Ensemble(2, state_and_action, config.hidden, 1).to(self.device)
         self.target_critics = target_copy(self.critics)
         first_temperature = config.temperature if config.learn_temperature else 1.0
         self.log_temperature = torch.tensor(math.log(first_temperature), device=self.device).requires_grad_()
         self.actor_optimizer = Adam([*self.actor.parameters(), self.log_temperature], config.lr)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
-        self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
+        self.replay = Replay(config.buffer_size, states, env.action_space, self.device)
 
     def act(self, state: np.ndarray) -> np.ndarray:
         """Gives the action without noise, tanh(μ), from −1 to 1."""

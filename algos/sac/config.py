@@ -2,24 +2,24 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "Pendulum-v1"
-    steps: Count | None = 50_000
-    gamma: Fraction = 0.99  # discount factor γ
-    lr: Positive = 1e-3  # Adam's learning rate at the start, for the actor and the critics
-    lr_decay: Fraction = 0.0  # the learning rate falls by this share over the run
-    hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
+    steps: Count | None = 20_000
+    gamma: Fraction = 0.98  # discount factor γ
+    lr: Positive = 2e-3  # Adam's learning rate at the start, for the actor and the critics
+    lr_decay: Fraction = 0.95  # the learning rate falls by this share over the run
+    hidden: tuple[Count, ...] = (64, 64)  # widths of the hidden layers
     n_envs: Count = 1  # parallel environments
-    batch_size: Count = 128  # transitions in each update
+    batch_size: Count = 256  # transitions in each update
     buffer_size: Count = 1_000_000  # transitions that the replay buffer holds
     learning_starts: Whole = 1000  # steps of random play before the first update
     train_every: Count = 1  # steps of each environment between rounds of updates
     gradient_steps: Count = 1  # updates in each round
-    tau: Fraction = 0.01  # τ: how far the target networks move in each update
+    tau: Fraction = 0.02  # τ: how far the target networks move in each update
     temperature: NonNegative = 0.2  # α at the start: the weight of entropy against reward
     learn_temperature: bool = True  # moves α so that the entropy stays near its target
     target_entropy: float = -1.0  # the target entropy, for each coordinate of the action
@@ -36,13 +36,14 @@ SPACES = Spaces(observations="vector", actions=("continuous",))
 # The arm gets a reward at every step, so a short horizon is enough. Those rewards are small, and so is α.
 _ARM = {
     "n_envs": 2,
-    "batch_size": 256,
+    "hidden": (128, 128),
     "gamma": 0.8,
-    "lr": 2e-3,
     "lr_decay": 0.9,
     "tau": 0.03,
     "temperature": 0.01,
     "eval_every": 0,
+    "normalize_observations": False,
+    "normalize_returns": False,
 }
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
@@ -50,7 +51,7 @@ PRESETS = {
     "Pendulum-v1": {
         "steps": 16_000,
         "n_envs": 4,
-        "hidden": (64, 64),
+        "batch_size": 128,
         "gamma": 0.97,
         "lr": 5e-3,
         "lr_decay": 0.8,
@@ -60,8 +61,9 @@ PRESETS = {
     "HalfCheetah-v5": {
         "steps": 1_000_000,
         "hidden": (256, 256),
-        "batch_size": 256,
+        "gamma": 0.99,
         "lr": 3e-4,
+        "lr_decay": 0.0,
         "tau": 0.005,
         "learning_starts": 5000,
         "eval_every": 20_000,

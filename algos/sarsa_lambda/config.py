@@ -12,7 +12,7 @@ class Config(RunConfig):
     steps: Count | None = 100_000
     gamma: Fraction = 0.99  # discount factor γ
     trace_lambda: Fraction = 0.9  # λ: a trace fades by γ·λ at each step; 0: one-step semi-gradient Sarsa
-    trace: Literal["true_online", "replacing", "accumulating"] = "true_online"  # the kind of trace
+    trace: Literal["replacing", "accumulating", "true_online"] = "replacing"  # the kind of trace
     lr: Fraction = 0.2  # step size at the start; α is this divided by the number of tilings
     lr_decay: Fraction = 0.9  # the step size falls by this share over the run
     epsilon_start: Fraction = 1.0  # chance of a random action at the start

@@ -82,7 +82,7 @@ class Player:
         self.recent: list[tuple] = []  # The model's inputs since the last inner step.
 
     def values(self, states: State) -> np.ndarray:
-        """Gives V(s) in the rewards' own units for each episode's state. It changes nothing."""
+        """Gives V(s) for each episode's state. It changes nothing."""
         values, _ = predict_step(self.agent.model, states, self.memory, self.params)
         return self.agent.return_normalizer.undo(values)
 
@@ -132,7 +132,7 @@ class Agent:
         return int(self.player.step(stack([state])).argmax())
 
     def value(self, state: State) -> float:
-        """Gives V(s) in the rewards' own units. It changes nothing."""
+        """Gives V(s). It changes nothing."""
         return float((self.player or Player(self, 1)).values(stack([state]))[0])
 
     def action_probabilities(self, state: State) -> np.ndarray:

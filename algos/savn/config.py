@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, NonNegative, Positive, RunConfig, Spaces, Whole
+from common.config import Count, Fraction, NonNegative, Positive, RewardConfig, Spaces, Whole
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "zoo/Navigation-v0"
     steps: Count | None = 300_000
     gamma: Fraction = 0.99  # discount factor γ
@@ -33,5 +33,7 @@ PRESETS = {
         "lr": 5e-3,
         "entropy_weight": 0.03,
         "eval_episodes": 500,
+        "normalize_observations": False,
+        "normalize_returns": False,
     },
 }

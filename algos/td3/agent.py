@@ -5,7 +5,16 @@ import torch
 from torch import Tensor
 
 from common.env import Env
-from common.networks import MLP, Ensemble, choose_device, predict, target_copy, to_tensor, update_target
+from common.networks import (
+    MLP,
+    Ensemble,
+    choose_device,
+    extended,
+    predict,
+    target_copy,
+    to_tensor,
+    update_target,
+)
 from common.optim import Adam
 from common.replay import Batch, Replay
 from common.shapes import same_shape
@@ -36,15 +45,16 @@ class Agent:
     def __init__(self, config: Config, env: Env, rng: np.random.Generator) -> None:
         self.config, self.rng = config, rng
         self.device = choose_device(config)
-        state_size, self.action_size = env.observation_space.shape[0], env.action_space.shape[0]
-        self.actor = MLP(state_size, config.hidden, self.action_size).to(self.device)
+        states, self.action_size = env.observation_space, env.action_space.shape[0]
+        state_and_action = extended(states, self.action_size)
+        self.actor = MLP(states, config.hidden, self.action_size).to(self.device)
         n_critics = 2 if config.twin_critics else 1
-        self.critics = Ensemble(n_critics, state_size + self.action_size, config.hidden, 1).to(self.device)
+        self.critics = Ensemble(n_critics, state_and_action, config.hidden, 1).to(self.device)
         self.target_actor = target_copy(self.actor)
         self.target_critics = target_copy(self.critics)
         self.actor_optimizer = Adam(self.actor.parameters(), config.lr)
         self.critic_optimizer = Adam(self.critics.parameters(), config.lr)
-        self.replay = Replay(config.buffer_size, state_size, env.action_space, self.device)
+        self.replay = Replay(config.buffer_size, states, env.action_space, self.device)
         self.updates = 0
 
     def act(self, state: np.ndarray) -> np.ndarray:

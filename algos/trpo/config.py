@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from common.config import Count, Fraction, Positive, RunConfig, Spaces
+from common.config import Count, Fraction, Positive, RewardConfig, Spaces
 
 
 @dataclass(frozen=True, kw_only=True)
-class Config(RunConfig):
+class Config(RewardConfig):
     env: str = "CartPole-v1"
     steps: Count | None = 200_000
     gamma: Fraction = 0.99  # discount factor γ
@@ -24,8 +24,6 @@ class Config(RunConfig):
     backtracks: Count = 10  # steps that the line search tries before it gives up
     shrink: Fraction = 0.8  # each step that it tries is this share of the one before
     initial_std: Positive = 0.6  # standard deviation of continuous actions at the start
-    normalize_observations: bool = True  # standardises observations; the statistics are part of the model
-    normalize_returns: bool = True  # the critic learns standardised returns, so their scale does not matter
 
 
 FAMILY = "policy gradients"

@@ -29,5 +29,4 @@ def train_rollout(envs: Copies, agent: Agent, progress: Progress) -> None:
     for _ in range(config.epochs):
         for minibatch in agent.minibatches(batch):
             progress.log(value_loss=agent.fit_critic(minibatch))
-    agent.update_state_normalizer(rollout)
     progress.log(explained_variance=critic_fit(agent, batch), lr=agent.optimizer.lr)

@@ -1,4 +1,4 @@
-"""Twelve small tasks, as students bring them: in their own units, with no preset, and with a known optimum."""
+"""Twelve small tasks, as students bring them: in their own units, with no preset and a known optimum."""
 
 from .continuous import Cart, Cruise, Dose, Fishery, Oven, Tank
 from .discrete import Battery, Machine, Queue, Sale, Stock, Thermostat

@@ -70,7 +70,7 @@ class Task(gym.Env):
 
 
 def _interpolation(task: Task, states: tuple, weight: np.ndarray) -> Any:
-    """The matrix that takes values on the grid to their linear interpolation at the states, times `weight`."""
+    """The matrix that interpolates values on the grid linearly at the states, times `weight`."""
     from scipy import sparse
 
     shape, sides = [len(axis) for axis in task.grid], []

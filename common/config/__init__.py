@@ -65,6 +65,20 @@ class RunConfig:
 
 
 @dataclass(frozen=True, kw_only=True)
+class NetworkConfig(RunConfig):
+    """For an algorithm with networks. Those of the kit then learn alike in any units: see common/units.py."""
+
+    normalize_observations: bool = True  # the networks standardise observations by running statistics
+
+
+@dataclass(frozen=True, kw_only=True)
+class RewardConfig(NetworkConfig):
+    """For an algorithm whose networks learn from rewards."""
+
+    normalize_returns: bool = True  # the loop gets rewards divided by the running size of the returns
+
+
+@dataclass(frozen=True, kw_only=True)
 class UpdateConfig(RunConfig):
     """For an algorithm whose loop is `train_update`. Its clock counts updates, not steps."""
 

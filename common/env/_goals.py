@@ -10,19 +10,19 @@ import numpy as np
 from ..errors import UsageError
 from ._observations import vector_encoder
 
-_GOALS = ("achieved_goal", "desired_goal")
+GOALS = ("achieved_goal", "desired_goal")
 _SIGNATURE = "(achieved_goal, desired_goal, info)"
 
 
 def require_goals(env: gym.Env) -> None:
     space = env.observation_space
-    if not isinstance(space, gym.spaces.Dict) or not set(_GOALS) < set(space):
+    if not isinstance(space, gym.spaces.Dict) or not set(GOALS) < set(space):
         raise UsageError(
             "it has no goals. Its observations must be a Dict with observation, achieved_goal, desired_goal."
         )
     if not _method(env, "compute_reward"):
         raise UsageError(f"it has no method compute_reward{_SIGNATURE}.")
-    achieved, desired = (space[part] for part in _GOALS)
+    achieved, desired = (space[part] for part in GOALS)
     if gym.spaces.flatdim(achieved) != gym.spaces.flatdim(desired):
         raise UsageError(
             f"its achieved_goal cannot stand for a desired_goal: they are {achieved} and {desired}."
@@ -50,8 +50,10 @@ class Goals:
     An agent keeps it as an attribute, so that a checkpoint holds what `observe` has found out.
     """
 
-    def __init__(self, env: Any) -> None:
+    def __init__(self, env: Any, reward_scale: Callable[[], float] = lambda: 1.0) -> None:
+        """The rewards that it takes and gives are divided by `reward_scale()`, as the loop's are."""
         require_goals(env)
+        self._reward_scale = reward_scale
         self._parts = [str(part) for part in env.observation_space if part != "desired_goal"]
         self._space = env.observation_space["achieved_goal"]
         self._scale = vector_encoder(self._space, lambda _: None).scale
@@ -79,23 +81,24 @@ class Goals:
         arguments = self._raw(achieved), self._raw(desired), info
         if self._terminated:
             terminated = bool(self._terminated(*arguments))
-        return self._reward(*arguments), terminated
+        return self._reward(*arguments) / self._reward_scale(), terminated
 
     def ends_episode(self, rewards: Any) -> Any:
         """Which of these rewards have always ended a real episode, where there is no `compute_terminated`.
 
         Ask when the steps are replayed: those that were stored before the first real success need it too.
         """
-        return rewards > self._endings.threshold
+        return rewards > self._endings.threshold / self._reward_scale()
 
     def observe(self, episode: Iterable[Step]) -> None:
         """Refuses an environment whose methods do not give its real steps, and notes how episodes end."""
         for step in episode:
-            self._check_reward(step)
+            paid = step.reward * self._reward_scale()
+            self._check_reward(step, paid)
             if self._terminated:
                 self._check_terminated(step, self._terminated)
             else:
-                self._endings.note(step)
+                self._endings.note(step, float(np.float32(paid)))  # Without the rounding of the scaling.
 
     def state_dict(self) -> dict[str, Any]:
         return dict(vars(self._endings))
@@ -103,12 +106,12 @@ class Goals:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         vars(self._endings).update(state)
 
-    def _check_reward(self, step: Step) -> None:
-        if not self._gives(self._reward, step, step.reward):
-            achieved, desired = (step.next_state[part] for part in _GOALS)
-            computed, _ = self.outcome(achieved, desired, step.info, False)
+    def _check_reward(self, step: Step, paid: float) -> None:
+        if not self._gives(self._reward, step, paid):
+            achieved, desired = (self._raw(step.next_state[part]) for part in GOALS)
+            computed = self._reward(achieved, desired, step.info)
             raise UsageError(
-                f"A step paid {step.reward:g}, but compute_reward gives {computed:g} for its goals, so the "
+                f"A step paid {paid:g}, but compute_reward gives {computed:g} for its goals, so the "
                 "rewards for other goals would be wrong. Remove any wrapper that changes rewards or goals, "
                 f"or give it a compute_reward{_SIGNATURE} that gives what step() pays."
             )
@@ -164,18 +167,18 @@ class _Endings:
     def threshold(self) -> float:
         return (self.highest_going_on + self.ending[0]) / 2 if self.ending else math.inf
 
-    def note(self, step: Step) -> None:
+    def note(self, step: Step, paid: float) -> None:
         at_goal = _is_success(step)
         if not step.terminated:
-            self.highest_going_on = max(self.highest_going_on, step.reward)
+            self.highest_going_on = max(self.highest_going_on, paid)
             self.goes_on_at_goal |= at_goal
-        elif at_goal and step.reward <= self.highest_going_on and not self.goes_on_at_goal:
+        elif at_goal and paid <= self.highest_going_on and not self.goes_on_at_goal:
             raise UsageError(
                 "Reaching the goal ends an episode, but the rewards do not show when: that step paid "
-                f"{step.reward:g}, and one that went on paid {self.highest_going_on:g}. Give the environment "
+                f"{paid:g}, and one that went on paid {self.highest_going_on:g}. Give the environment "
                 f"a method compute_terminated{_SIGNATURE}."
             )
-        rewards = [*self.ending, step.reward]
+        rewards = [*self.ending, paid]
         above = [reward for reward in rewards if reward > self.highest_going_on]
         self.ending = [min(above), max(above)] if above else []
 

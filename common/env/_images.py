@@ -69,9 +69,9 @@ def shows_images(space: spaces.Space) -> bool:
 
 
 def vector_in(space: spaces.Space, state: Any) -> np.ndarray:
-    """A state's numbers, apart from its images."""
+    """A state's numbers, apart from its images. It also takes an array of states."""
     if isinstance(space, spaces.Dict):
-        return np.concatenate([vector_in(part, state[name]) for name, part in space.items()])
+        return np.concatenate([vector_in(part, state[name]) for name, part in space.items()], -1)
     return space.split(state)[1] if isinstance(space, Images) else state
 
 

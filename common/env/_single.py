@@ -60,10 +60,15 @@ class Env(gym.Env):
         """The legal actions in the latest state. None if the environment gave no mask, or terminated."""
         return self.tracker.mask
 
+    @property
+    def reward_scale(self) -> float:
+        """What the rewards of `step` are divided by. It is 1 except in the training of a `RewardConfig`."""
+        return 1.0 if self.tracker.units is None else self.tracker.units.reward_scale
+
     @cached_property
     def goals(self) -> Goals:
         """For an algorithm with `needs_goals`."""
-        return Goals(self.raw)
+        return Goals(self.raw, lambda: self.reward_scale)
 
     @property
     def game(self) -> Game:

@@ -73,12 +73,13 @@ class Tracker:
         self.state: Any = None  # The same, with its mask inside if the agent gets it there.
         self.mask: Mask = None  # The actions that are legal in that state.
         self.recent: deque[tuple] | None = None  # Where set, it gets each step, for the diagnostics.
+        self.units: Any = None  # Where set, these `Units` learn from each step, and scale its reward.
         self._first_seed = derive(seed, Stream.TRAINING)
         self.reported: set[str] = set()  # The kinds of warning given. A run's environments share it.
         # The current episode, or else the last one.
         self._seed: int | None = None
         self._history: list[Any] = []
-        self._return = 0.0
+        self._return = self._discounted = 0.0
 
     @property
     def score(self) -> float:
@@ -111,6 +112,9 @@ class Tracker:
     def after_reset(self, seed: int, observation: Any, info: dict | None = None) -> None:
         self._seed, self._history, self._return, self.over = seed, [], 0.0, False
         self.observation, self.encoded = observation, self.encode(observation)
+        if self.units is not None:
+            self._discounted = 0.0
+            self.units.see(self.encoded)
         self.mask = self._read_mask(observation, info)
         self.state = self.with_mask(self.encoded, self.mask)
 
@@ -152,6 +156,9 @@ class Tracker:
             self.over = True
             tally.episodes += 1
             tally.finished.append((tally.episodes, tally.steps, self.score, len(self._history)))
+        if self.units is not None:
+            self.units.see(self.encoded)
+            reward, self._discounted = self.units.pay(reward, self._discounted)
         return self.state, reward, terminated, truncated, info
 
     def episode(self) -> dict[str, Any]:

@@ -46,9 +46,7 @@ def test_ppos_old_log_probabilities_are_those_of_the_policy_that_played():
     def exploring(states):
         actions = explore(states)
         with torch.no_grad():
-            played.extend(
-                agent.policy(torch.tensor(agent.state_normalizer(states)), torch.tensor(actions))[0]
-            )
+            played.extend(agent.policy(torch.tensor(states), torch.tensor(actions))[0])
         return actions
 
     def preparing(rollout):
@@ -58,7 +56,7 @@ def test_ppos_old_log_probabilities_are_those_of_the_policy_that_played():
     agent.explore, agent.prepare = exploring, preparing
     train(config, env, agent)
     assert np.array(old) == approx(np.array(played), abs=1e-5)
-    assert agent.state_normalizer.state_dict()["count"] == 96
+    assert agent.policy.network.standardizer.table[3].max() < 1  # CartPole's deviations, in place of ones.
 
 
 @pytest.mark.parametrize("hidden", [(8,), (6, 8), (5, 6, 8)])

@@ -2,6 +2,8 @@
 
 from common.config import Check
 
+# The laws and the known answers are in the task's own units. To change those is the kit's work.
+IN_TASK_UNITS = {"normalize_observations": False, "normalize_returns": False}
 _TINY = {"model": "tiny", "max_tokens": 2, "lr": 1e-2}
 _ONE_STEP_TABLE = {"steps": 3000, "lr": 0.1, "lr_decay": 0.97, "epsilon_start": 0.5, "epsilon_end": 0.5}
 _DISTRIBUTIONAL = {
@@ -102,6 +104,7 @@ CHECKS = {
             "lr": 2e-3,
             "lr_decay": 0.98,
             "n_envs": 4,
+            "batch_size": 128,
             "learning_starts": 1000,
             "tau": 0.2,
             "exploration_noise": 0.7,
@@ -199,6 +202,7 @@ CHECKS = {
             "goal_steps": 3,
             "meta_epsilon_end": 1.0,
             "controller_gamma": 0.5,
+            "reward_share": 1.0,
         },
     ),
     "iql": Check(
@@ -349,6 +353,7 @@ CHECKS = {
             "lr": 2e-3,
             "lr_decay": 0.98,
             "n_envs": 4,
+            "batch_size": 128,
             "learning_starts": 1000,
             "tau": 0.1,
             "temperature": 0.0,  # The bonus is part of every value, so it gets a problem of its own.
@@ -394,6 +399,7 @@ CHECKS = {
             "lr": 2e-3,
             "lr_decay": 0.98,
             "n_envs": 4,
+            "batch_size": 128,
             "learning_starts": 1000,
             "tau": 0.2,
             "exploration_noise": 0.7,

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from common.config import Check, RunConfig
+from common.config import Check, NetworkConfig, RunConfig
 from common.errors import UsageError
 from common.runner import (
     BUNDLED,
@@ -19,7 +19,7 @@ from common.runner import (
     read_json,
 )
 
-from .bundled import CHECKS
+from .bundled import CHECKS, IN_TASK_UNITS
 
 RECORD = "parent.json"
 _WITHOUT_PARENT = Check(learns="off-policy", remembers=False, entropy_setting="")
@@ -110,6 +110,8 @@ def check_of(algorithm: Algorithm, like: str | None = None) -> Check:
     inherited = CHECKS.get(str(name), Check())
     fields = field_types(algorithm.config_class)  # A copy may have removed some of its parent's.
     settings = {key: value for key, value in inherited.settings.items() if key in fields}
+    if issubclass(algorithm.config_class, NetworkConfig):
+        settings |= {key: value for key, value in IN_TASK_UNITS.items() if key in fields}
     check = _changed(_WITHOUT_PARENT, replace(inherited, settings=settings))
     return _changed(check, algorithm.own_check or Check())
 

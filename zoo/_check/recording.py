@@ -28,13 +28,14 @@ from common.runner import (
     snapshot_attributes,
 )
 
+from .bundled import IN_TASK_UNITS
 from .gradients import GradientWatch
 from .probe import N_ACTIONS, STATE_SIZE, TIME_LIMIT, Probe, Step, legal_in
 from .special_probes import GameProbe, GoalProbe, TextProbe
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
-_RUN = {
+_RUN = IN_TASK_UNITS | {
     "max_episode_steps": TIME_LIMIT,
     "eval_every": 0,
     "keep": "last",

@@ -53,9 +53,9 @@ def learned_then_lost(run: Evidence) -> Finding | None:
     kept_best = run.record.get("keep") == "best"
     settings = run.changes(
         keep="best" if run.record.get("eval_every") != 0 else None,
-        buffer_size=10_000 if run.setting("buffer_size") < 2000 else None,
+        buffer_size=run.higher("buffer_size", 10_000 if run.setting("buffer_size") < 2000 else None),
     )
-    settings |= (
+    settings |= run.changes(lr=run.lower("lr", None), lr_decay=run.higher("lr_decay", None)) or (
         run.changes(lr_decay=0.9) if run.setting("lr_decay") < 0.5 else run.changes(lr=run.setting("lr") / 2)
     )
     if kept_best:
@@ -81,7 +81,7 @@ def still_rising(run: Evidence) -> Finding | None:
                 f"The mean {name} rose from {before.mean:.4g} before step {before.step:,} to "
                 f"{last.mean:.4g} after it."
             )
-            return Finding("still_rising", False, evidence, run.longer(3))
+            return Finding("still_rising", run.far_below, evidence, run.longer(3))
     return None
 
 
@@ -89,11 +89,18 @@ def unexplained(run: Evidence) -> Finding | None:
     """A run that has plainly failed must not pass because no rule knows why."""
     if run.failure:
         return Finding("unexplained", True, "It stopped with the error above.", {})
-    if not run.like_random:
+    if run.like_random:
+        name, score = baseline_of(run.summary)
+        evidence = f"Its score of {run.score:.4g} is no better than {name}, which scores {score:.4g}."
+    elif run.far_below:
+        name, score = run.target
+        evidence = f"Its score of {run.score:.4g} is far below the {name} of {score:.4g}."
+    else:
         return None
-    name, score = baseline_of(run.summary)
-    evidence = f"Its score of {run.score:.4g} is no better than {name}, which scores {score:.4g}."
     remark = "`zoo check` tests the code itself."
+    if settings := run.back_to_usual():
+        evidence += " It differs from a default run in the settings below."
+        return Finding("unexplained", True, evidence, settings | run.longer(1), remark)
     if "lr" in run.record:
         remark = f"Try other values of --lr too. {remark}"
     return Finding("unexplained", True, evidence, run.longer(5), remark)

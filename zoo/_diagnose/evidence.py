@@ -1,19 +1,24 @@
 """What a run recorded, in the terms that the rules ask for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
+from common.config import RunConfig
 from common.errors import UsageError
 from common.runner import (
+    BUNDLED,
     Run,
     RunFolder,
     baseline_of,
+    bundled_names,
     clock_of,
     column,
+    find_algorithm,
     is_solved,
     no_better_than_random,
     read_rows,
@@ -64,21 +69,58 @@ class Evidence:
         return value if type(value) in (int, float) else otherwise  # type: ignore[return-value]
 
     def changes(self, **settings: Any) -> dict[str, Any]:
-        """Those of the settings that this run has, with another value. Numbers get two digits."""
+        """Those of the settings that this run has, with another value. New numbers get two digits."""
         found = {}
         for name, value in settings.items():
             if isinstance(value, bool | str):
                 fits = type(self.record.get(name)) is type(value)
             else:
                 fits = value is not None and math.isfinite(value + self.setting(name))
-                value = float(f"{value:.2g}") if isinstance(value, float) else value
+                if isinstance(value, float) and value != self.usual.get(name):
+                    value = float(f"{value:.2g}")
             if fits and value != self.record[name]:
                 found[name] = value
         return found
 
+    @cached_property
+    def usual(self) -> dict[str, Any]:
+        """The budget and hyperparameters of a default run on this environment, for a bundled algorithm."""
+        if self.record.get("algo_folder") or self.record["algo"] not in bundled_names():
+            return {}
+        algorithm = find_algorithm(BUNDLED / self.record["algo"])
+        defaults = {field.name: field.default for field in fields(algorithm.config_class)}
+        preset = algorithm.presets.get(str(self.record.get("env_preset")), {})
+        if "episodes" in preset:
+            defaults["steps"] = None
+        common = {field.name for field in fields(RunConfig)} - {"steps", "episodes"}
+        return {
+            name: value
+            for name, value in (defaults | preset).items()
+            if name not in common and type(value) in (bool, int, float, tuple)
+        }
+
+    def lower(self, name: str, otherwise: float | None) -> float | None:
+        """The setting's usual value if that is lower than the run's."""
+        return usual if (usual := self.usual.get(name, math.inf)) < self.setting(name) else otherwise
+
+    def higher(self, name: str, otherwise: float | None) -> float | None:
+        return usual if (usual := self.usual.get(name, -math.inf)) > self.setting(name) else otherwise
+
+    def back_to_usual(self) -> dict[str, Any]:
+        """The usual value of each hyperparameter that the run changed, apart from the budget."""
+        return {
+            name: usual
+            for name, value in self.usual.items()
+            if name in self.record and name not in (self.clock, "episodes")
+            if (usual := list(value) if type(value) is tuple else value) != _listed(self.record[name])
+        }
+
     def longer(self, factor: int) -> dict[str, Any]:
-        """A budget that is so many times the run's."""
-        return self.changes(**{name: factor * self.setting(name) for name in (self.clock, "episodes")})
+        """A budget that is so many times the run's, or the usual one if that is more."""
+        budgets = (self.clock, "episodes")
+        return self.changes(
+            **{name: max(factor * self.setting(name), self.usual.get(name, 0)) for name in budgets}
+        )
 
     @property
     def clock(self) -> str:
@@ -114,6 +156,11 @@ class Evidence:
     def late(self, name: str) -> float:
         """The median over the last quarter."""
         return float(np.median(self.logged(name, 0.75)))
+
+    @property
+    def reward_scale(self) -> float:
+        """What the loop's rewards were divided by, late in the run."""
+        return self.late("reward_scale") if self.has("reward_scale") else 1.0
 
     # How it went.
 
@@ -182,6 +229,26 @@ class Evidence:
         return self.stuck or (has_target and bool(self.summary) and not self.solved)
 
     @property
+    def target(self) -> tuple[str, float]:
+        """The score that is known to be within reach, and its name. NaN if there is none."""
+        name = "threshold" if self.record.get("threshold") is not None else "optimum"
+        return name, self.setting(name)
+
+    @property
+    def far_below(self) -> bool:
+        """Whether it has ended clearly below the target: by a quarter of the way there, or by half its size.
+
+        The second matters where random play is so bad that any policy is most of the way there.
+        """
+        if not self.summary or self.solved or self.record["algo"] == "random_agent":
+            return False
+        target = self.target[1]
+        missing, way = target - self.score, target - self.baseline
+        error = self.summary.get("eval_std", 0) / math.sqrt(self.setting("eval_episodes", 1))
+        is_far = missing > way / 4 or (missing > abs(target) / 2 and not missing <= way / 1000)
+        return is_far and missing > 2 * error
+
+    @property
     def headline(self) -> str:
         state = "finished" if self.summary else "failed" if self.failure else "unfinished"
         text = f"{self.record['algo']} on {self.record['env']}, seed {self.record['seed']}: "
@@ -195,6 +262,10 @@ class Evidence:
         known = ", ".join(f"{name} {score:.4g}" for name, score in scores.items() if not math.isnan(score))
         lines = filter(None, [text, known.capitalize(), (self.failure or "").strip()])
         return without_absolute_paths("\n".join(lines))
+
+
+def _listed(value: Any) -> Any:
+    return list(value) if type(value) is tuple else value
 
 
 def _mean(numbers: np.ndarray) -> float:

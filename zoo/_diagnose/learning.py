@@ -1,5 +1,6 @@
 """Findings on the updates, and on what they did to the values and the policy."""
 
+import math
 import re
 from typing import Any
 
@@ -16,15 +17,19 @@ def no_update(run: Evidence) -> Finding | None:
     has_loss = any("loss" in name for row in run.metrics for name in row)
     if starts > budget and not updates and not has_loss:
         evidence = f"Updates begin at step {starts:,}, and the run ends at step {budget:,}."
-        settings = run.changes(learning_starts=int(budget) // 10)
-        return Finding("no_update", True, evidence, settings, "A larger --steps works too.")
+        settings = run.changes(steps=run.higher("steps", None))
+        if starts > (tenth := int(settings.get("steps", budget)) // 10):
+            settings |= run.changes(learning_starts=min(tenth, run.usual.get("learning_starts", tenth)))
+        return Finding("no_update", True, evidence, settings)
     if updates == 0 and (run.summary or has_loss):
         unit = "steps of the environment" if run.clock == "steps" else "calls of train_update"
         evidence = f"No optimizer took a step in {run.steps:,} {unit}."
         remark = "If that changes nothing, the code never calls the optimizer's step(). `zoo check` tests it."
         return Finding("no_update", True, evidence, run.longer(10), remark)
     if run.setting("lr") == 0 and run.has("lr") and not run.logged("lr").any():
-        return Finding("no_update", True, "The learning rate was 0 throughout.", run.changes(lr=0.1))
+        return Finding(
+            "no_update", True, "The learning rate was 0 throughout.", run.changes(lr=run.higher("lr", 0.1))
+        )
     return None
 
 
@@ -39,6 +44,8 @@ def large_steps(run: Evidence) -> Finding | None:
         evidence = f"Each update moves a weight by up to {lr:g}, the learning rate. Weights start near 0.1"
         grown = f", and have grown to {run.late('weight_scale'):.2g}" if run.has("weight_scale") else ""
         evidence += f"{grown}."
+    elif run.has_network and lr >= 10 * run.usual.get("lr", math.inf) and run.falls_short:
+        evidence = f"The learning rate is {lr:g}, where a default run has {run.usual['lr']:g}."
     elif not run.has_network and run.falls_short and run.has("td_error") and run.has("lr"):
         step, early, late = run.late("lr"), run.logged("td_error", 0, 0.25).mean(), run.late("td_error")
         if step < 0.7 or late <= early / 4:
@@ -47,7 +54,7 @@ def large_steps(run: Evidence) -> Finding | None:
             f"The step size ends at {step:.2g}, so each sample all but replaces a value. The TD error does "
             f"not settle: it goes from {early:.2g} to {late:.2g}."
         )
-        return Finding("large_steps", True, evidence, run.changes(lr=0.1))
+        return Finding("large_steps", True, evidence, run.changes(lr=run.lower("lr", 0.1)))
     else:
         return None
     return Finding("large_steps", not run.solved, evidence, _smaller_steps(run))
@@ -60,9 +67,18 @@ def diverged(run: Evidence) -> Finding | None:
 
 
 def _smaller_steps(run: Evidence) -> dict[str, Any]:
+    usual = run.changes(**{name: run.lower(name, None) for name in ("lr", "clip", "epochs", "max_kl")})
     clip = 0.2 if run.setting("clip") > 0.4 else None
     epochs = 10 if run.setting("epochs") > 20 else None
-    return run.changes(lr=min(run.setting("lr") / 3, 3e-3), clip=clip, epochs=epochs)
+    return usual or run.changes(lr=min(run.setting("lr") / 3, 3e-3), clip=clip, epochs=epochs)
+
+
+def small_steps(run: Evidence) -> Finding | None:
+    lr, usual = run.setting("lr"), run.usual.get("lr", math.nan)
+    if run.solved or not 0 < lr <= usual / 20:
+        return None
+    evidence = f"The learning rate is {lr:g}, where a default run has {usual:g}."
+    return Finding("small_steps", run.falls_short, evidence, run.changes(lr=usual))
 
 
 def impossible_values(run: Evidence) -> Finding | None:
@@ -79,15 +95,17 @@ def impossible_values(run: Evidence) -> Finding | None:
         f"With rewards from {least:.3g} to {most:.3g}, a return lies between {low:.3g} and {high:.3g}."
     )
     if not low <= run.setting("initial_value", 0) <= high:
-        settings = run.changes(initial_value=float(high))
-    elif run.has("temperature") and run.late("temperature") > slack / 2:
+        settings = run.changes(initial_value=run.lower("initial_value", float(high)))
+    elif run.has("temperature") and run.late("temperature") * run.reward_scale > slack / 2:
         evidence += " The values include the entropy bonus, which outweighs the rewards."
-        settings = run.changes(temperature=max(abs(least), abs(most)) / 50 or 0.01, learn_temperature=True)
+        settings = run.changes(
+            temperature=run.lower("temperature", run.setting("temperature") / 50), learn_temperature=True
+        )
     else:
         settings = run.changes(
-            gamma=0.99 if run.setting("gamma") > 0.995 else None,
-            target_every=100 if run.setting("target_every") < 100 else None,
-            tau=0.01 if run.setting("tau") > 0.1 else None,
+            gamma=run.lower("gamma", 0.99 if run.setting("gamma") > 0.995 else None),
+            target_every=run.higher("target_every", 100 if run.setting("target_every") < 100 else None),
+            tau=run.lower("tau", 0.01 if run.setting("tau") > 0.1 else None),
             double=True,
             twin_critics=True,
         ) or _smaller_steps(run)
@@ -99,25 +117,29 @@ def entropy_collapse(run: Evidence) -> Finding | None:
         return None
     first, early = run.logged("entropy")[0], float(np.median(run.logged("entropy", 0.25, 0.5)))
     if run.has("action_size"):
-        collapsed = early / run.late("action_size") < -1.5  # A standard deviation of 0.05.
+        size = run.late("action_size")
+        too_low, recovered = early / size < -1.5, (early - first) / size > 1  # A standard deviation of 0.05.
     elif early < -1e-6:  # Only continuous actions have a negative entropy.
         raise Missing("metrics.csv has no action_size")
     else:
-        collapsed = early < 0.1
-    if not collapsed:
+        too_low, recovered = early < 0.1, False
+    if recovered or not too_low:
         return None
+    went = "fell to" if early < first - abs(first) / 10 else "was still"
     evidence = (
-        f"The entropy began at {first:.2g} and was {early:.2g} before half of the steps. "
+        f"The entropy began at {first:.2g} and {went} {early:.2g} before half of the steps. "
         "The policy hardly tries other actions, so it cannot find better ones."
     )
     if run.has("action_size") and run.setting("initial_std") < 0.2:
-        settings = run.changes(initial_std=0.6)
+        settings = run.changes(initial_std=run.higher("initial_std", 0.6))
     elif "temperature" in run.record:
         target = -1.0 if run.setting("target_entropy") < -1 else None
         settings = run.changes(temperature=0.2, learn_temperature=True, target_entropy=target)
     else:
         weight = max(0.01, 3 * run.setting("entropy_weight", 0))
-        settings = run.changes(entropy_weight=weight, lr=run.setting("lr") / 5, baseline=True)
+        settings = run.changes(
+            entropy_weight=weight, lr=run.lower("lr", run.setting("lr") / 5), baseline=True
+        )
     return Finding("entropy_collapse", run.falls_short, evidence, settings or _smaller_steps(run))
 
 
@@ -127,8 +149,10 @@ def actions_at_bounds(run: Evidence) -> Finding | None:
         return None
     evidence = f"{share:.0%} of the late actions lie in the outer tenth of their range."
     noise = run.changes(
-        exploration_noise=0.1 if run.setting("exploration_noise") > 1 else None,
-        initial_std=0.6 if run.setting("initial_std") > 1.5 else None,
+        exploration_noise=run.lower("exploration_noise", 0.1)
+        if run.setting("exploration_noise") > 1
+        else None,
+        initial_std=run.lower("initial_std", 0.6) if run.setting("initial_std") > 1.5 else None,
     )
     if noise:
         evidence += " The exploration noise is wider than that range, so most actions are clipped."

@@ -11,10 +11,12 @@ TITLES = {
     "no_reward": "The agent found no reward to learn from",
     "scale": "Observations or rewards are far from unit scale",
     "large_steps": "The update steps are too large",
+    "small_steps": "The update steps are too small",
     "impossible_values": "The values are beyond any possible return",
     "high_epsilon": "ε is still high at the end",
     "short_horizon": "The discount γ is too short for the task",
-    "entropy_collapse": "The policy's entropy collapsed early",
+    "hidden_state": "The observation hides a part of the state",
+    "entropy_collapse": "The policy's entropy is too low",
     "actions_at_bounds": "The actions are stuck at their bounds",
     "poor_critic": "The critic explains nothing",
     "learned_then_lost": "The agent learned, and then lost it",
@@ -66,4 +68,6 @@ def _indented(text: str) -> str:
 
 
 def _as_flag(name: str, value: Any) -> str:
+    if value is False:
+        return flag(f"no_{name}")
     return command(flag(name), *([] if value is True else value if isinstance(value, list) else [value]))

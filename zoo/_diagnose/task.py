@@ -31,10 +31,24 @@ def no_reward(run: Evidence) -> Finding | None:
         return Finding("no_reward", run.spent >= 0.5, evidence, {}, remark)
     settings = run.longer(5)
     if (run.lengths >= limit).mean() > 0.5:
-        settings |= run.changes(max_episode_steps=5 * limit)
+        settings |= run.changes(max_episode_steps=max(5 * limit, 100))
     if run.setting("epsilon_fraction") < 0.5:
         settings |= run.changes(epsilon_fraction=0.5)
     return Finding("no_reward", run.spent >= 0.5, evidence, settings, "A shaped reward helps too.")
+
+
+def hidden_state(run: Evidence) -> Finding | None:
+    remembers = run.record.get("lstm") or "inner_steps" in run.record
+    if run.solved or remembers or not run.has("history_gain") or (gain := run.late("history_gain")) < 0.5:
+        return None
+    evidence = (
+        f"The step before explains {gain:.0%} of how a coordinate of the observation changes, which the "
+        "observation and the action leave open. It seems to lack something, such as a velocity."
+    )
+    wrappers = [*run.record.get("wrapper", []), "FrameStackObservation(stack_size=4)"]
+    remark = "That shows the agent its last four observations. It is better still to add what is missing."
+    settings = {"wrapper": wrappers} | run.changes(steps=run.higher("steps", None))
+    return Finding("hidden_state", run.falls_short, evidence, settings, remark)
 
 
 def scale(run: Evidence) -> Finding | None:
@@ -63,10 +77,9 @@ def scale(run: Evidence) -> Finding | None:
 def _rescale(run: Evidence, evidence: str, size: float, switch: str, wrapper: str) -> Finding:
     evidence += ". A network's first weights and its learning rate suit numbers near 1."
     settings = run.changes(**{switch: True})
-    if not settings and "buffer_size" in run.record:
+    if not settings and "buffer_size" in run.record:  # A wrapper's statistics would not reach its old rows.
         remark = (
-            f"Divide them by {size:.1g} in a wrapper of your own, and name it with --wrapper FILE.py:CLASS. "
-            f"{wrapper} suits a replay buffer badly, because its statistics change during training."
+            "Build its Config on RewardConfig, and give the observation space to its networks and Replay."
         )
         return Finding("scale", not run.solved, evidence, {}, remark)
     settings = settings or {"wrapper": [*run.record.get("wrapper", []), wrapper]}
@@ -85,7 +98,9 @@ def high_epsilon(run: Evidence) -> Finding | None:
         "The agent rarely sees the states that a good policy reaches."
     )
     if run.setting("epsilon_end") > 0.3:
-        return Finding("high_epsilon", not run.solved, evidence, run.changes(epsilon_end=0.05))
+        return Finding(
+            "high_epsilon", not run.solved, evidence, run.changes(epsilon_end=run.lower("epsilon_end", 0.05))
+        )
     return Finding("high_epsilon", not run.solved, evidence, run.longer(3), "Let ε fall to 0.1 or less.")
 
 
@@ -101,4 +116,4 @@ def short_horizon(run: Evidence) -> Finding | None:
         f"With γ = {gamma:g} the agent looks about {run.horizon:.2g} steps ahead, and episodes last up to "
         f"{length:,.0f} steps. A reward half that far away has a weight of {gamma ** (length / 2):.1g}."
     )
-    return Finding("short_horizon", run.falls_short, evidence, run.changes(gamma=0.98))
+    return Finding("short_horizon", run.falls_short, evidence, run.changes(gamma=run.higher("gamma", 0.98)))

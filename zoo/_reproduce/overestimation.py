@@ -24,6 +24,8 @@ from .result import Result, counted
 
 _STEPS, _POINTS, _EPISODES = 30_000, 15, 5
 _SETTINGS = {"env": "Hopper-v5", "hidden": (64, 64), "n_envs": 2, "lr": 1e-3, "tau": 0.02, "eval_every": 0}
+_SETTINGS |= {"gamma": 0.99, "lr_decay": 0.0, "batch_size": 128, "exploration_noise": 0.1}
+_SETTINGS |= {"normalize_observations": False, "normalize_returns": False}  # As in the paper.
 _DDPG = {"twin_critics": False, "delayed_updates": False, "target_smoothing": False}
 _METHODS = {
     "DDPG": (_DDPG, "above 0"),

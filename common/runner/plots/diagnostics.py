@@ -21,7 +21,16 @@ _PANELS = {
     "clip fraction": ("clip_fraction",),
     "share of actions at their bounds": ("actions_at_bounds",),
 }
-_NOT_DRAWN = ("reward_min", "reward_max", "observation_scale", "action_size", "weight_scale", "updates")
+_NOT_DRAWN = (
+    "reward_min",
+    "reward_max",
+    "observation_scale",
+    "action_size",
+    "weight_scale",
+    "updates",
+    "history_gain",
+    "reward_scale",
+)
 # These are left out of losses_curve.png.
 _ONLY_DIAGNOSTIC = {*_NOT_DRAWN, *(name for names in _PANELS.values() for name in names)} - {
     "td_error",

@@ -19,7 +19,7 @@ from common.masks import Mask
 from envs._drawing import COLOURS, Cell
 
 from ..process import importing
-from ..training.agent import statistics_of
+from ..training.agent import reward_scale, statistics_of
 from ..training.evaluation import play
 
 if TYPE_CHECKING:
@@ -97,7 +97,7 @@ def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
     def ask(method: Callable, state: int) -> Any:
         return call_with_mask(method, env.tracker.with_mask(state, masks.get(state)), masks.get(state))
 
-    maps = [_value_map(grid, partial(ask, agent.value), states) for states in groups]
+    maps = [_value_map(grid, partial(ask, agent.value), states) * reward_scale(agent) for states in groups]
     scale = Normalize(np.nanmin(maps), np.nanmax(maps))
     with style():
         side = min(0.6, 6.5 / height, 8 / width)

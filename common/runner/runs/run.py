@@ -15,7 +15,7 @@ from common.errors import UsageError
 from common.masks import Mask, masked
 
 from ..folder.run_folder import check_unused
-from ..training.agent import language_model_of
+from ..training.agent import language_model_of, reward_scale
 from ..training.kind import Kind
 
 if TYPE_CHECKING:
@@ -67,6 +67,7 @@ class Run:
         if not hasattr(self.agent, "value"):
             return None
         value = call_with_mask(self.agent.value, *self._inputs(observation, mask))
+        value = None if value is None else float(value) * reward_scale(self.agent)
         if (
             mask is not None
             and self._is_blind()
@@ -81,7 +82,7 @@ class Run:
             return None
         state, legal = self._inputs(observation, mask, needs_mask=False)
         values = call_with_mask(self.agent.action_values, state, legal)
-        return None if values is None else masked(np.array(values, float), legal)
+        return None if values is None else masked(np.array(values, float) * reward_scale(self.agent), legal)
 
     def action_probabilities(self, observation: Any, mask: Any = None) -> np.ndarray | None:
         """π(a|s) for each action, with 0 for an illegal one. None where the agent has no such policy."""

@@ -1,12 +1,22 @@
 """Brings a stored run up to today's format. Nothing else knows that there were older ones."""
 
+import math
 import re
 from collections.abc import Callable
 from typing import Any
 
-from .snapshot import snapshot
+import numpy as np
 
-FORMAT = 2
+from common.units import RETURN_SIZE, Units, input_table
+
+from .snapshot import restore, snapshot
+
+FORMAT = 3
+UNITS_PART = "env.units"  # In a model, beside the agent's attributes.
+_IN_RAW_UNITS = (
+    "a2c", "c51", "cql", "ddpg", "dqn", "her", "hierarchical_dqn", "iql", "mbpo", "policy_gradient", "pqn",
+    "rainbow", "rnd", "sac", "savn", "td3",
+)  # fmt: skip
 _SMOL_LM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
@@ -14,23 +24,47 @@ def migrated(record: dict[str, Any]) -> dict[str, Any]:
     """A run's config.json as today's release would have written it for the same run."""
     if record["format"] == 1:
         record = _from_format_1(record)
+    if record["format"] <= 2:
+        record = _from_format_2(record)
     return record | {"format": FORMAT}
 
 
 def migrated_weights(content: dict[str, Any], found: int, bundled: str | None) -> dict[str, Any]:
     """The same for a model or a checkpoint of the format `found`. `bundled` names its algorithm, if it is."""
-    if found == FORMAT:
-        return content
-    convert = _AGENTS.get(str(bundled), dict)
-    if "episodes_size" not in content:
+    converters = [each[bundled] for last, each in _AGENTS.items() if found <= last and bundled in each]
+
+    def convert(trees: dict[str, Any]) -> dict[str, Any]:
+        for converter in converters:
+            trees = converter(trees)
+        return trees
+
+    if found == FORMAT or "episodes_size" not in content:
         return convert(content)
     content |= {part: convert(content[part]) for part in ("agent", "model", "best") if content[part]}
-    if "monitor" not in dict(
-        content["run"]["dict"]
-    ):  # The first runs measured nothing, and counted no updates.
+    content["agent"].pop(UNITS_PART, None)  # They belong to the model, and are no attribute.
+    if "monitor" not in dict(content["run"]["dict"]):  # The first runs measured and counted nothing.
         nothing: Any = {"recent": [], "rewards": None, "measured_at": 0, "optimizers": ({}, {}, False)}
         content["run"]["dict"].append(["monitor", snapshot(nothing)])
     return content
+
+
+def _from_format_2(record: dict[str, Any]) -> dict[str, Any]:
+    """Only PPO, TRPO, PETS and the imitating algorithms took care of units, each in its own folder."""
+    algo = None if record.get("algo_folder") else record.get("algo")
+    added: dict[str, Any] = {}
+    if algo in _IN_RAW_UNITS:
+        added = {"normalize_observations": False, "normalize_returns": False}
+    if algo in ("behavior_cloning", "dagger", "gail", "pets"):
+        added["normalize_observations"] = True
+    if algo == "pets":
+        added["normalize_returns"] = False
+    if algo == "dqn":
+        added["adam_eps"] = 1e-8
+    if algo == "hierarchical_dqn":
+        added["double"] = True
+    if algo in ("ppo", "trpo") and record.get("images_used"):  # Numbers beside an image stayed as they were.
+        record = record | {"normalize_observations": False}
+    return added | record
 
 
 def _from_format_1(record: dict[str, Any]) -> dict[str, Any]:
@@ -127,5 +161,26 @@ def _dyna_q(trees: dict[str, Any]) -> dict[str, Any]:
     return trees
 
 
-# For each bundled algorithm whose attributes have changed: gives today's snapshots for those of format 1.
-_AGENTS: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {"dqn": _dqn, "dyna_q": _dyna_q}
+def _into_units(trees: dict[str, Any]) -> dict[str, Any]:
+    """The agent held normalizers of its own, whose statistics are now the run's units."""
+    states = restore(trees.pop("normalizer" if "normalizer" in trees else "state_normalizer")["state_dict"])
+    returns = restore(trees.pop("return_normalizer")["state_dict"]) if "return_normalizer" in trees else None
+    units = Units.empty_state()
+    if states["count"]:
+        table = input_table(states["mean"], np.sqrt(states["variance"] + 1e-8))
+        units |= {"observations": states, "table": table, "counts": (states["count"],) * 2}
+    if returns and returns["count"]:  # The critic gave standardised returns. Its last layer now undoes that.
+        mean, std = float(returns["mean"]), float(np.sqrt(returns["variance"] + 1e-8))
+        scale = math.hypot(mean, std) / RETURN_SIZE
+        (_, weight), (_, bias) = trees["critic"]["state_dict"]["dict"][-2:]
+        weight["tensor"] = weight["tensor"].copy() * (std / scale)
+        bias["tensor"] = (bias["tensor"].copy() * std + mean) / scale
+        units |= {"returns": returns, "largest_return": scale, "reward_scale": scale}
+    return trees | {UNITS_PART: {"state_dict": snapshot(units)}}
+
+
+# By format, each bundled algorithm whose attributes changed after it: gives the snapshots of the next format.
+_AGENTS: dict[int, dict[str, Callable[[dict[str, Any]], dict[str, Any]]]] = {
+    1: {"dqn": _dqn, "dyna_q": _dyna_q},
+    2: dict.fromkeys(("ppo", "trpo", "behavior_cloning", "dagger", "gail"), _into_units),
+}

@@ -10,14 +10,16 @@ import numpy as np
 
 from common._messages import warn
 from common._seeding import Stream, derive, seeded_globals
-from common.config import RunConfig
+from common.config import NetworkConfig, RunConfig
 from common.env import Env
 from common.env._statistics import WORLD, Statistics, Values
 from common.errors import RunError, UsageError
+from common.units import Units
 from envs._world import State
 
 from ..loading.algorithm import BUNDLED, Algorithm
 from ..storage.files import load_tree, save_tree
+from ..storage.migration import UNITS_PART
 from ..storage.snapshot import (
     WHAT_CAN_BE_STORED,
     Mismatch,
@@ -33,6 +35,7 @@ _LARGEST_WEIGHT = 1e5  # A sound optimizer moves a weight by about `lr` a step, 
 # saved and loaded as a part of its model. These are the statistics by the agent's id, and that part's name.
 _STATISTICS: dict[int, Statistics] = {}
 _STATISTICS_PART = "env.statistics"
+_UNITS: dict[int, Units] = {}  # Likewise.
 
 
 class Agent(Protocol):
@@ -65,7 +68,8 @@ def new_agent(
         from common.networks import choose_device
 
         choose_device(config)
-    with seeded_globals(config.seed, stream):
+    units = Units(config, env.plain_space)
+    with seeded_globals(config.seed, stream), units.marking(env.observation_space):
         agent = agent_class(config, env, rng or np.random.default_rng(derive(config.seed, stream)))
     names = getattr(agent, "MODEL", None)
     if not isinstance(names, tuple | list) or not hasattr(agent, "act"):
@@ -77,7 +81,29 @@ def new_agent(
     if env.tracker.statistics:
         _STATISTICS[id(agent)] = env.tracker.statistics
         weakref.finalize(agent, _STATISTICS.pop, id(agent))
+    if isinstance(config, NetworkConfig):
+        _UNITS[id(agent)] = units
+        weakref.finalize(agent, _UNITS.pop, id(agent))
     return agent
+
+
+def agent_units(agent: Agent) -> Units | None:
+    """None where it takes the task as it is."""
+    return _UNITS.get(id(agent)) or None
+
+
+def set_units(agent: Agent, model: dict[str, Any]) -> None:
+    """Gives the agent the units in which that model was trained."""
+    if id(agent) in _UNITS:
+        try:
+            restore(model.get(UNITS_PART) or {"state_dict": snapshot(Units.empty_state())}, _UNITS[id(agent)])
+        except (ValueError, LookupError, TypeError) as error:
+            raise Mismatch(f"its units: {error}") from None
+
+
+def reward_scale(agent: Agent) -> float:
+    """What the agent's values must be multiplied by, to be in the task's own units."""
+    return _UNITS[id(agent)].reward_scale if id(agent) in _UNITS else 1.0
 
 
 def statistics_of(agent: Agent) -> Values | None:
@@ -88,6 +114,8 @@ def model_of(agent: Agent) -> dict[str, Any]:
     model, unsupported = snapshot_attributes(agent, agent.MODEL)
     if unsupported:
         raise UsageError(f"The model cannot be saved: {', '.join(unsupported)}. {WHAT_CAN_BE_STORED}")
+    if units := agent_units(agent):
+        model[UNITS_PART] = snapshot(units)
     return model | ({_STATISTICS_PART: snapshot(values)} if (values := statistics_of(agent)) else {})
 
 
@@ -105,13 +133,15 @@ def set_model(agent: Agent, model: dict[str, Any], source: object) -> None:
     elif values:
         warn(f"{source} was trained with running statistics, and this environment has no wrapper for them.")
     try:
-        if set(model) != set(agent.MODEL):
-            raise Mismatch(f"it holds {sorted(model)}, and the agent needs {sorted(agent.MODEL)}")
-        for name, tree in model.items():
+        parts = {name: tree for name, tree in model.items() if name != UNITS_PART}
+        if set(parts) != set(agent.MODEL):
+            raise Mismatch(f"it holds {sorted(parts)}, and the agent needs {sorted(agent.MODEL)}")
+        for name, tree in parts.items():
             table = getattr(agent, name)
             if isinstance(tree, np.ndarray) and isinstance(table, np.ndarray) and tree.shape != table.shape:
                 raise Mismatch(f"{name} has shape {tree.shape}, and the agent needs {table.shape}")
-        restore_attributes(agent, model)
+        restore_attributes(agent, parts)
+        set_units(agent, model)
     except Mismatch as mismatch:
         raise UsageError(f"{source} does not fit this agent and environment ({mismatch}).") from None
 

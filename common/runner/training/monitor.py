@@ -13,8 +13,9 @@ import numpy as np
 from common._seeding import global_state, set_global_state
 from common.data import Data
 from common.env import Env, stack
-from common.env._images import vector_in
+from common.env._images import shows_images, vector_in
 
+from .history import history_gain
 from .values import value_measures
 
 _WINDOW = 1000  # The latest steps of the first environment that are kept.
@@ -95,6 +96,16 @@ class Monitor:
                 numbers |= value_measures(player(), states, *outcomes, gamma=self._gamma)
             set_global_state(generators)
         return _finite(numbers)
+
+    def measure_history(self) -> dict[str, float]:
+        """Whether the observations hide a part of the state. It is measured once, at the end."""
+        if not (self._weights and self._recent) or isinstance(self._space, gym.spaces.Discrete):
+            return {}
+        if shows_images(self._space):
+            return {}
+        states, actions, _, terminated, truncated, _ = zip(*self._recent, strict=True)
+        vectors = vector_in(self._space, stack(states))
+        return _finite({"history_gain": history_gain(vectors, actions, np.logical_or(terminated, truncated))})
 
     def state_dict(self) -> dict[str, Any]:
         tally = self._env.tracker.tally

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -14,7 +15,7 @@ from common.errors import RunError
 from common.progress import Progress
 
 from ..storage.snapshot import restore, restore_attributes, snapshot, snapshot_attributes
-from .agent import check_model, model_of
+from .agent import agent_units, check_model, model_of, set_units
 from .monitor import Monitor
 from .player import Player
 from .request import Request
@@ -53,6 +54,8 @@ class Trainer:
         self.monitor = Monitor(env, agent, getattr(self.config, "gamma", None))
         if self.loop.steps is not None:
             self.monitor.follow(self.loop.steps)
+        self._units = agent_units(agent)
+        self._use_units()
         self._eval_env: Env | None = None
         self.measures = True  # Whether metrics get the monitor's costly numbers, which need the player.
         self.seconds = 0.0
@@ -112,10 +115,25 @@ class Trainer:
     def close(self) -> None:
         """Closes the environments that the trainer made."""
         self.monitor.close()
+        for tracker in self._trackers:
+            tracker.units = None
         if self.copies is not None:
             self.copies.close()
         if self._eval_env is not None:
             self._eval_env.close()
+
+    def _use_units(self) -> None:
+        """The agent's units come from the recorded steps where it plays none, and else from what it plays."""
+        if self._units is None:
+            return
+        if (steps := self.loop.steps) is None:
+            self._units.within_calls = self.copies is None
+            for tracker in self._trackers:
+                tracker.units = self._units
+            return
+        self._units.fit(steps.state, steps.reward, steps.steps_left == 0)
+        scaled = replace(self.loop.first, reward=steps.reward / self._units.reward_scale)
+        self.loop = self.loop._replace(first=scaled)
 
     def _passed(self, spent_before: float, marks: int) -> bool:
         """Whether the last call passed one of that many evenly spaced marks. The last is the budget's end."""
@@ -123,6 +141,8 @@ class Trainer:
 
     def _call_loop(self) -> None:
         start = time.perf_counter()
+        if self._units and self.loop.steps is None:
+            self._units.update()
         try:
             self._function(self.loop.first, self.agent, self.progress, *self.loop.last)
         except Exception:
@@ -137,6 +157,10 @@ class Trainer:
         measured = self.monitor.gradient_norms()
         if measure and self.agent.MODEL and (self.spent >= 1 or self.monitor.is_due()):
             measured |= self.monitor.measure(self._valuing_player if hasattr(self.agent, "value") else None)
+        if measure and self._units and self._units.reward_scale != 1:
+            measured["reward_scale"] = self._units.reward_scale
+        if measure and self.spent >= 1:
+            measured |= self.monitor.measure_history()
         if means := logged | {name: number for name, number in measured.items() if name not in logged}:
             self.metrics.append({"step": self.tally.steps} | means)
 
@@ -197,6 +221,7 @@ class Trainer:
             )
             for tracker in self._trackers:
                 tracker.over = True
+        set_units(self.agent, checkpoint["model"])  # Now, since they saw those steps again.
         self.tally.steps, self.tally.resets, self.tally.episodes = run["tally"]
         self.tally.finished.clear()
         self.monitor.load_state_dict(run["monitor"])

@@ -9,6 +9,8 @@ from common.diagnostics import explained_variance
 from common.env._masks import call_with_mask
 from common.masks import Mask
 
+from .agent import reward_scale
+
 _SAMPLES = 16
 
 
@@ -42,7 +44,7 @@ def value_measures(
         mask = masks[t] if masks else None
         if (value := call_with_mask(agent.value, states[t], mask)) is None:
             return {}
-        values[t] = float(value)
+        values[t] = float(value) * reward_scale(agent)
         if remembers:
             call_with_mask(agent.act, states[t], mask)
 

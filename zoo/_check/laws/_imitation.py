@@ -14,7 +14,7 @@ from ..recording import Call, Moment, Recording
 from ..tracing import numbers
 from . import Broken, Untestable, law
 from ._gradients import expect_gradient
-from ._networks import find, network, next_states_of, output, states_of, updates
+from ._networks import find, network, next_states_of, output, states_of
 from ._shared import ROUNDING, expect_probabilities
 
 
@@ -76,11 +76,3 @@ def ignores_rewards(run: Recording) -> None:
     )
     if own.shape != other.shape or not np.array_equal(own, other):
         raise Broken("With the rewards multiplied by −3, it learns another model.")
-
-
-@law("normalisation")
-def standardizes(run: Recording) -> None:
-    """The network learns from standardised states."""
-    mean = updates(run, network(run, 0))[-1].inputs[0].mean().item()
-    if abs(mean) > 0.5:
-        raise Broken(f"The states have the mean 1, and the network's inputs have the mean {mean:.2f}.")

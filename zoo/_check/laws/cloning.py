@@ -11,7 +11,6 @@ from ._imitation import (
     ignores_rewards,
     label_of,
     rows_among,
-    standardizes,
 )
 from ._networks import BASE, learning_rate, learns, network, updates
 from ._shared import with_masks
@@ -66,7 +65,7 @@ SCENARIOS = [
     Scenario(
         "discrete actions",
         _BASE,
-        (learns, labels, holds_out, acts, standardizes, ignores_rewards, learning_rate),
+        (learns, labels, holds_out, acts, ignores_rewards, learning_rate),
     ),
     Scenario("chunks of discrete actions", _BASE | _CHUNKS, (labels, acts)),
     Scenario(

@@ -14,7 +14,6 @@ from ._imitation import (
     ignores_rewards,
     label_of,
     rows_among,
-    standardizes,
 )
 from ._networks import BASE, learning_rate, learns, network, updates
 from ._shared import ROUNDING, with_masks
@@ -76,7 +75,7 @@ SCENARIOS = [
     Scenario(
         "discrete actions",
         _BASE,
-        (learns, labels, aggregates, acts, standardizes, ignores_rewards, learning_rate),
+        (learns, labels, aggregates, acts, ignores_rewards, learning_rate),
     ),
     Scenario("continuous actions", _BASE, (labels, mixes, acts), continuous=True),
     Scenario("an expert that goes on acting", _BASE | {"beta_decay": 0.7}, (labels, mixes), continuous=True),

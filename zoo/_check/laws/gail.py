@@ -13,7 +13,7 @@ from ..recording import Call, Recording, Scenario
 from . import Broken, Untestable, law
 from ._feed_forward import acts, entropy_bonus, first_noise, learns_legal_policy, rounds, rows_of, samples
 from ._gradients import expect_proportional
-from ._imitation import ignores_rewards, label_of, rows_among, seen_as, standardizes
+from ._imitation import ignores_rewards, label_of, rows_among, seen_as
 from ._networks import (
     BASE,
     expect_learning_rates,
@@ -112,7 +112,7 @@ _BASE |= {"gae_lambda": 0.6, "initial_std": 0.6, "entropy_weight": 0.0, "expert_
 _BASE |= {"discriminator_steps": 2, "discriminator_lr": 0.02}
 _LAWS = (learns, discriminator, advantage, critic, samples, acts)
 SCENARIOS = [
-    Scenario("discrete actions", _BASE, (*_LAWS, standardizes, ignores_rewards, learning_rate)),
+    Scenario("discrete actions", _BASE, (*_LAWS, ignores_rewards, learning_rate)),
     Scenario("continuous actions", _BASE, (*_LAWS, first_noise), continuous=True),
     Scenario("an entropy bonus", _BASE | {"entropy_weight": 0.1, "steps": 1}, (entropy_bonus,)),
 ]

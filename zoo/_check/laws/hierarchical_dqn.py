@@ -139,4 +139,7 @@ SCENARIOS = [
         ),
     )
 ]
+SCENARIOS.append(
+    Scenario("Double DQN", SCENARIOS[0].settings | {"double": True}, (controller_target, meta_target))
+)
 SCENARIOS.append(with_masks(SCENARIOS[0], controller_target))

@@ -4,20 +4,19 @@ import numpy as np
 
 from ..probe import Step
 from ..recording import Recording, Scenario
-from . import Broken, Untestable, law
+from . import Untestable, law
 from ._feed_forward import (
     acts,
     entropy_bonus,
     expect_critic_target,
     first_noise,
     learns_legal_policy,
-    normalizer,
     rounds,
     rows_of,
     samples,
 )
-from ._networks import BASE, learning_rate, learns, network, output, states_of, updates
-from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae, units
+from ._networks import BASE, learning_rate, learns, network, output
+from ._on_policy import Samples, expect_policy_gradient, expect_weighted, gae
 from ._shared import with_masks
 
 
@@ -79,36 +78,14 @@ def critic_weight(run: Recording) -> None:
     expect_weighted(run, "value_weight", network(run, 1), 0)
 
 
-@law("normalisation")
-def normalisation(run: Recording) -> None:
-    """Observations and returns are standardised if their switches are on, and only then."""
-    call, sample = updates(run, network(run, 1))[-1], states_of(run.steps[:6])
-    mean = call.inputs[0].mean().item()  # The probe's states have the mean 1.
-    if (abs(mean) < 0.5) != (switch := run.config.normalize_observations):
-        raise Broken(f"normalize_observations is {switch}, and the inputs' mean is {mean:.2f}.")
-    outputs = output(run, call.moment, call.network, normalizer(run, call)(sample))
-    as_is = np.allclose(units(run, call.moment, list(sample), outputs)([0, 1]), [0, 1], atol=1e-3)
-    if as_is == run.config.normalize_returns:
-        kind = "raw" if as_is else "standardised"
-        raise Broken(f"normalize_returns is {as_is}, and the critic learns {kind} returns.")
-
-
 _BASE = BASE | {"steps": 192, "n_envs": 3, "rollout_steps": 16, "epochs": 3, "batch_size": 24}
 _BASE |= {"gae_lambda": 0.6, "clip": 0.1, "value_weight": 0.4, "entropy_weight": 0.0, "initial_std": 0.6}
-_BASE |= {"normalize_observations": False, "normalize_returns": False}
-_LAWS = (learns, advantage, clipping, critic, samples, acts, normalisation)
+_LAWS = (learns, advantage, clipping, critic, samples, acts)
 SCENARIOS = [
     Scenario("discrete actions", _BASE, (*_LAWS, learning_rate)),
+    Scenario("continuous actions", _BASE, (*_LAWS, first_noise), continuous=True),
     Scenario(
-        "continuous actions and normalised returns",
-        _BASE | {"normalize_returns": True},
-        (*_LAWS, first_noise),
-        continuous=True,
-    ),
-    Scenario(
-        "an entropy bonus and normalised observations",
-        _BASE | {"entropy_weight": 0.1, "normalize_observations": True},
-        (entropy_bonus, critic_weight, critic, acts, normalisation),
+        "an entropy bonus", _BASE | {"entropy_weight": 0.1}, (entropy_bonus, critic_weight, critic, acts)
     ),
 ]
 SCENARIOS.append(with_masks(SCENARIOS[0], advantage, learns_legal_policy))

@@ -16,7 +16,7 @@ from ._feed_forward import acts, first_noise, learns_legal_policy, rounds, sampl
 from ._networks import BASE, learning_rate, learns, network
 from ._on_policy import expect_policy_gradient
 from ._shared import with_masks
-from .ppo import batches, critic, normalisation
+from .ppo import batches, critic
 
 
 @dataclass
@@ -119,20 +119,18 @@ def trust_region(run: Recording) -> None:
 
 _BASE = BASE | {"steps": 144, "n_envs": 3, "rollout_steps": 16, "epochs": 2, "batch_size": 24, "hidden": (3,)}
 _BASE |= {"gae_lambda": 0.6, "initial_std": 0.6, "max_kl": 0.02, "cg_iterations": 30, "damping": 0.2}
-_BASE |= {"backtracks": 10, "shrink": 0.7, "normalize_observations": False, "normalize_returns": False}
-_LAWS = (learns, advantage, natural_gradient, trust_region, critic, samples, acts, normalisation)
+_BASE |= {"backtracks": 10, "shrink": 0.7}
+_LAWS = (learns, advantage, natural_gradient, trust_region, critic, samples, acts)
 SCENARIOS = [
     Scenario("discrete actions", _BASE, (*_LAWS, learning_rate)),
-    Scenario(
-        "continuous actions", _BASE | {"normalize_returns": True}, (*_LAWS, first_noise), continuous=True
-    ),
+    Scenario("continuous actions", _BASE, (*_LAWS, first_noise), continuous=True),
     Scenario(
         "steps that overshoot", _BASE | {"max_kl": 0.5, "damping": 0.01}, (trust_region,), continuous=True
     ),
     Scenario(
         "a line search that gives up",
-        _BASE | {"max_kl": 0.5, "damping": 0.01, "backtracks": 1, "normalize_observations": True},
-        (trust_region, acts, normalisation),
+        _BASE | {"max_kl": 0.5, "damping": 0.01, "backtracks": 1},
+        (trust_region, acts),
         continuous=True,
     ),
 ]
