@@ -31,7 +31,7 @@ _SETTLED = 1000  # After this many steps from the first reward, the scale stays 
 _SLACK = 8  # ...unless it is this many times too large or too small.
 _FIRST_GUESS = 10  # Until the first update, a return is taken to be this many times the first reward.
 _CLIP = 10.0  # Standard deviations from the mean, beyond which an input is clipped.
-_ROUNDING = 1e-6  # An input that varies by less than this share of its mean shows only float32's rounding.
+_ROUNDING = 2e-7  # An input that varies by less than this share of its mean shows only float32's rounding.
 _BATCH = 128  # New steps that are worth an update of the statistics.
 _TINY, _HUGE = 1e-30, 1e30
 
@@ -162,7 +162,8 @@ class Units:
             both = np.array([self._places[goal] for goal in GOALS])
             mean, variance = mean.copy(), variance.copy()
             variance[both], mean[both] = variance[both].mean(0) + mean[both].var(0), mean[both].mean(0)
-        self._show(input_table(mean, np.maximum(np.sqrt(variance), _ROUNDING * abs(mean))))
+        std = np.sqrt(variance)
+        self._show(input_table(mean, np.where(std > _ROUNDING * abs(mean), std, 0)))
 
     def _show(self, table: np.ndarray) -> None:
         self.table = table
@@ -217,6 +218,19 @@ def joined_inputs(parts: Sequence[spaces.Space], more: int = 0) -> Inputs | None
         return first
     places = [inputs.places for inputs in map(inputs_of, parts) if inputs]
     return Inputs(first.units, np.concatenate([*places, np.full(more, -1)]))
+
+
+def standardized(space: spaces.Box) -> Callable[[np.ndarray], np.ndarray]:
+    """A function that gives a state without a mask as the networks see it. Ask in the agent's constructor."""
+    inputs = inputs_of(space)
+
+    def apply(state: np.ndarray) -> np.ndarray:
+        if inputs is None or not len(inputs.places):
+            return state
+        lowest, highest, mean, std = inputs.table()
+        return (state.clip(lowest, highest) - mean) / std
+
+    return apply
 
 
 def units_of(space: Any) -> Units | None:

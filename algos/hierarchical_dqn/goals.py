@@ -7,6 +7,7 @@ from gymnasium.spaces import Discrete
 
 from common.env import Env
 from common.errors import UsageError
+from common.units import standardized
 
 from .config import Config
 
@@ -30,7 +31,8 @@ def find_goals(env: Env, config: Config) -> tuple[int, Callable[[np.ndarray, int
     if axis >= size:
         raise UsageError(f"--goal-coordinate must be below {size}, the length of the observation.")
     low, high = space.low[axis], space.high[axis]
-    if not np.isfinite([low, high]).all():
-        low, high = -1, 1  # The outer bins take all that lies beyond.
+    seen: Callable[[np.ndarray], np.ndarray] = np.asarray
+    if not np.isfinite([low, high]).all():  # The bins then cut up the mean ± one standard deviation.
+        low, high, seen = -1, 1, standardized(space)
     edges = np.linspace(low, high, config.goal_bins + 1)[1:-1]
-    return config.goal_bins, lambda state, goal: int(edges.searchsorted(env.plain(state)[axis])) == goal
+    return config.goal_bins, lambda state, goal: int(edges.searchsorted(seen(env.plain(state))[axis])) == goal

@@ -17,7 +17,7 @@ from common.errors import UsageError
 from common.networks import MLP, Ensemble, extended, predict, target_copy
 from common.replay import Replay
 from common.units import Units
-from tests.helpers import DEEP, DEEP_DISCRETE, IMITATORS, matrix, outcome, quick, small
+from tests.helpers import DEEP, DEEP_DISCRETE, IMITATORS, ONE_OF_EACH_KIND, matrix, outcome, quick, small
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
@@ -49,8 +49,7 @@ def trained(algo, **units):
     return quick(algo, Drift, env_args=arguments, eval_every=0, max_episode_steps=10)
 
 
-# Hierarchical DQN's goals are bins between the bounds of the space, which this one does not state.
-@pytest.mark.parametrize("algo", [name for name in DEEP if name != "hierarchical_dqn"])
+@pytest.mark.parametrize("algo", matrix(DEEP, (*ONE_OF_EACH_KIND, "c51", "sac", "iql", "hierarchical_dqn")))
 def test_training_is_the_same_in_other_units(algo):
     plain = trained(algo)
     for size, pay in ((2.0**10, 2.0**14), (2.0**-20, 2.0**-20)):
@@ -98,12 +97,17 @@ _VALUING = {
 
 @pytest.mark.parametrize("algo", matrix(_VALUING))
 def test_values_and_curves_are_in_the_tasks_own_units(algo):
-    settings = {"steps": 1500, "gamma": 0.5, "lr": 1e-2, "lr_decay": 1.0, "eval_every": 0} | _VALUING[algo]
+    settings = {"steps": 1500, "gamma": 0.5, "lr": 1e-2, "lr_decay": 1.0, "eval_every": 0, "hidden": (32, 32)}
+    settings |= _VALUING[algo]
     quick(algo, Wages, out="run", env_args={"discrete": algo != "td3"}, **settings)
     run = zoo.load("run", env=Wages)
     assert set(run.rewards) == {7000} == {run.summary["eval_mean"]}
     assert [run.value(np.float32([x])) for x in (290, 291, 292)] == approx([3000, 4000, 4000], rel=0.05)
-    assert run.metrics["value"].dropna().iloc[-1] == approx(3667, rel=0.1)
+    last = run.metrics.iloc[-1]
+    assert (
+        last["value"] == approx(last["discounted_return"], rel=0.05)
+        and 3000 <= last["discounted_return"] <= 4000
+    )
     if (values := run.action_values(np.float32([290]))) is not None:
         assert values == approx([3000, 3000], rel=0.1)
 
@@ -202,8 +206,8 @@ def test_a_long_first_episode_is_standardised_on_the_way():
             return *super().step(action)[:3], False, {}
 
     run = quick("dqn", Endless, env_args={"offset": 290.0}, max_episode_steps=300, eval_every=0)
-    # The second coordinate counts the steps, and the statistics last took in those from 0 to 255.
-    assert run.agent.network.standardizer.table[2, 1] == 290 + 255 / 2
+    # The second coordinate counts the steps. The statistics were taken from 1, 4, 13, 40 and 121 states.
+    assert run.agent.network.standardizer.table[2, 1] == 290 + 120 / 2
 
 
 def test_goals_that_never_vary_are_standardised_like_the_achieved_ones():

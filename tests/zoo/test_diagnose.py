@@ -5,6 +5,8 @@ import shlex
 import shutil
 from pathlib import Path
 
+import gymnasium as gym
+import numpy as np
 import pytest
 
 import zoo
@@ -12,7 +14,7 @@ from common.errors import ZooWarning
 from common.runner.folder.episodes import EPISODE_COLUMNS
 from common.runner.folder.run_folder import RunFolder
 from common.runner.folder.tables import EVALUATION_COLUMNS, write_table
-from tests.helpers import ENVS, ROOT, as_flags, edit, files_of, quick, small
+from tests.helpers import ENVS, ROOT, as_flags, edit, edit_json, files_of, quick, small
 from tests.user_envs import Walk
 from zoo._diagnose.report import TITLES
 from zoo._results.reference import read_group
@@ -21,10 +23,10 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
 STORED = sorted(path.parent for path in (ROOT / "tests" / "fixtures").rglob("config.json"))
 
-# A sound run of 100 episodes of 100 steps. Its score stays halfway between random play and the threshold.
+# A sound run of 100 episodes of 100 steps. Its score stays a little below the threshold.
 SETTINGS = {
     **{"format": 1, "algo": "mine", "env": "Mine-v0", "seed": 1, "code_hash": ""},
-    **{"env_args": {}, "env_files": {}, "steps": 10_000, "max_episode_steps": 100, "threshold": 90},
+    **{"env_args": {}, "env_files": {}, "steps": 10_000, "max_episode_steps": 100, "threshold": 60},
     **{"eval_episodes": 25, "interim_episodes": 25, "eval_every": 1000, "keep": "last"},
     **{"hidden": [64], "gamma": 0.99, "lr": 0.003, "lr_decay": 0.9},
 }
@@ -72,13 +74,13 @@ FAULTS = [
     (
         "entropy_collapse",
         ({"entropy_weight": 0.0}, {"entropy": [0.69] + [0.02] * 9}),
-        "began at 0.69 and was 0.02",
+        "began at 0.69 and fell to 0.02",
         "--entropy-weight 0.01",
     ),
     (  # Two coordinates with a standard deviation of 0.01 have an entropy of 2·(1.42 + log 0.01).
         "entropy_collapse",
         ({"initial_std": 0.01}, {"entropy": -6.4, "action_size": 2}),
-        "was -6.4",
+        "was still -6.4",
         "--initial-std 0.6",
     ),
     # Rewards of 1 at most add up to 1/(1 − 0.99) at most.
@@ -95,7 +97,7 @@ FAULTS = [
     ),
     ("scale", ({}, {"observation_scale": 0.001}), "size of 0.001", "Try: --wrapper NormalizeObservation"),
     ("scale", ({}, {"reward_min": -5000}), "reward has a size of 5e+03", "Try: --wrapper NormalizeReward"),
-    ("scale", ({"buffer_size": 9000}, {"observation_scale": 400}), "size of 400", "Divide them by 4e+02"),
+    ("scale", ({"buffer_size": 9000}, {"observation_scale": 400}), "size of 400", "on RewardConfig"),
     (
         "actions_at_bounds",
         ({"exploration_noise": 3.0}, {"actions_at_bounds": 0.9}),
@@ -109,6 +111,15 @@ FAULTS = [
         ({}, {}, (49, 51) * 50, [20, 50, 80, 95, 80, 60, 40, 30, 30, 30]),
         "95 at step 4,000, and 30 at step 10,000",
         "--keep best",
+    ),
+    ("hidden_state", ({}, {"history_gain": 0.9}), "explains 90%", "'FrameStackObservation(stack_size=4)'"),
+    ("small_steps", ({"algo": "ppo", "lr": 1e-6}, {}), "a default run has 0.001", "--lr 0.001"),
+    ("unexplained", ({"threshold": 90}, {}), "50 is far below the threshold of 90", "--steps 50000"),
+    (
+        "unexplained",
+        ({"algo": "q_learning", "threshold": None, "optimum": 120, "lr": 0.2, "gamma": 0.95}, {"value": 10}),
+        "far below the optimum of 120",
+        "--gamma 0.99 --steps 200000",
     ),
     ("unexplained", ({}, {}, (9, 11) * 50, [10] * 10), "random play, which scores 10", "--steps 50000"),
 ]
@@ -131,6 +142,8 @@ def test_a_fault_is_named_with_its_evidence_and_the_flag_to_try(name, changes, e
         (),
         ({"epsilon_end": 0.2}, {"epsilon": [1.0] * 9 + [0.2]}),
         ({"entropy_weight": 0.0}, {"entropy": [0.69] * 8 + [0.02] * 2}),  # It settles late.
+        ({"temperature": 0.2}, {"entropy": [-19] + [-1.6] * 9, "action_size": 1}),  # It rose.
+        ({}, {"history_gain": 0.2}),
         ({}, {"value": 110}),  # Slightly too high values are usual.
         ({}, {"approx_kl": 0.02}),
         ({"value_weight": 0.5}, {"explained_variance": [0.0] * 7 + [0.6] * 3}),
@@ -155,6 +168,33 @@ def test_a_rising_score_is_advice_and_no_fault(cli):
     # The third quarter holds the returns 50 to 74, and the fourth 75 to 99.
     assert "rose from 62 before step 7,500 to 87 after it" in result.out
     assert "Try: --steps 30000" in result.out
+
+
+def test_a_run_that_stopped_far_too_early_has_a_fault():
+    made_up({"threshold": 200}, returns=range(100), scores=range(10, 60, 5))
+    assert found() == [("still_rising", True)]
+
+
+def test_a_score_is_far_below_the_optimum_also_where_random_play_is_far_worse():
+    folder = made_up({"threshold": None, "optimum": -13}, {"reward_min": -100}, (-99, -101) * 50, [-100] * 10)
+    edit_json(folder.summary, random_mean=-5000)
+    assert found() == [("unexplained", True)]
+
+
+@pytest.mark.parametrize("hides", [False, True])
+def test_a_pole_without_velocities_hides_state_and_frame_stacking_cures_that(hides):
+    def pole():
+        shown = [0, 2] if hides else [0, 1, 2, 3]
+        space = gym.spaces.Box(-np.inf, np.inf, (len(shown),))
+        return gym.wrappers.TransformObservation(gym.make("CartPole-v1"), lambda state: state[shown], space)
+
+    settings = {"steps": 1500, "n_envs": 1, "rollout_steps": 250, "batch_size": 250, "eval_every": 0}
+    findings = {each.name: each for each in zoo.diagnose(quick("ppo", pole, **settings)).findings}
+    assert ("hidden_state" in findings) == hides
+    if hides:
+        assert findings["hidden_state"].fault
+        stacked = quick("ppo", pole, wrapper=findings["hidden_state"].settings["wrapper"], **settings)
+        assert stacked.metrics["history_gain"].iloc[-1] < 0.1
 
 
 def test_a_run_that_solves_its_task_gets_advice_only():
