@@ -49,7 +49,10 @@ LONG_RESULTS = {
         Runs("savn", NAVIGATION, 5, ("inner_steps=0",), "no-inner-steps"),
         Runs("random_agent", NAVIGATION, 5),
     ],
-    "breakout": [Runs(algo, BREAKOUT, 3) for algo in ("pqn", "ppo", "dqn", "c51", "rainbow")],
+    "breakout": [
+        *(Runs(algo, BREAKOUT, 3) for algo in ("pqn", "ppo")),
+        *(Runs(algo, BREAKOUT, 3, ("keep=best",)) for algo in ("dqn", "c51", "rainbow")),
+    ],
     "minatar": [
         Runs("pqn", f"MinAtar/{game}-v1", 1) for game in ("Asterix", "Freeway", "Seaquest", "SpaceInvaders")
     ],

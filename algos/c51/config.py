@@ -50,21 +50,22 @@ _MINATAR = {
     "train_every": 32,
     "target_every": 4000,
     "epsilon_end": 0.03,
+    "n_step": 3,  # These long runs were made with n-step returns, and with the rewards as they are.
+    "normalize_observations": False,
+    "normalize_returns": False,
     "epsilon_fraction": 0.1,
 }
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
-        "steps": 20_000,
-        "eval_every": 2500,
-        "hidden": (64, 64),
-        "lr": 7e-3,
-        "train_every": 8,
-        "target_every": 100,
-        "v_min": 0.0,
-        "v_max": 100.0,
-        "buffer_size": 4000,
+        "steps": 40_000,
+        "hidden": (128, 128),
+        "batch_size": 64,
+        "buffer_size": 10_000,
+        "train_every": 6,
+        "target_every": 150,
+        "epsilon_end": 0.01,
     },
     "MinAtar/*": _MINATAR,
     "MinAtar/Breakout-v1": _MINATAR | {"v_min": 0.0, "v_max": 20.0},

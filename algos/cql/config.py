@@ -27,8 +27,8 @@ class Config(UpdateConfig, DataConfig, RewardConfig):
     hidden: tuple[Count, ...] = (128, 128)  # widths of the hidden layers
     batch_size: Count = 128  # transitions in each update
     tau: Fraction = 0.01  # τ: how far the target networks move in each update
-    temperature: NonNegative = 0.1  # α: the weight of entropy in the actor's loss
-    conservative_weight: NonNegative = 1.0  # weight of the penalty; 0 leaves plain SAC on fixed data
+    temperature: NonNegative = 0.002  # α: the weight of entropy in the actor's loss
+    conservative_weight: NonNegative = 0.02  # weight of the penalty; 0 leaves plain SAC on fixed data
     sampled_actions: Count = 4  # for the penalty: this many uniform actions, and as many of the policy's
 
 

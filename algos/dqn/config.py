@@ -66,6 +66,9 @@ PRESETS = {
         "train_every": 32,
         "target_every": 4000,
         "epsilon_end": 0.03,
+        "n_step": 3,  # These long runs were made with n-step returns, and with the rewards as they are.
+        "normalize_observations": False,
+        "normalize_returns": False,
         "epsilon_fraction": 0.1,
     },
     "MiniGrid-*": {

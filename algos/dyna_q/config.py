@@ -32,6 +32,6 @@ _MAZE = {"lr": 1.0, "lr_decay": 0.0, "epsilon_start": 0.1, "epsilon_end": 0.1, "
 PRESETS = {
     # From first values of 0, the agent often keeps the first path that it finds, even a long one.
     "zoo/DynaMaze-v0": _MAZE | {"episodes": 50, "planning_steps": 50, "initial_value": 0.5},
-    "zoo/BlockingMaze-v0": _MAZE | {"steps": 3000, "bonus": 1e-4},
-    "zoo/ShortcutMaze-v0": _MAZE | {"steps": 6000, "planning_steps": 50, "bonus": 1e-3},
+    "zoo/BlockingMaze-v0": _MAZE | {"steps": 3000},
+    "zoo/ShortcutMaze-v0": _MAZE | {"steps": 6000, "planning_steps": 50},
 }

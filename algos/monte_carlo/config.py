@@ -10,7 +10,7 @@ class Config(RunConfig):
     env: str = "zoo/Racetrack-v0"
     steps: Count | None = 500_000
     gamma: Fraction = 0.99  # discount factor γ
-    lr: Fraction = 0.05  # the least weight of a new return, so that old ones fade; 0: the plain average
+    lr: Fraction = 0.0  # 0: the plain average; else the least weight of a new return, so that old ones fade
     epsilon_start: Fraction = 1.0  # chance of a random action at the start
     epsilon_end: Fraction = 0.05  # ε at the end
     epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls

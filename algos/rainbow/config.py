@@ -63,15 +63,12 @@ _MINATAR = {
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
-        "steps": 20_000,
-        "eval_every": 2500,
-        "hidden": (64, 64),
-        "lr": 7e-3,
-        "train_every": 8,
+        "steps": 24_000,
+        "lr": 4e-3,
+        "batch_size": 64,
+        "buffer_size": 10_000,
+        "train_every": 6,
         "target_every": 100,
-        "v_min": 0.0,
-        "v_max": 100.0,
-        "buffer_size": 4000,
     },
     "MinAtar/*": _MINATAR,
     "MinAtar/Breakout-v1": _MINATAR | {"v_min": 0.0, "v_max": 20.0},

@@ -22,7 +22,7 @@ class Config(RewardConfig):
     epsilon_start: Fraction = 0.15  # chance of a random action at the start
     epsilon_end: Fraction = 0.1  # ε at the end
     epsilon_fraction: Fraction = 1.0  # share of the run over which ε falls
-    bonus_weight: NonNegative = 0.1  # β: weight of the bonus against the reward; 0: plain DQN
+    bonus_weight: NonNegative = 3.0  # β: weight of the bonus against the reward; 0: plain DQN
     bonus_gamma: Fraction = 0.9  # discount factor of the bonus
     features: Count = 32  # outputs of the random network
     predictor_lr: Positive = 1e-3  # the predictor's learning rate; higher: a state stops being new sooner

@@ -31,6 +31,6 @@ SPACES = Spaces(observations="vector", actions=("discrete", "continuous", "unbou
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 40_000, "gamma": 0.995},
+    "CartPole-v1": {"steps": 60_000, "gamma": 0.995},
     "Pendulum-v1": {"steps": 150_000, "gamma": 0.95, "eval_episodes": 50},
 }

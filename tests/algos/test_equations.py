@@ -123,12 +123,16 @@ def test_hierarchical_loss():
     batch = Batch(
         tensor([[1.0, 2.0]]), tensor([0]), tensor([1.0]), tensor([[3.0, 4.0]]), tensor([False]), tensor([2.0])
     )
-    # Q is the state itself, and the target's Q its negative: y = 1 + 0.25·(−4) = 0, against Q = 1.
-    assert hierarchical.q_loss(lambda state: state, lambda state: -state, batch, 0.5) == 1
+    # Q is the state itself, and the target's Q its negative: y = 1 + 0.25·(−3) = 0.25, against Q = 1.
+    assert hierarchical.q_loss(lambda state: state, lambda state: -state, batch, 0.5) == 0.75**2
+    # Double DQN takes the other action: y = 1 + 0.25·(−4) = 0.
+    assert hierarchical.q_loss(lambda state: state, lambda state: -state, batch, 0.5, double=True) == 1
 
 
 def test_the_meta_controller_is_paid_the_discounted_reward_of_a_whole_span():
-    config = make_config("hierarchical_dqn", episodes=60, gamma=0.5, learning_starts=1000)
+    config = make_config(
+        "hierarchical_dqn", episodes=60, gamma=0.5, learning_starts=1000, normalize_returns=False
+    )
     env = make_env(config, Counting)
     agent = make_agent(config, env)
     train(config, env, agent)

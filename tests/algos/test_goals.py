@@ -13,6 +13,7 @@ from stable_baselines3.common.envs import BitFlippingEnv
 
 import zoo
 from algos.her.agent import Step
+from common.runner.training.agent import agent_units
 from common.utils import make_agent, make_config, make_env, train
 from tests.helpers import outcome, quick, small
 
@@ -226,6 +227,7 @@ def trained(factory, **settings):
     env = make_env(config, factory)
     agent = make_agent(config, env)
     train(config, env, agent)
+    agent_units(agent).reward_scale = 1.0  # Its replay buffer then gives the rewards as the task paid them.
     return agent
 
 

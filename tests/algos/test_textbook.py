@@ -248,7 +248,7 @@ def test_the_three_traces():
 @pytest.mark.parametrize("lam", [0, 0.6, 1])
 def test_true_online_traces_equal_the_online_lambda_return_on_overlapping_tiles(lam):
     gamma, lr, length, rng = 0.9, 0.7, 12, np.random.default_rng(0)
-    config = make_config("sarsa_lambda", gamma=gamma, trace_lambda=lam, bins=2)
+    config = make_config("sarsa_lambda", gamma=gamma, trace="true_online", trace_lambda=lam, bins=2)
     env = make_env(config)
     agent = make_agent(config, env)
     agent.weights = rng.normal(size=agent.weights.shape)

@@ -90,7 +90,7 @@ def test_a_return_beyond_a_given_end_is_reported_once(unit, end):
     with pytest.warns(ZooWarning) as caught:
         run = quick("c51", partial(Prizes, unit), v_min=-100, v_max=100)
     assert sum(end in str(each.message) for each in caught) == 1
-    assert run.agent.support.atoms[[0, -1]].tolist() == [-100, 100]
+    assert run.agent.support.returns[[0, -1]].tolist() == [-100, 100]
 
 
 @pytest.mark.parametrize("count", [50, 51])
@@ -133,7 +133,7 @@ def test_a_large_reward_that_comes_late_leaves_the_values_as_they_were(algo):
     utils.train(config, env, agent)
     before = agent.action_values(state)
     agent.remember(state, 0, 10_000.0, state, True, True)
-    assert agent.support.atoms[-1] == 15_000
+    assert agent.support.returns[-1] == approx(15_000)
     assert agent.action_values(state) == approx(before, abs=300)  # One gap between atoms.
 
 
@@ -145,10 +145,10 @@ def test_it_is_stored_with_the_model_and_resumes_exactly(cli, algo):
     env = f"{__file__}:Wage"
     first = quick(algo, env, out="run", steps=40, **settings)
     whole = quick(algo, env, out="whole", steps=150, **settings)
-    assert whole.agent.support.atoms[-1] > first.agent.support.atoms[-1] > 100
+    assert whole.agent.support.returns[-1] > first.agent.support.returns[-1] > 100
     assert cli("resume", "run", "--env", env, "--steps", 150).status == 0
     assert all(outcome("run")[part] == outcome("whole")[part] for part in ("model", "agent"))
-    assert zoo.load("run", env=env).agent.support.atoms.equal(whole.agent.support.atoms)
+    assert zoo.load("run", env=env).agent.support.returns.equal(whole.agent.support.returns)
 
 
 @pytest.mark.parametrize("algo", ["c51", "rainbow"])

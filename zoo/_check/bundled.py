@@ -331,6 +331,7 @@ CHECKS = {
         laws="rnd",
         learns="off-policy",
         settings={
+            "bonus_weight": 0.1,
             "steps": 1200,
             "hidden": (32,),
             "lr": 1e-2,

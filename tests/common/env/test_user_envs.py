@@ -284,7 +284,7 @@ def test_a_huge_learning_rate_stops_the_run(cli, algo):
 def test_a_nan_loss_is_named_with_its_step():
     huge = partial(Spaced, pay=lambda action: 3e38)
     with pytest.raises(zoo.RunError, match="baseline_loss became infinite at step 1"):
-        quick("policy_gradient", huge)
+        quick("policy_gradient", huge, normalize_returns=False)
 
 
 @pytest.mark.parametrize("algo", ["ppo", "policy_gradient"])
@@ -297,7 +297,9 @@ def test_a_batch_of_one_and_episodes_of_one_step_stay_finite(algo):
 
 def test_another_process_repeats_a_run_and_loads_a_moved_normalised_one():
     runs = [("td3", "numpy"), ("dqn", "random"), ("ppo", "numpy")]
-    trained = thorough("ppo", f"{ENVS}:Large", out="large")
+    trained = thorough(
+        "ppo", f"{ENVS}:Large", out="large", normalize_observations=True, normalize_returns=True
+    )
     Path("large").rename("moved")
     script = f"""
 import zoo

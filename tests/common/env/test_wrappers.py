@@ -150,9 +150,7 @@ def test_wrapped_runs_stand_in_a_panel_of_their_own():
 )
 def test_cartpole_keeps_its_preset_and_its_threshold_only_with_its_rewards(env, wrapper, threshold):
     run = quick("dqn", env, wrapper=wrapper, out="run")
-    assert (
-        run.config.n_step == find_algorithm("dqn").presets["CartPole-v1"]["n_step"] != type(run.config).n_step
-    )
+    assert run.config.lr == find_algorithm("dqn").presets["CartPole-v1"]["lr"] != type(run.config).lr
     assert (record("run")["env_preset"], record("run")["threshold"]) == ("CartPole-v1", threshold)
 
 
@@ -205,7 +203,7 @@ def test_evaluation_and_a_loaded_run_use_the_statistics_of_training(algo, in_fac
 
 
 def test_the_best_model_keeps_the_statistics_that_it_was_evaluated_with(cli):
-    run = quick("dqn", wrapper="NormalizeObservation", steps=1200, eval_every=100, out="run")
+    run = quick("dqn", wrapper="NormalizeObservation", keep="best", steps=1200, eval_every=100, out="run")
     best = max(reversed(run._evaluations), key=lambda evaluation: evaluation["mean"])["step"]
     assert best < run.summary["steps"]
     observations = best + (run._episodes[:, 1] <= best).sum()  # One for each step, and one for each reset.
@@ -215,7 +213,7 @@ def test_the_best_model_keeps_the_statistics_that_it_was_evaluated_with(cli):
 
 def test_a_saved_agent_takes_its_statistics_to_another_environment():
     settings = check_of(find_algorithm("ppo")).settings | {"wrapper": "NormalizeObservation", "steps": 2000}
-    config = utils.make_config("ppo", env=f"{ENVS}:Large", normalize_observations=False, **settings)
+    config = utils.make_config("ppo", env=f"{ENVS}:Large", **settings)
     envs = [utils.make_env(config) for _ in range(3)]
     trained, loaded = (utils.make_agent(config, env) for env in envs[:2])
     utils.train(config, envs[0], trained)

@@ -21,7 +21,7 @@ _EXPECTATION = (
 )
 _SOFTMAX = "int((agent.q[state] + epsilon * agent.rng.gumbel(size=len(agent.q[state]))).argmax())"
 _TORCH_LR = ("main.py", "agent.optimizer.lr", 'agent.optimizer.param_groups[0]["lr"]')
-_DQN_ADAM = "Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)"
+_DQN_ADAM = "Adam(self.network.parameters(), config.lr, config.adam_eps, config.max_grad_norm)"
 _CLIPPED = "-torch.min(ratio * advantage, ratio.clamp(1 - clip, 1 + clip) * advantage)"
 
 VARIANTS = [

@@ -8,7 +8,7 @@ import pytest
 import zoo
 from common.runner.loading.algorithm import find_algorithm
 from tests.helpers import ALGOS, edit
-from zoo._check.bundled import CHECKS
+from zoo._check.bundled import CHECKS, IN_TASK_UNITS
 from zoo._check.parents import check_of, find_parent
 
 from .copies import edited_copy, give_check
@@ -72,7 +72,8 @@ def test_each_bundled_algorithm_has_its_settings_with_the_laws():
     assert list(CHECKS) == ALGOS
     for name in ALGOS:
         algorithm = find_algorithm(name)
-        assert algorithm.own_check is None and check_of(algorithm).settings == CHECKS[name].settings
+        plain = {key: False for key in IN_TASK_UNITS if hasattr(algorithm.config_class, key)}
+        assert algorithm.own_check is None and check_of(algorithm).settings == CHECKS[name].settings | plain
 
 
 def test_a_folders_check_changes_only_what_it_gives(tmp_path):

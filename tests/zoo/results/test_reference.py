@@ -17,6 +17,7 @@ from common.runner.folder.run_folder import RunFolder
 from common.runner.folder.tables import read_rows
 from common.runner.loading.algorithm import find_algorithm
 from common.runner.runs.runner import prepare
+from common.runner.settings.flags import read_literal
 from common.runner.settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, WITH_TORCH, quick
 from zoo._results.reference import GROUP_FILE, add_to_group, read_group
@@ -28,7 +29,7 @@ ONE_OF_EACH_KIND = ("q_learning", "td3", "ppo", "behavior_cloning", "dagger", "a
 
 
 def settings_of(runs):
-    return {"env": runs.env} | {k: json.loads(v) for k, v in (each.split("=") for each in runs.settings)}
+    return {"env": runs.env} | {k: read_literal(v) for k, v in (each.split("=") for each in runs.settings)}
 
 
 def test_the_reference_results_have_todays_settings_and_code_hashes():
