@@ -1,9 +1,10 @@
 """Scales states for a tile coding, and gives each tile the number of its weight."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache
 from hashlib import blake2b
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from gymnasium.spaces import Box
@@ -11,6 +12,7 @@ from gymnasium.spaces import Box
 from .masks import plain_space, split_mask
 
 MOST_TILES = 2039  # Weights for one tiling. Where it has more tiles, they are hashed onto this many.
+_MOST_BINS, _MOST_CHOSEN_TILES = 8, 5000  # For `with_bins`. Few of a large grid's tiles are ever visited.
 
 
 class TileCoding(Protocol):
@@ -34,6 +36,13 @@ def unit_scaling(states: Box) -> Callable[[np.ndarray], np.ndarray]:
         return ((observed - low) / span).clip(0, 1)
 
     return scaled
+
+
+def with_bins(config: Any, states: Box) -> Any:
+    """The config, with `bins` chosen if it is unset. Fine grids in many dimensions generalise too little."""
+    dimensions = len(plain_space(states).low)
+    fitting = [bins for bins in range(2, _MOST_BINS + 1) if (bins + 1) ** dimensions <= _MOST_CHOSEN_TILES]
+    return config if config.bins else replace(config, bins=max(fitting, default=2))
 
 
 def feature_count(states: Box, coding: TileCoding) -> int:

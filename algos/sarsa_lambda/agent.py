@@ -12,7 +12,7 @@ from gymnasium.spaces import Discrete
 
 from common.actions import action_head, any_action
 from common.env import Env
-from common.tiles import feature_count, feature_numbers, unit_scaling
+from common.tiles import feature_count, feature_numbers, unit_scaling, with_bins
 
 from .config import Config
 
@@ -91,7 +91,8 @@ class Agent:
         if self.one_hot:
             n_features, n_active = space.n, 1
         else:
-            n_features, n_active = feature_count(space, config), config.tilings
+            self.config = with_bins(config, space)
+            n_features, n_active = feature_count(space, self.config), config.tilings
             self.scaled = unit_scaling(space)
         self.weights = np.full((n_features, env.action_space.n), config.initial_value / n_active)
         self.head = action_head(space)

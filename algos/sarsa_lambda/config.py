@@ -15,12 +15,12 @@ class Config(RunConfig):
     trace: Literal["replacing", "accumulating", "true_online"] = "replacing"  # the kind of trace
     lr: Fraction = 0.2  # step size at the start; α is this divided by the number of tilings
     lr_decay: Fraction = 0.9  # the step size falls by this share over the run
-    epsilon_start: Fraction = 1.0  # chance of a random action at the start
-    epsilon_end: Fraction = 0.05  # ε at the end
+    epsilon_start: Fraction = 0.1  # chance of a random action at the start
+    epsilon_end: Fraction = 0.01  # ε at the end
     epsilon_fraction: Fraction = 0.5  # share of the run over which ε falls
     initial_value: float = 0.0  # what every value starts at; a high value makes the agent try everything
     tilings: Count = 8  # grids laid over a continuous observation, each shifted a little
-    bins: Count = 8  # tiles along each coordinate of one grid
+    bins: Count | None = None  # tiles along each coordinate of a grid; unset: 8, or fewer in many dimensions
     linear_hash: bool = False  # not a hyperparameter: older stored runs set it to read their weights
 
 

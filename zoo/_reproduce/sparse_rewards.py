@@ -15,7 +15,7 @@ _HINDSIGHT = {"DQN with hindsight": (True, "solves up to 50 bits"), "DQN": (Fals
 _SIZES, _DRAWN_SIZE, _EPISODES, _SEEDS = (6, 10, 14), 14, 1000, 5
 # DQN has RND's network and updates. Its ε falls from 1 to 0.05, so it takes far more random actions.
 _LIKE_RND = {"hidden": (64,), "lr": 2e-3, "batch_size": 64, "learning_starts": 200, "train_every": 2}
-_LIKE_RND |= {"target_every": 20, "n_step": 1, "double": False, "keep": "last"}
+_LIKE_RND |= {"target_every": 20, "lr_decay": 0.9}
 _DIVERS: dict[str, tuple[str, dict[str, Any]]] = {"ε-greedy DQN": ("dqn", _LIKE_RND), "RND": ("rnd", {})}
 
 
