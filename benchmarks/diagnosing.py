@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import re
 import warnings
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,6 @@ import zoo
 from common.errors import ZooWarning
 from common.runner.folder.run_folder import RunFolder
 from zoo._diagnose.curves import Point
-from zoo._diagnose.report import Finding
 
 from .spoiled import DEVELOPMENT, HELD_OUT, Case
 
@@ -27,21 +25,13 @@ def trained(out: Path, algo: str, settings: dict[str, Any]) -> Point:
     """The score in the task's own units, or −∞ if the run fails. A run that is there already is kept."""
     if not out.exists():
         with warnings.catch_warnings(action="ignore", category=ZooWarning), suppress(zoo.RunError):
-            zoo.train(algo, out=out, quiet=True, **settings)
+            zoo.train(algo, out=out, quiet=True, **{"interim_episodes": 4} | settings)
     folder = RunFolder(out)
     if not (summary := folder.read_summary()):
         return Point(0, -math.inf, 0)
     unit = settings.get("env_args", {}).get("rewards", 1)
     error = summary["eval_std"] / math.sqrt(folder.read_record()["eval_episodes"])
     return Point(summary["steps"], summary["eval_mean"] / unit, error / unit)
-
-
-def advised(case: Case, finding: Finding) -> dict[str, Any]:
-    """The settings that the finding gives, or the units that a user's wrapper would give."""
-    if not (divisor := re.match(r"Divide them by (\S+)", finding.remark)):
-        return finding.settings
-    units = case.settings["env_args"]
-    return {"env_args": units | {key: units[key] / float(divisor[1]) for key in units.keys() - {"name"}}}
 
 
 def examine(case: Case, out: Path, no_advice: list[str]) -> Outcome:
@@ -53,7 +43,7 @@ def examine(case: Case, out: Path, no_advice: list[str]) -> Outcome:
     if not findings or case.algo in no_advice:
         print(line, flush=True)
         return Outcome(right, None)
-    advice = advised(case, findings[0])
+    advice = findings[0].settings
     after = trained(out.with_name(f"{out.name}-advised"), case.algo, case.settings | advice)
     helped = after.is_above(before, errors=2)
     print(f"{line}; with {advice}: {after.mean:.4g}" + ", no help" * (not helped), flush=True)
