@@ -56,6 +56,8 @@ class Replay:
         own_rewards: bool = False,
     ) -> None:
         self._units = None if own_rewards else units_of(state_size)
+        if self._units is not None:
+            self._units.replays = True
         self._discrete = isinstance(action_space, spaces.Discrete)
         action_size = 1 if self._discrete else spaces.flatdim(action_space)
         self._states, state_size = state_size, plain_space(state_size)

@@ -50,6 +50,8 @@ class Units:
         self._scales_rewards = isinstance(config, RewardConfig) and config.normalize_returns
         self._observations, self._returns = Normalizer((self._size,)), Normalizer()
         self.within_calls = False  # For a loop whose first call may be long, and learns on the way.
+        self.on_policy = False  # For a loop that learns each rollout's values afresh.
+        self.replays = False  # Whether the agent has a replay buffer.
         self.readers: list[Callable[[], None]] = []  # Each is called when the table has changed.
         self.load_state_dict(self.empty_state())
 
@@ -171,10 +173,14 @@ class Units:
             reader()
 
     def _scale_rewards(self) -> None:
-        """A new scale falsifies the values that were learned. Once settled, it moves only if it must."""
+        """A new scale falsifies the values that were learned, and a target network is slow to correct them.
+
+        So it settles, and then moves only if it must. Only for fresh rollouts does it follow the returns.
+        """
         if not self._new_returns:
             return
-        slack = _SLACK if self._returns.state_dict()["count"] >= _SETTLED else 1
+        settled = not self.on_policy and self._returns.state_dict()["count"] >= _SETTLED
+        slack = _SLACK if settled else 1
         self._returns.update(np.array(self._new_returns))
         self._new_returns, moments = [], self._returns.state_dict()
         size = max(math.sqrt(moments["variance"] + moments["mean"] ** 2), self._largest_return / _RAREST)

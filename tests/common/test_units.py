@@ -162,6 +162,21 @@ def test_the_reward_scale_settles_and_moves_again_for_far_larger_returns():
     assert scale_after(24_000.0, 1) == approx(24_000 / 3 / 10 / 8)
 
 
+@pytest.mark.parametrize(("algo", "follows"), [("ppo", True), ("td3", False), ("dqn", False)])
+def test_the_reward_scale_keeps_following_only_where_nothing_is_replayed(algo, follows):
+    class Rising(Drift):
+        paid = 0
+
+        def step(self, action):
+            self.paid += 1
+            return super().step(action)[0], 1.0 if self.paid < 1400 else 4.0, True, False, {}
+
+    settings = {"n_envs": 1, "rollout_steps": 100} if algo == "ppo" else {"train_every": 100}
+    run = quick(algo, Rising, env_args={"discrete": algo != "td3"}, steps=2800, eval_every=0, **settings)
+    # The mean square of the returns ends near (1 + 16) / 2.
+    assert run.metrics["reward_scale"].iloc[-1] == approx((8.5**0.5 if follows else 1) / 3, rel=0.05)
+
+
 def test_the_network_alone_is_the_whole_policy():
     run = trained("dqn", size=400.0, offset=290.0)
     states = np.float32([[place, 2] for place in range(-4, 5)]) * 400 + 290

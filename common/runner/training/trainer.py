@@ -128,6 +128,7 @@ class Trainer:
             return
         if (steps := self.loop.steps) is None:
             self._units.within_calls = self.copies is None
+            self._units.on_policy = self.copies is not None and not self._units.replays
             for tracker in self._trackers:
                 tracker.units = self._units
             return
