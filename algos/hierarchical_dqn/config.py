@@ -50,5 +50,5 @@ PRESETS = {
         "controller_gamma": 0.9,
         "goal_steps": 30,
     },
-    "CartPole-v1": {"steps": 70_000, "lr": 2e-3, "goal_bins": 3, "eval_every": 2500},
+    "CartPole-v1": {"steps": 70_000, "lr": 2e-3, "lr_decay": 1.0, "goal_bins": 3, "reward_share": 5.0},
 }

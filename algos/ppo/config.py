@@ -30,7 +30,7 @@ SPACES = Spaces(observations="array", actions=("discrete", "continuous", "unboun
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 60_000, "gamma": 0.995, "lr_decay": 1.0, "epochs": 6},
+    "CartPole-v1": {"steps": 100_000, "gamma": 0.995, "gae_lambda": 0.98, "lr_decay": 1.0, "epochs": 4},
     "Pendulum-v1": {"steps": 100_000, "gamma": 0.95, "lr": 2e-3, "eval_episodes": 50},
     "zoo/Sim-v0": {
         "steps": 160_000,

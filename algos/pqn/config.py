@@ -30,7 +30,15 @@ SPACES = Spaces(observations="array", actions=("discrete",))
 
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
-    "CartPole-v1": {"steps": 60_000, "q_lambda": 0.95, "lr": 5e-3, "epochs": 3},
+    "CartPole-v1": {
+        "steps": 80_000,
+        "gamma": 0.995,
+        "q_lambda": 0.95,
+        "lr": 3e-3,
+        "lr_decay": 1.0,
+        "epochs": 3,
+        "epsilon_end": 0.01,
+    },
     "MinAtar/*": {
         "steps": 1_200_000,
         "eval_episodes": 100,
