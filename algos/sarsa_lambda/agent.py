@@ -91,8 +91,8 @@ class Agent:
         if self.one_hot:
             n_features, n_active = space.n, 1
         else:
-            self.config = with_bins(config, space)
-            n_features, n_active = feature_count(space, self.config), config.tilings
+            self.coding = with_bins(config, space)
+            n_features, n_active = feature_count(space, self.coding), config.tilings
             self.scaled = unit_scaling(space)
         self.weights = np.full((n_features, env.action_space.n), config.initial_value / n_active)
         self.head = action_head(space)
@@ -102,8 +102,8 @@ class Agent:
         """Gives the numbers of the state's active features: its own number, or one for each tiling."""
         if self.one_hot:
             return np.array([state])
-        tiles = tile_coordinates(self.scaled(state), self.config.bins, self.config.tilings)
-        return feature_numbers(tiles, self.config)
+        tiles = tile_coordinates(self.scaled(state), self.coding.bins, self.coding.tilings)
+        return feature_numbers(tiles, self.coding)
 
     def act(self, state: Any) -> int:
         """Gives the state's best action."""
