@@ -45,11 +45,13 @@ PRESETS = {
         "epsilon_end": 0.01,
     },
     "MountainCar-v0": {
-        "steps": 200_000,
-        "hidden": (128, 128),
-        "epsilon_fraction": 0.1,
-        "epsilon_end": 0.02,
-        "buffer_size": 30_000,
+        "steps": 300_000,
+        "gamma": 0.995,
+        "lr": 4e-3,
+        "buffer_size": 50_000,
+        "train_every": 6,
+        "epsilon_end": 0.03,
+        "epsilon_fraction": 0.03,
     },
     "MinAtar/*": {
         "steps": 500_000,

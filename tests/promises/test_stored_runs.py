@@ -80,6 +80,27 @@ def test_a_dueling_run_with_one_stream_keeps_its_values_and_is_compared_apart():
     assert [row.runs for row in zoo.compare([one, two]).rows] == [1, 1]
 
 
+@pytest.mark.filterwarnings("ignore:.*has changed")
+def test_a_run_whose_agent_held_its_normalizers_keeps_its_values_and_its_policy():
+    path = FIXTURES / "format2" / "ppo"
+    stored = {
+        name: restore(tree["state_dict"])
+        for name, tree in load_tree(path / "models/model.safetensors").items()
+    }
+    states, returns = stored["state_normalizer"], stored["return_normalizer"]
+    state = np.float32([0.1, -0.2, 0.05, 0.3])
+    inputs = torch.tensor((state - states["mean"]) / np.sqrt(states["variance"] + 1e-8), dtype=torch.float32)
+
+    def outputs(weights):
+        first, first_bias, last, last_bias = weights.values()
+        return last @ (first @ inputs + first_bias).tanh() + last_bias
+
+    run = zoo.load(path)
+    value = outputs(stored["critic"]).item() * np.sqrt(returns["variance"]) + returns["mean"]
+    assert run.value(state) == pytest.approx(value, rel=1e-5)
+    assert run.action_probabilities(state) == pytest.approx(outputs(stored["policy"]).softmax(0).numpy())
+
+
 @pytest.mark.slow
 def test_a_copy_that_loops_over_a_batch_fails_and_resumes_after_the_changelogs_step(cli):
     cli("new", "mine", "--from", "pets")

@@ -38,7 +38,7 @@ def run(effort: float) -> Result:
     for number, axes in zip(counted(2, "tracks"), figure.subplots(1, 2), strict=True):
         name, steps = list(_STEPS.items())[number - 1]
         settings = {"env": "zoo/Racetrack-v0", "env_args": {"track": name}}
-        agent, _ = trained("monte_carlo", steps=max(1, int(steps * effort)), **settings)
+        agent, _ = trained("monte_carlo", steps=max(1, int(steps * effort)), lr=0.05, **settings)
         planner, _ = trained("value_iteration", episodes=1, **settings)
         track = Racetrack(name, noise=0)
         paths, best = ([drive(track, each, start) for start in track.starts] for each in (agent, planner))

@@ -16,11 +16,13 @@ _SIZES, _DRAWN_SIZE, _EPISODES, _SEEDS = (6, 10, 14), 14, 1000, 5
 # DQN has RND's network and updates. Its ε falls from 1 to 0.05, so it takes far more random actions.
 _LIKE_RND = {"hidden": (64,), "lr": 2e-3, "batch_size": 64, "learning_starts": 200, "train_every": 2}
 _LIKE_RND |= {"target_every": 20, "lr_decay": 0.9}
-_DIVERS: dict[str, tuple[str, dict[str, Any]]] = {"ε-greedy DQN": ("dqn", _LIKE_RND), "RND": ("rnd", {})}
+# Scaled up, the small costs would make untried actions look good, and that would explore too.
+_PLAIN: dict[str, Any] = {"normalize_observations": False, "normalize_returns": False}
+_DIVERS = {"ε-greedy DQN": ("dqn", _LIKE_RND | _PLAIN), "RND": ("rnd", _PLAIN | {"bonus_weight": 0.1})}
 
 
 def success_rate(bits: int, steps: int, hindsight: bool) -> float:
-    agent, _ = finished_episodes("her", env_args={"n_bits": bits}, steps=steps, hindsight=hindsight)
+    agent, _ = finished_episodes("her", env_args={"n_bits": bits}, steps=steps, hindsight=hindsight, **_PLAIN)
     config = agent.config
     with make_env(config) as env:
         result = evaluate_agent(env, agent, config.eval_episodes, config.seed, Stream.FINAL)
