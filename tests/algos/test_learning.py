@@ -1,16 +1,14 @@
 """Each algorithm really learns. `make verify` holds the default runs to their scores on ten seeds."""
 
-import re
-
 import numpy as np
 import pytest
 
 import zoo
 from benchmarks.reference import RESULTS
-from common.runner.folder.run_folder import RunFolder, env_folder_name
+from common.runner.folder.run_folder import env_folder_name
 from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_config
-from tests.helpers import ALGOS, LANGUAGE, ROOT, having, in_verify, quick
+from tests.helpers import ALGOS, LANGUAGE, having, in_verify, quick
 from zoo._check.parents import check_of
 from zoo._results.reference import ROOT as REFERENCE
 from zoo._results.reference import read_group
@@ -141,6 +139,7 @@ DEFAULT_SCORES = {
 }
 # Their aims are not scores, and are in test_textbook.py, test_sparse_rewards.py and test_alphazero.py.
 OWN_AIMS = ("her", "alphazero", "bandit", "dyna_q", "off_policy_monte_carlo", "policy_iteration")
+CLASSICS = ("q_learning", "monte_carlo", "dqn", "hierarchical_dqn", "policy_gradient", "ppo", "td3")
 TUNED_UP_TO_SEED_30 = ("cql", "iql", "pets", "mbpo")
 
 
@@ -174,6 +173,7 @@ PRESET_SCORES = [
     ("ppo", "LunarLander-v3", 220, 0),
     ("a2c", "CartPole-v1", 475, 0),
     # These have no preset. The scores are Gymnasium's thresholds.
+    ("sarsa_lambda", "Acrobot-v1", -200, 0),
     ("ppo", "Acrobot-v1", -100, 0),
     ("ppo", "InvertedPendulum-v5", 950, 0),
     ("td3", "InvertedPendulum-v5", 950, 0),
@@ -182,12 +182,29 @@ PRESET_SCORES = [
 
 
 @pytest.mark.verify
-@pytest.mark.parametrize("seed", range(31, 36))
-def test_the_flags_on_dqns_page_for_the_papers_algorithm_work(seed, cli):
-    page = (ROOT / "algos" / "dqn" / "README.md").read_text()
-    (flags,) = re.findall(r"main\.py (.*--n-step 1 .*)", page)
-    assert cli("train", "dqn", *flags.split(), "--seed", seed, "--out", "run").status == 0
-    assert RunFolder("run").read_summary()["eval_mean"] >= 475
+@pytest.mark.parametrize("algo", CLASSICS)
+def test_a_classic_reaches_its_score_on_39_of_40_new_seeds(algo):
+    seeds = range(141, 181) if algo == "ppo" else range(101, 141)  # PPO was tuned again after the first 40.
+    least = DEFAULT_SCORES[algo][0]
+    bars = [least or 1.25 * score("value_iteration", env="zoo/Racetrack-v0", seed=seed) for seed in seeds]
+    assert sum(np.greater_equal([score(algo, seed=seed, eval_every=0) for seed in seeds], bars)) >= 39
+
+
+@pytest.mark.parametrize("algo", ALGOS)
+def test_a_default_run_saves_its_last_model_and_has_no_refinement_switched_on(algo):
+    algorithm = find_algorithm(algo)
+    plain = {"keep": "last"} | ({} if algo == "rainbow" else {"double": False, "dueling": False})
+    plain |= (
+        {"n_step": 1}
+        if algo in ("dqn", "c51")
+        else {"bonus": 0, "prioritized": False}
+        if algo == "dyna_q"
+        else {}
+    )
+    short = [preset for name, preset in algorithm.presets.items() if not name.startswith("MinAtar")]
+    for preset in [{}, *short]:
+        config = algorithm.config_class(**preset)
+        assert {name: getattr(config, name, value) for name, value in plain.items()} == plain
 
 
 @pytest.mark.verify

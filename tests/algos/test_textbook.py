@@ -232,7 +232,14 @@ def test_the_n_step_return():
 )
 def test_a_special_case_is_the_simpler_algorithm_step_for_step(algo, own, simpler):
     settings = {"env": "FrozenLake-v1", "factory": partial(RandomMDP, 1, 4, 3), "max_episode_steps": 5}
-    settings |= {"steps": 1500, "gamma": 0.9, "lr": 0.3, "lr_decay": 0.5, "epsilon_end": 0.1}
+    settings |= {
+        "steps": 1500,
+        "gamma": 0.9,
+        "lr": 0.3,
+        "lr_decay": 0.5,
+        "epsilon_start": 1.0,
+        "epsilon_end": 0.1,
+    }
     (agent, rewards), (other, expected) = trained(algo, **settings, **own), trained(simpler, **settings)
     assert rewards == expected
     assert np.array([agent.action_values(state) for state in range(4)]) == approx(other.q, abs=1e-12)

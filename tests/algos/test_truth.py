@@ -70,7 +70,10 @@ MULTI_STEP = [
     ("off_policy_monte_carlo", {"lr": 0.001, "epsilon_end": 0.5}),
     ("off_policy_monte_carlo", {"lr": 0.0002, "epsilon_end": 0.3, "sampling": "ordinary"}),
     ("n_step_sarsa", {"lr": 0.02, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
-    ("sarsa_lambda", {"lr": 0.03, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8}),
+    (
+        "sarsa_lambda",
+        {"epsilon_start": 1.0, "lr": 0.03, "lr_decay": 1, "epsilon_end": 0, "epsilon_fraction": 0.8},
+    ),
     ("dyna_q", {"lr": 0.02, "lr_decay": 1, "epsilon_end": 1, "planning_steps": 2}),
 ]
 

@@ -126,7 +126,10 @@ def test_it_covers_a_value_that_was_never_played():
 @pytest.mark.parametrize("algo", ["c51", "rainbow"])
 def test_a_large_reward_that_comes_late_leaves_the_values_as_they_were(algo):
     config = utils.make_config(
-        algo, env=f"{__file__}:Prizes", **small(algo, steps=400, lr=0.02, eval_every=0)
+        algo,
+        env=f"{__file__}:Prizes",
+        normalize_returns=False,
+        **small(algo, steps=400, lr=0.02, eval_every=0),
     )
     env = utils.make_env(config)
     agent, state = utils.make_agent(config, env), env.reset()[0]
