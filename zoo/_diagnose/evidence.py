@@ -109,10 +109,10 @@ class Evidence:
     def back_to_usual(self) -> dict[str, Any]:
         """The usual value of each hyperparameter that the run changed, apart from the budget."""
         return {
-            name: usual
+            name: _listed(value)
             for name, value in self.usual.items()
             if name in self.record and name not in (self.clock, "episodes")
-            if (usual := list(value) if type(value) is tuple else value) != _listed(self.record[name])
+            if _listed(value) != _listed(self.record[name])
         }
 
     def longer(self, factor: int) -> dict[str, Any]:
