@@ -13,6 +13,8 @@ PARTS = (
     "shares",
     "shortcuts",
     "monitoring",
+    "reporting",
+    "lab",
     "size",
     "atari",
     "comparing",
@@ -27,7 +29,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)} (default: all)")
     parser.add_argument(
-        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first six parts"
+        "--algos", nargs="+", default=["dqn", "ppo", "td3", "sac"], help="for the first eight parts"
     )
     parser.add_argument(
         "--repeats", type=int, help="turns of each side, or seeds (default: 5; 3 for waiting)"

@@ -10,8 +10,8 @@ from unittest import mock
 
 import zoo
 from common.errors import ZooWarning
+from common.runner.diagnosis.curves import Point
 from common.runner.folder.run_folder import RunFolder
-from zoo._diagnose.curves import Point
 
 from .spoiled import DEVELOPMENT, HELD_OUT, Case
 

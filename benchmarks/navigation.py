@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from common._seeding import Stream
+from common.runner.folder.reference import read_group
 from common.runner.runs.stored import open_run
 from common.runner.training.evaluation import evaluate_agent
 from common.runner.training.opening import open_env
-from zoo._results.reference import read_group
 from zoo._results.statistics import interval, iqm
 
 EPISODES = 500

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 import zoo
+from common.runner.folder.reference import REFERENCE, add_to_group, read_group
 from common.runner.folder.run_folder import RunFolder, env_folder_name
 from common.runner.loading.algorithm import bundled_names, find_algorithm
 from common.runner.plots.figures import COLOURS, Picture, new_figure, style
 from zoo._reproduce import FIGURES
-from zoo._results.reference import ROOT, add_to_group, read_group
 
 from . import navigation, readme
 from .code_hashes import git
@@ -34,7 +34,7 @@ class Runs(NamedTuple):
 
     @property
     def folder(self) -> Path:
-        return ROOT / env_folder_name(self.env) / "-".join(filter(None, [self.algo, self.variant]))
+        return REFERENCE / env_folder_name(self.env) / "-".join(filter(None, [self.algo, self.variant]))
 
 
 # Made only when named.
@@ -83,7 +83,9 @@ def store(run: Path, runs: Runs, commit: str) -> None:
     further = {"test_rooms": navigation.evaluate_in_test_rooms(run)} if runs.env == NAVIGATION else {}
     add_to_group(runs.folder, source, commit, **further)
     if (runs.algo, runs.env, source.read_record()["seed"]) == ("pqn", BREAKOUT, 1):
-        subprocess.run([*ZOO, "watch", run, "--episodes=1", f"--out={ROOT / 'breakout.gif'}"], check=True)
+        subprocess.run(
+            [*ZOO, "watch", run, "--episodes=1", f"--out={REFERENCE / 'breakout.gif'}"], check=True
+        )
 
 
 def episode_lengths(runs: Runs) -> Picture | None:
@@ -118,9 +120,9 @@ def draw(name: str) -> None:
         axes.axhline(score, color="black", linewidth=0.6)
         axes.annotate(f"{source}: {score:,}", (0.01, score), xycoords=("axes fraction", "data"), va=place)
         axes.set_ylim(top=max(axes.get_ylim()[1], 1.08 * score))
-    figure.savefig(ROOT / f"{name}.png", dpi=80)
+    figure.savefig(REFERENCE / f"{name}.png", dpi=80)
     if name in _DEMO:  # The README's picture.
-        zoo.compare([RESULTS[algo][0].folder for algo in _DEMO]).figure.savefig(ROOT / "CartPole-v1.png")
+        zoo.compare([RESULTS[algo][0].folder for algo in _DEMO]).figure.savefig(REFERENCE / "CartPole-v1.png")
     if name == "navigation":
         print(navigation.table([runs.folder for runs in group]))
 
@@ -128,10 +130,10 @@ def draw(name: str) -> None:
 def make(name: str, commit: str) -> None:
     if name == "figures":
         for figure in FIGURES:
-            subprocess.run([*ZOO, "reproduce", figure, f"--out={ROOT / name}"], check=True)
+            subprocess.run([*ZOO, "reproduce", figure, f"--out={REFERENCE / name}"], check=True)
         return
     for runs in (RESULTS | LONG_RESULTS)[name]:
-        scratch = _SCRATCH / commit / name / runs.folder.relative_to(ROOT)
+        scratch = _SCRATCH / commit / name / runs.folder.relative_to(REFERENCE)
         flags = [f"--env={runs.env}", f"--seeds={runs.seeds}", *(f"--set={each}" for each in runs.settings)]
         subprocess.run([*ZOO, "sweep", runs.algo, *flags, f"--out={scratch}"], check=True)
         shutil.rmtree(runs.folder, ignore_errors=True)

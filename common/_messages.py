@@ -38,6 +38,11 @@ def did_you_mean(word: str, choices: Iterable[str], otherwise: str = "") -> str:
     return f"Did you mean {match}?" if match else otherwise or f"Choose from: {', '.join(choices)}."
 
 
+def number_text(value: float | None) -> str:
+    """As people write it: 77,170, and not 7.717e+04."""
+    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:z.4g}"
+
+
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 

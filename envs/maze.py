@@ -20,9 +20,9 @@ def moved(rows: Sequence[str], cell: Cell, move: Cell) -> Cell:
     return (row, column) if free else cell
 
 
-def _obstacle(rows: Sequence[str]) -> str:
+def _obstacle(rows: Sequence[str], *also: Cell) -> str:
     connected = reachable(find(rows, "F"), lambda cell: [moved(rows, cell, move) for move in MOVES])
-    cut_off = set(find(rows, "S")) - connected
+    cut_off = {*find(rows, "S"), *also} - connected
     return "Every S needs a path to a finish, without diagonal moves." if cut_off else ""
 
 
@@ -76,6 +76,18 @@ class Maze(Grid):
         end = moved(self.layout, cell, move)
         return end, self.finish_reward if self.mark(end) == "F" else self.step_reward
 
+    def toggle_wall(self, cell: Cell) -> None:
+        """Turns a floor into a wall or a wall into a floor, also within an episode. `P` follows."""
+        here, (row, column) = self.cell(self._path[-1]), cell
+        if self.mark(cell) not in ".#" or cell == here:
+            raise BadInput("A wall cannot stand on the start, on a finish or on the agent.")
+        rows = list(self.layout)
+        rows[row] = rows[row][:column] + ("." if self.mark(cell) == "#" else "#") + rows[row][column + 1 :]
+        if _obstacle(rows, here):
+            raise BadInput("That wall would cut the start or the agent off from the finish.")
+        self.layout, self._known = rows, {}
+        vars(self).pop("exact_model", None)
+
 
 class ChangingMaze(Maze):
     """Examples 8.2 and 8.3. After `change_at` steps, over all episodes, the walls are those of `later`.
@@ -106,6 +118,9 @@ class ChangingMaze(Maze):
     @layout.setter
     def layout(self, rows: Sequence[str]) -> None:
         """It follows from the count of steps."""
+
+    def toggle_wall(self, cell: Cell) -> None:
+        raise BadInput("This maze moves its walls by itself.")
 
     @property
     def exact_model(self) -> Model:

@@ -15,7 +15,7 @@ import numpy as np
 from IPython.display import Image, Markdown, display
 
 import zoo
-from zoo._results.reference import read_group
+from common.runner import read_group
 
 REFERENCE = Path(__file__).resolve().parents[1] / "outputs" / "reference"
 _MAP = {"#": (70, 70, 78), "C": (120, 60, 20), "F": (0, 158, 115), "S": (86, 180, 233)}

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from common.errors import RunError, UsageError
-    from common.runner import Run, load
+    from common.runner import Diagnosis, Run, load
 
     from ._check import check
     from ._compare import Comparison, compare
-    from ._diagnose import Diagnosis, diagnose
+    from ._diagnose import diagnose
     from ._record import save_dataset
     from ._train import train
 
@@ -32,7 +32,7 @@ __all__ = [
 # Each is imported on first use, so that `zoo --help` starts at once.
 _HOMES = {
     "Comparison": "zoo._compare",
-    "Diagnosis": "zoo._diagnose",
+    "Diagnosis": "common.runner",
     "Run": "common.runner",
     "RunError": "common.errors",
     "UsageError": "common.errors",

@@ -24,5 +24,5 @@ def train(
     algorithm = find_algorithm(algo)
     run = start(resolve(algorithm, settings | {"env": env}, config), Display(quiet, tensorboard), out, save)
     if not quiet:
-        point_to_diagnosis(run, "zoo.diagnose(run)")
+        point_to_diagnosis(run)
     return run

@@ -5,13 +5,12 @@ import pytest
 
 import zoo
 from benchmarks.reference import RESULTS
+from common.runner.folder.reference import REFERENCE, read_group
 from common.runner.folder.run_folder import env_folder_name
 from common.runner.loading.algorithm import find_algorithm
 from common.utils import make_config
 from tests.helpers import ALGOS, LANGUAGE, having, in_verify, quick
 from zoo._check.parents import check_of
-from zoo._results.reference import ROOT as REFERENCE
-from zoo._results.reference import read_group
 
 
 def score(algo, **settings):

@@ -17,7 +17,7 @@ from common import utils
 from common.diagnostics import explained_variance, policy_change
 from common.optim import Adam
 from common.runner.loading.algorithm import find_algorithm
-from common.runner.plots import diagnostics as picture
+from common.runner.plots import logged as picture
 from common.runner.training.agent import model_of
 from common.runner.training.baseline import no_better_than_random
 from common.runner.training.monitor import Monitor
@@ -147,13 +147,17 @@ def test_a_score_within_one_standard_error_of_random_play_is_no_better():
 def test_the_picture_has_a_panel_for_each_diagnostic_and_keeps_text_as_text(monkeypatch):
     figures, save = [], picture.save_figure
     monkeypatch.setattr(picture, "save_figure", lambda *each: (figures.append(each[0]), save(*each)))
-    rows = [{"step": 1, "value": 5, "loss": 1, "$^$_grad_norm": 1}, {"step": 2, "value": 7, "grad_norm": 1e6}]
+    rows = [
+        {"step": step, "value": 3 + 2 * step, "loss": 1, "$^$_grad_norm": step, "grad_norm": 1e3**step}
+        for step in (1, 2)
+    ]
     with (
         matplotlib.rc_context({"figure.constrained_layout.use": True}),
         warnings.catch_warnings(action="error"),
     ):
-        picture.plot_diagnostics(rows, r"$\nothing$", Path())
-    value, gradient = figures[0].axes
+        picture.plot_logged(rows, r"$\nothing$", Path(), "steps")
+    assert not figures[0].axes  # The loss is constant.
+    value, gradient = figures[1].axes
     assert value.lines[0].get_xydata().tolist() == [[1, 5], [2, 7]]
     assert (len(gradient.lines), gradient.get_yscale()) == (2, "log")
     assert Path("diagnostics.png").read_bytes().startswith(b"\x89PNG")

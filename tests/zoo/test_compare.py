@@ -62,7 +62,7 @@ def test_groups_scores_and_the_files(runs, cli):
     assert "2 of 5" in result.out and "10 of 10" in result.out and "(rough)" in result.out
     assert result.out.endswith("Picture: out/comparison.png\n")
     header, slow, fast = csv.reader(Path("out/comparison.csv").read_text().splitlines())
-    assert header == ["label", "env", "runs", "steps", "score", "low", "high", "unfinished", "failed"]
+    assert ",".join(header) == "label,env,runs,steps,score,low,high,unfinished,failed,steps_to_threshold,area"
     assert slow[:5] == ["q_learning lr=0.001", "FrozenLake-v1", "5", "200", "3.0"]
     assert 200 < float(fast[5]) < float(fast[4]) == 204.5 < float(fast[6]) < 209
 

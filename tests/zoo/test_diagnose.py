@@ -11,13 +11,13 @@ import pytest
 
 import zoo
 from common.errors import ZooWarning
+from common.runner.diagnosis.findings import TITLES
 from common.runner.folder.episodes import EPISODE_COLUMNS
+from common.runner.folder.reference import read_group
 from common.runner.folder.run_folder import RunFolder
 from common.runner.folder.tables import EVALUATION_COLUMNS, write_table
 from tests.helpers import ENVS, ROOT, as_flags, edit, edit_json, files_of, quick, small
 from tests.user_envs import Walk
-from zoo._diagnose.report import TITLES
-from zoo._results.reference import read_group
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*has no time limit")
 
@@ -262,9 +262,8 @@ def test_a_run_without_an_update_says_so_and_its_advice_cures_that(cli):
     words = ["train", "dqn", "--steps", 900, "--eval-every", 0, "--quiet"]
     with pytest.warns(ZooWarning, match="no update in its 9.. steps.*--learning-starts 1000"):
         trained = cli(*words, "--out", "my run")
-    pointers = [line for line in trained.out.splitlines() if "no better than random play" in line]
-    assert len(pointers) == 1
-    result = cli(*shlex.split(pointers[0].partition(": zoo ")[2]))
+    assert "This is no better than random play" in trained.out
+    result = cli(*shlex.split(trained.out.partition("Next: zoo ")[2]))
     assert (result.status, found("my run")) == (1, [("no_update", True)])
 
     assert cli(*words, *result.out.partition("Try: ")[2].splitlines()[0].split(), "--out", "next").status == 0

@@ -8,6 +8,7 @@ import pytest
 from pytest import approx
 
 from algos.double_q_learning.agent import value_of_best
+from common.runner.folder.reference import REFERENCE
 from common.utils import make_agent, make_config, make_env
 from envs.maximization_bias import A, B
 from envs.racetrack import Racetrack
@@ -22,7 +23,6 @@ from zoo._reproduce.overestimation import _METHODS, measure
 from zoo._reproduce.racetrack import drive, finishes
 from zoo._reproduce.rainbow import _PARTS
 from zoo._reproduce.sparse_rewards import dive
-from zoo._results.reference import ROOT as REFERENCE
 
 
 def numbers(name, effort):

@@ -6,9 +6,16 @@ from typing import Any
 import numpy as np
 
 from common.errors import RunError, UsageError
-from common.runner import Algorithm, Stream, env_folder_name, prepare, resolve, seeded_globals
-
-from .._results.reference import ROOT, read_group
+from common.runner import (
+    REFERENCE,
+    Algorithm,
+    Stream,
+    env_folder_name,
+    prepare,
+    read_group,
+    resolve,
+    seeded_globals,
+)
 
 _SECONDS = 3.0  # It goes as far as the reference runs got in this time.
 
@@ -23,7 +30,7 @@ def compare_with_reference(algorithm: Algorithm, parent: Algorithm, seed: int) -
         return "It has no training rewards to compare. `zoo sweep` shows whether the difference matters."
     if parent.writes_text:
         return "A run of a real model takes minutes. `zoo sweep` shows whether the difference matters."
-    curves = [run.episodes for run in read_group(ROOT / env_folder_name(env) / parent.name)]
+    curves = [run.episodes for run in read_group(REFERENCE / env_folder_name(env) / parent.name)]
     if not curves:
         return f"{parent.name} has no reference curves, so it is unknown whether the difference matters."
     steps = int(np.median([np.interp(_SECONDS, curve["seconds"], curve["step"]) for curve in curves]))

@@ -32,6 +32,9 @@ def add_comparison_flags(parser: Parser) -> None:
     add("--model", default="last", metavar="last|kept", help="whose score the table gives (default: last)")
     add("--smooth", metavar="N", help="episodes to average (default: the last tenth of the steps so far)")
     add("--format", default="png", metavar="png|svg|pdf|html", help="html is a whole report (default: png)")
+    add("--size", metavar="WxH", help="the figure's width and height in inches, such as 6x4")
+    add("--title", metavar="TEXT", help="in place of the environment's name")
+    add("--plain", action="store_true", help="for a paper: only the groups' curves and bands")
     add("--reference", action="store_true", help="add the bundled results on the same environment")
 
 

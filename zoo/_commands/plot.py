@@ -1,4 +1,4 @@
-"""Draws the pictures of a finished run, such as one from a sweep."""
+"""Draws the pictures and the report of a finished run, such as one from a sweep."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ def add_flags(parser: Parser) -> None:
 def run(run: str, algo: str | None, **overrides: Any) -> None:
     from contextlib import closing
 
-    from common.runner import Painter, Results, open_env, open_run, read_episodes, read_rewards, read_rows
+    from common.runner import Painter, Results, as_run, open_env, open_run, read_rewards
 
     stored = open_run(run, "plot", algo, **overrides)
     folder = stored.folder
@@ -23,11 +23,11 @@ def run(run: str, algo: str | None, **overrides: Any) -> None:
         raise UsageError(
             f"{run} did not finish. `zoo resume` finishes it, and `zoo compare` draws its curve."
         )
-    results = Results(folder.results, stored.record, Painter())
-    results.draw_rewards("train", read_episodes(folder.episodes)[:, 2])
-    results.draw_evaluations(read_rows(folder.evaluations))
-    results.draw_rewards("eval", read_rewards(folder.results, "eval"))
-    results.draw_metrics(read_rows(folder.metrics))
+    scores, loaded = read_rewards(folder.results, "eval"), as_run(stored)
+    results = Results(folder, stored.record, Painter())
+    results.draw_metrics(loaded._metrics)
     with closing(open_env(stored.request)) as env:
-        results.finish(env, stored.agent(env))
+        results.finish(loaded, stored.request, env, scores, hurry=False)
     print(f"Pictures: {folder.results}")
+    if folder.report.exists():
+        print(f"Report: {folder.report}")

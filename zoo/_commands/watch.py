@@ -1,6 +1,5 @@
 """Shows an agent playing, as a GIF or in a window, or prints a language model's completions."""
 
-from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -28,9 +27,18 @@ def run(
     episodes: str | None,
     **overrides: Any,
 ) -> None:
-    from common.runner import env_folder_name, open_run, resolve, safe_name
+    from common.runner import (
+        env_folder_name,
+        frames,
+        frames_per_second,
+        open_run,
+        rendering_env,
+        resolve,
+        safe_name,
+        save_gif,
+    )
 
-    from .._watch import frames, rendering_env, save_gif, show_window
+    from .._window import show_window
 
     count = convert("episodes", Count | None, episodes)
     if out and (window or not out.lower().endswith(".gif")):
@@ -46,7 +54,7 @@ def run(
     request = stored.request if stored else resolve(find_algorithm(BUNDLED / "random_agent"), given)
     config = request.config
     name = f"{env_folder_name(config.env)}-{safe_name(stored.record['algo']) if stored else 'random'}"
-    with closing(rendering_env(request, window)) as env:
+    with rendering_env(request, window) as env:
         agent = stored.agent(env) if stored else request.agent(env)
         if (lines := request.kind.transcript(env, agent, count or 8)) is not None:
             if out or window:
@@ -55,7 +63,7 @@ def run(
                 print(line)
             return
         pictures = frames(env, agent, config.seed, count or 1)
-        fps = env.raw.metadata.get("render_fps") or 10
+        fps = frames_per_second(env)
         if window:
             show_window(pictures, fps, name)
         else:

@@ -1,29 +1,25 @@
 """A comparison as one HTML page. It needs no other file and no network, and has no script."""
 
-import base64
 import io
-import tempfile
 import warnings
 from collections import Counter
-from contextlib import closing, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import jinja2
-
 from common.errors import UsageError
-from common.runner import Picture, open_run, without_absolute_paths
+from common.runner import Picture, Stream, clip_of, derive, embedded, open_run, render_page, rendering_env
 
 from .._diagnose import diagnose
 from .._results.grouping import Group, Panel, differing_settings
 from .._results.trace import Trace, View
-from .._watch import frames, rendering_env, save_gif
-from .picture import draw, draw_group
+from .picture import Look, draw, draw_group
 from .scores import Row, best_first, remarks, table_cells
+from .study import Study
 
 _MOST_GROUPS = 24  # Those that get a section of their own, in each panel.
 _MOST_DIAGNOSED = 10
+_PATIENCE = 30  # Seconds for one episode.
 
 
 @dataclass(frozen=True)
@@ -33,24 +29,20 @@ class _Exhibit:
     text: str = ""
 
 
-def make_page(panels: list[Panel], tables: list[list[Row]], x: str, view: View, notes: list[str]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["without_absolute_paths"] = without_absolute_paths
-    parts = [_panel(panel, rows, x, view) for panel, rows in zip(panels, tables, strict=True)]
-    return templates.get_template("page.html").render(panels=parts, notes=notes)
+def make_page(study: Study, look: Look) -> str:
+    parts = [
+        _panel(panel, rows, study.x, study.view, replace(look, title=None))
+        for panel, rows in zip(study.panels, study.tables, strict=True)
+    ]
+    notes = [*study.legend, *study.notes]
+    return render_page(Path(__file__).with_name("page.html"), title=look.title, panels=parts, notes=notes)
 
 
-def _panel(panel: Panel, rows: list[Row], x: str, view: View) -> dict[str, Any]:
+def _panel(panel: Panel, rows: list[Row], x: str, view: View, look: Look) -> dict[str, Any]:
     groups = {id(row): group for row, group in zip(rows, panel.groups, strict=True)}
     return {
         "title": panel.title,
-        "curves": _png(draw([panel], x, view)),
+        "curves": _png(draw([panel], x, view, look)),
         "scores": table_cells(panel, rows),
         "remarks": remarks(panel, rows),
         "settings": differing_settings(panel),
@@ -97,32 +89,21 @@ def _rollout(runs: list[Trace]) -> _Exhibit:
     )
     if not finished:
         return _Exhibit("No rollout: that needs a finished run with its model.")
-    trace, printed = finished[len(finished) // 2], io.StringIO()
     try:
-        with (
-            redirect_stdout(printed),
-            warnings.catch_warnings(action="ignore"),
-            tempfile.TemporaryDirectory() as scratch,
-        ):
-            stored, gif = open_run(trace.place, "watch"), Path(scratch, "rollout.gif")
+        with warnings.catch_warnings(action="ignore"):
+            stored = open_run(finished[len(finished) // 2].place, "watch")
             seed = stored.request.config.seed
-            with closing(rendering_env(stored.request)) as env:
+            with rendering_env(stored.request) as env:
                 agent = stored.agent(env)
                 if (lines := stored.request.kind.transcript(env, agent, 3)) is not None:
                     return _Exhibit(f"Seed {seed}, the median run.", text="\n".join(lines))
-                pictures = frames(env, agent, seed, 1)
-                save_gif(pictures, env.raw.metadata.get("render_fps") or 10, gif)
-            image = _embedded(gif.read_bytes(), "gif")
+                clip = clip_of(env, agent, derive(seed, Stream.FINAL), _PATIENCE)
     except Exception as error:  # The page is worth having without it.
         return _Exhibit(f"No rollout: {error}")
-    return _Exhibit(f"Seed {seed}, the median run. {printed.getvalue()}", image)
+    return _Exhibit(f"Seed {seed}, the median run: {clip.caption}.", embedded(clip.gif, "gif"))
 
 
 def _png(figure: Picture) -> str:
     content = io.BytesIO()
     figure.savefig(content, format="png", dpi=130)
-    return _embedded(content.getvalue(), "png")
-
-
-def _embedded(content: bytes, kind: str) -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+    return embedded(content.getvalue(), "png")

@@ -1,67 +1,78 @@
-"""The comparison's picture: a panel for each environment, with its legend beside it."""
+"""The comparison's picture: a panel for each environment."""
 
+import re
 import textwrap
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
-from common.runner import COLOURS, Picture, new_figure, style
+from common.errors import UsageError
+from common.runner import COLOURS, Picture, count_along, new_figure, style
 
 from .._results.grouping import Group, Panel
-from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, held, interval, iqm
+from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW
 from .._results.trace import X_COLUMNS, View
+from .curves import Chart, charts
 
-_GRID = 300
 _DASHES = ("-", "--", "-.", (0, (5, 1, 1, 1, 1, 1)))
-_X_LABELS = {"steps": "environment steps", "episodes": "episodes", "seconds": "seconds of training"}
-_Y_LABELS = {"train": "reward in training (smoothed)", "eval": "reward in evaluation"}
 _MOST_IN_LEGEND = 60
+_SHORTEST_SIDE, _LONGEST_SIDE = 2, 40
+_NARROW = 7  # Inches. A narrower figure has its legend inside.
 
 
-def group_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
-    """A grid over the stretch that all the group's runs cover, and each run's value along it."""
-    curves = [trace.curve for trace in group.complete or group.traces if trace.curve]
-    if not curves:
-        return np.zeros(0), np.zeros((0, 0))
-    column = X_COLUMNS[x]
-    start = max(curve[column][0] for curve in curves)
-    end = max(start, min(curve[column][-1] for curve in curves))
-    grid = np.unique(np.concatenate([curve[column] for curve in curves]).clip(start, end))
-    if len(grid) > _GRID:
-        grid = np.linspace(start, end, _GRID)
-    return grid, np.array([curve["y"][held(curve[column], grid)] for curve in curves])
+@dataclass(frozen=True)
+class Look:
+    size: tuple[float, float] | None = None  # In inches.
+    title: str | None = None  # In place of the environment's name.
+    plain: bool = False  # Only the groups' curves and bands, for a paper whose caption says the rest.
+
+    @property
+    def is_narrow(self) -> bool:
+        return self.size is not None and self.size[0] < _NARROW
 
 
-def evaluation_curve(group: Group, x: str) -> tuple[np.ndarray, np.ndarray]:
-    """A group's runs evaluate at about the same steps, so over steps their n-th evaluations are pooled."""
-    curves = [trace.curve for trace in group.complete or group.traces if trace.curve]
-    if x != "steps" or len({len(curve["y"]) for curve in curves}) != 1:
-        return group_curve(group, x)
-    return np.max([curve["step"] for curve in curves], axis=0), np.array([curve["y"] for curve in curves])
+def read_size(size: Any) -> tuple[float, float] | None:
+    if size is None:
+        return None
+    try:
+        width, height = map(float, re.split("[xX×]", size) if isinstance(size, str) else size)
+    except (TypeError, ValueError):
+        width = height = 0
+    if not all(_SHORTEST_SIDE <= side <= _LONGEST_SIDE for side in (width, height)):
+        raise UsageError(
+            f"--size takes a width and a height in inches, from {_SHORTEST_SIDE} to {_LONGEST_SIDE}, "
+            f"such as 6x4, and not {size!r:.80}."
+        )
+    return width, height
 
 
-def draw(panels: list[Panel], x: str, view: View) -> Picture:
-    panels = [part for panel in panels for part in _by_clock(panel)]
+def draw(panels: list[Panel], x: str, view: View, look: Look) -> Picture:
+    every = [chart for panel in panels for chart in charts(panel, x, view)]
+    groups = [group for chart in every for group in chart.panel.groups]
     lines = [
-        sum(_wrapped(group.label).count("\n") + 1.5 for group in panel.groups[:_MOST_IN_LEGEND])
-        for panel in panels
+        sum(_wrapped(group.label).count("\n") + 1.5 for group in chart.panel.groups[:_MOST_IN_LEGEND])
+        for chart in every
     ]
     heights = [max(3.8, 0.19 * count + 1.4) for count in lines]
-    with style():
-        figure = new_figure(10, min(sum(heights) + 0.3, 500))
-        column = figure.subplots(len(panels), 1, squeeze=False, height_ratios=heights)[:, 0]
-        for axes, panel in zip(column, panels, strict=True):
-            _draw_panel(axes, panel, x, view)
-        if any(len(group.traces) > 1 for panel in panels for group in panel.groups):
-            banded = any(len(group.complete) >= FEWEST_SEEDS for panel in panels for group in panel.groups)
-            band = " Band: 95% bootstrap interval." if banded else f" No band under {FEWEST_SEEDS} seeds."
-            figure.supxlabel(
-                f"Bold: interquartile mean over seeds. Faint: single runs.{band}", fontsize=9, color="#555555"
-            )
+    width, height = look.size or (7 if look.plain else 10, min(sum(heights) + 0.3, 500))
+    with style(), rc_context({"font.size": 8} if min(width / 4.5, height / 3) < 1 else {}):
+        figure = new_figure(width, height)
+        column = figure.subplots(len(every), 1, squeeze=False, height_ratios=heights)[:, 0]
+        for axes, chart in zip(column, every, strict=True):
+            _draw_chart(axes, chart, look)
+            title = chart.panel.title if look.title is None or len(every) > 1 else look.title
+            axes.set_title(textwrap.fill(title, min(70, int(10 * width))))
+        if look.title and len(every) > 1:
+            figure.suptitle(textwrap.fill(look.title, int(9 * width)))
+        if not look.plain and any(len(group.traces) > 1 for group in groups):
+            banded = any(len(group.complete) >= FEWEST_SEEDS for group in groups)
+            band = "Band: 95% bootstrap interval." if banded else f"No band under {FEWEST_SEEDS} seeds."
+            key = f"Bold: interquartile mean over seeds. Faint: single runs. {band}"
+            figure.supxlabel(textwrap.fill(key, int(14 * width)), fontsize="small", color="#555555")
     return figure
 
 
@@ -71,64 +82,49 @@ def draw_group(panel: Panel, group: Group, x: str, view: View) -> Picture:
         figure = new_figure(4.6, 3.3)
         axes = figure.subplots()
         place = next(number for number, each in enumerate(panel.groups) if each is group)
-        _draw_panel(axes, replace(panel, title="", groups=[group]), x, view, place)
+        (chart,) = charts(replace(panel, groups=[group]), x, view)
+        _draw_chart(axes, chart, Look(), place)
         axes.legend([], [], frameon=False)
     return figure
 
 
-def _by_clock(panel: Panel) -> list[Panel]:
-    """Updates and environment steps cannot share an axis."""
-    clocks = sorted({group.traces[0].clock for group in panel.groups})
-    return [
-        replace(panel, groups=[group for group in panel.groups if group.traces[0].clock == clock])
-        for clock in clocks
-    ]
-
-
-def _draw_panel(axes: Axes, panel: Panel, x: str, view: View, first_colour: int = 0) -> None:
-    x_label = _X_LABELS[x]
-    if panel.groups[0].traces[0].clock == "updates":  # Such a run plays no training episodes.
-        view = view if view.y else replace(view, metric="eval")
-        x, x_label = (x, x_label) if x == "seconds" else ("steps", "updates")
+def _draw_chart(axes: Axes, chart: Chart, look: Look, first_colour: int = 0) -> None:
     handles, labels, settled = [], [], []
-    for index, group in enumerate(panel.groups, first_colour):
+    for index, group in enumerate(chart.panel.groups, first_colour):
         colour, dashes = COLOURS[index % len(COLOURS)], _DASHES[index // len(COLOURS) % len(_DASHES)]
-        grid, values = (evaluation_curve if view.metric == "eval" else group_curve)(group, x)
-        look: dict[str, Any] = {
+        curve = chart.curve(group)
+        line: dict[str, Any] = {
             "color": colour,
             "linestyle": dashes if group.complete else ":",
-            "linewidth": 2,
+            "linewidth": 1.5 if look.is_narrow else 2,
         }
-        marker = "o" if len(grid) <= 25 else None  # A line through one point would not show.
-        middle = iqm(values) if len(grid) else grid
-        handles += axes.plot(grid, middle, marker=marker, markersize=4, zorder=3, **look)
-        settled += values[:, len(grid) // 4 :].ravel().tolist()
-        labels.append(_legend_text(group, bool(len(grid))))
-        if len(values) >= FEWEST_SEEDS and group.complete:
-            low, high = interval(values)
-            axes.fill_between(grid, low, high, color=colour, alpha=0.2, linewidth=0, zorder=2)
-        _draw_single_runs(axes, group, x, colour, len(panel.traces))
+        marker = "o" if len(curve.x) <= 25 else None  # A line through one point would not show.
+        handles += axes.plot(curve.x, curve.middle, marker=marker, markersize=4, zorder=3, **line)
+        settled += curve.values[:, len(curve.x) // 4 :].ravel().tolist()
+        labels.append(_wrapped(group.label) if look.plain else _legend_text(group, bool(len(curve.x))))
+        if curve.band is not None:
+            axes.fill_between(curve.x, *curve.band, color=colour, alpha=0.2, linewidth=0, zorder=2)
+        if not look.plain:
+            _draw_single_runs(axes, group, chart.x, colour, len(chart.panel.traces))
     if len(handles) > _MOST_IN_LEGEND:
         labels[_MOST_IN_LEGEND - 1 :] = [f"and {len(handles) - _MOST_IN_LEGEND + 1} more: see the table"]
         handles[_MOST_IN_LEGEND - 1 :] = axes.plot([], [], linestyle="none")
 
-    level, name = (
-        (panel.threshold, "threshold") if panel.optimum is None else (panel.optimum, "exact optimum")
-    )
-    if level is not None and not view.y:
+    if chart.level:
+        name, level = chart.level
         handles.append(axes.axhline(level, color="#444444", linestyle=(0, (4, 3)), linewidth=1, zorder=4))
         labels.append(f"{name} ({level:.4g})")
-    y_label = _Y_LABELS[view.metric]
-    if view.y:
-        y_label = textwrap.fill(f"{view.y} (smoothed)" if view.window else view.y, 40)
-    axes.set(xlabel=x_label, ylabel=y_label, title=textwrap.fill(panel.title, 70))
+        settled += [level] if settled else []
+    axes.set(xlabel=chart.x_label, ylabel=textwrap.fill(chart.y_label, 40))
     axes.set_xlim(left=0)
-    if settled and not view.y:
-        _zoom_in(axes, min(settled), max(settled if level is None else [*settled, level]))
-    if x != "seconds":
-        axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, steps=[1, 2, 5, 10]))
-        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
+    if settled and not chart.view.y:
+        _zoom_in(axes, min(settled), max(settled))
+    if chart.x != "seconds":
+        count_along(axes.xaxis, 5 if look.is_narrow else 8)
+    if look.plain or look.is_narrow:
+        axes.legend(handles, labels, loc="best", fontsize="small").set_in_layout(False)
+    else:
+        axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=9)
 
 
 def _zoom_in(axes: Axes, low: float, high: float) -> None:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from common.runner import table_lines
+from common.runner import algorithm_behind, number_text, table_lines
 
 from .._results.grouping import Group, Panel
-from .._results.reference import algorithm_behind
 from .._results.statistics import FEWEST_SEEDS, ROUGH_BELOW, difference_interval, interval, iqm
+from .._results.trace import View
+from .speed import arrivals_of, goal_of, sooner
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,15 @@ class Row:
     failed: int
     scores: tuple[float, ...]
     updates: int | None = None  # Their median, for runs on fixed data. Those have 0 steps.
+    steps_to_threshold: int | None = None  # The median of `arrivals`, unless that is never.
+    area: float | None = None  # The interquartile mean of `areas`.
+    arrivals: tuple[
+        float, ...
+    ] = ()  # The step at which each run's curve first reaches the goal, or infinity.
+    areas: tuple[float, ...] = ()  # Each run's mean reward over its steps.
 
 
-def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
+def make_row(panel: Panel, group: Group, model: str, mixed: bool, view: View) -> Row:
     traces, prefix = group.complete, "last_" if model == "last" else ""
     from_log = group.traces[0].status == "log"
     values = [trace.final_reward if from_log else trace.summary[f"{prefix}eval_mean"] for trace in traces]
@@ -46,6 +53,9 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
     spent = {"steps": 0, group.traces[0].clock: round(np.median(steps)) if steps else None}
     statuses = [trace.status for trace in group.traces]
     label = f"{group.label} (training log)" if from_log and mixed else group.label
+    arrivals = [] if view.y else arrivals_of(traces, goal_of(panel))
+    arrival = float(np.median(arrivals)) if arrivals else np.inf
+    areas = [trace.area for trace in traces if trace.area is not None]
     return Row(
         label=label if traces else f"{label} ({' or '.join(sorted(set(statuses)))})",
         env=panel.title,
@@ -66,6 +76,10 @@ def make_row(panel: Panel, group: Group, model: str, mixed: bool) -> Row:
         unfinished=statuses.count("unfinished"),
         failed=statuses.count("failed"),
         scores=tuple(scores.tolist()),
+        steps_to_threshold=round(arrival) if arrival < np.inf else None,
+        area=float(iqm(np.array(areas))) if areas else None,
+        arrivals=tuple(arrivals),
+        areas=tuple(areas),
     )
 
 
@@ -75,7 +89,10 @@ def _mean(records: list[dict], key: str) -> float | None:
 
 
 def best_first(rows: list[Row]) -> list[Row]:
-    return sorted(rows, key=lambda row: np.inf if row.score is None else -row.score)
+    """Of two with one score, the one that got there sooner comes first."""
+    return sorted(
+        rows, key=lambda row: (np.inf if row.score is None else -row.score, row.steps_to_threshold or np.inf)
+    )
 
 
 def _missing_seeds(group: Group, row: Row) -> str:
@@ -103,18 +120,22 @@ def verdict(panel: Panel, rows: list[Row]) -> str:
     ]
     if gaps:
         return f"{pair} cannot be ranked: {', and '.join(gaps)}. Finish or repeat those runs."
+    speed = sooner(first, second, goal_of(panel))
     if fewest < FEWEST_SEEDS:
-        return f"Too few seeds to tell {pair} apart: that takes {FEWEST_SEEDS} of each, and one has {fewest}."
+        doubt = (
+            f"Too few seeds to tell {pair} apart: that takes {FEWEST_SEEDS} of each, and one has {fewest}."
+        )
+        return f"{doubt} {speed}".rstrip()
     better, worse = np.array(first.scores), np.array(second.scores)
     low, high = difference_interval(better, worse)
     rough = f", rough under {ROUGH_BELOW} seeds" if fewest < ROUGH_BELOW else ""
     difference = (
-        f"The difference is {_number(float(iqm(better) - iqm(worse)))} "
-        f"(95% interval {_number(low)} to {_number(high)}{rough})."
+        f"The difference is {number_text(float(iqm(better) - iqm(worse)))} "
+        f"(95% interval {number_text(low)} to {number_text(high)}{rough})."
     )
     if low > 0:
         return f"The seeds tell the best two apart: {first.label} is better than {second.label}. {difference}"
-    return f"The seeds cannot tell {pair} apart. {difference}"
+    return f"The seeds cannot tell {pair} apart. {difference} {speed}".rstrip()
 
 
 def table_cells(panel: Panel, rows: list[Row]) -> list[list[str]]:
@@ -124,9 +145,9 @@ def table_cells(panel: Panel, rows: list[Row]) -> list[list[str]]:
         "runs": lambda row: str(row.runs),
         "steps": lambda row: "-" if row.steps is None else f"{row.steps:,}",
         "updates": lambda row: "-" if row.updates is None else f"{row.updates:,}",
-        "score": lambda row: _number(row.score),
+        "score": lambda row: number_text(row.score),
         "95% interval": _interval,
-        "worst": lambda row: _number(row.worst),
+        "worst": lambda row: number_text(row.worst),
     }
     if all(row.updates is None for row in rows):
         del columns["updates"]
@@ -134,6 +155,8 @@ def table_cells(panel: Panel, rows: list[Row]) -> list[list[str]]:
         columns[f"reach {panel.threshold:g}"] = lambda row: (
             "-" if row.reached is None else f"{row.reached} of {row.runs}"
         )
+    if any(row.steps_to_threshold is not None for row in rows):
+        columns[f"steps to {number_text(goal_of(panel))}"] = lambda row: number_text(row.steps_to_threshold)
     if any(row.success_rate is not None for row in rows):
         columns["success"] = lambda row: "-" if row.success_rate is None else f"{row.success_rate:.0%}"
     if any(row.spl is not None for row in rows):
@@ -156,7 +179,7 @@ def remarks(panel: Panel, rows: list[Row]) -> list[str]:
 def format_panel(panel: Panel, rows: list[Row]) -> str:
     cells = table_cells(panel, rows)
     lines = table_lines(cells, "<" + ">" * (len(cells[0]) - 1))
-    title = panel.title + ("" if panel.optimum is None else f" (exact optimum {_number(panel.optimum)})")
+    title = panel.title + ("" if panel.optimum is None else f" (exact optimum {number_text(panel.optimum)})")
     return "\n".join([title, *lines, *remarks(panel, rows)])
 
 
@@ -181,7 +204,7 @@ def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
             lines.append(f"{gap}, so it cannot be judged against the reference runs.")
             continue
         place = "below" if row.score < min(scores) else "above" if row.score > max(scores) else "within"
-        ends = f"{_number(min(scores))} to {_number(max(scores))}"
+        ends = f"{number_text(min(scores))} to {number_text(max(scores))}"
         lines.append(f"{row.label} scores {place} the range of the {len(scores)} reference runs ({ends}).")
     return lines
 
@@ -189,14 +212,10 @@ def _beside_reference(panel: Panel, rows: list[Row]) -> list[str]:
 def _interval(row: Row) -> str:
     if row.low is None:
         return f"under {FEWEST_SEEDS} seeds"
-    ends = f"{_number(row.low)} to {_number(row.high)}"
+    ends = f"{number_text(row.low)} to {number_text(row.high)}"
     return f"{ends} (rough)" if row.runs < ROUGH_BELOW else ends
 
 
 def _not_counted(row: Row) -> str:
     counts = {"unfinished": row.unfinished, "failed": row.failed}
     return ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-
-
-def _number(value: float | None) -> str:
-    return "-" if value is None else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

@@ -2,9 +2,8 @@
 
 import numpy as np
 
-from common.runner import COLOURS, new_figure
+from common.runner import COLOURS, new_figure, smooth
 
-from .._results.statistics import smooth
 from .result import Result, counted, trained
 
 # The algorithm, its hyperparameters, and the paper's result.

@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from common.errors import UsageError
-from common.runner import Run, RunFolder
+from common.runner import GROUP_FILE, MARKER, Run, RunFolder, read_group, reference_run
 
 from .headings import NoRewardColumn
 from .logs import EASY_RL_ARRAYS, PARALLEL_MONITOR, log_name, read_logs, tell_apart
-from .reference import GROUP_FILE, MARKER, read_group, reference_run
 from .runs import is_run_folder, read_reference_run, read_run, read_run_folder
 from .trace import Trace, View
 
@@ -103,6 +102,8 @@ def _logs_among(files: list[str], view: View) -> list[str]:
     monitors = {name for name in logs if name.lower().endswith("monitor.csv")}
     if monitors and "progress.csv" in logs:
         logs -= {"progress.csv"} if view.draws_episodes else monitors
+    if "comparison.csv" in logs:  # Elsewhere, a file of this name may be a user's log.
+        logs -= {"curves.csv"}
     if "training_results.csv" in logs:
         logs -= set(EASY_RL_ARRAYS)
     return sorted(name for name in logs if name not in _NOT_RUNS and not name.startswith((".", "~$")))

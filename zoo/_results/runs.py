@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from common.errors import UsageError
-from common.runner import EPISODE_COLUMNS, EPISODE_HEADER, Run, RunFolder, clock_of, read_episodes, read_rows
+from common.runner import ReferenceRun, Run, RunFolder, by_column, clock_of, episodes_in, read_rows
 
-from .reference import ReferenceRun
 from .trace import Columns, Trace, View
 
 
@@ -58,18 +57,6 @@ def _trace(place: str, record: dict[str, Any], summary: dict[str, Any]) -> Trace
         name += " (reference)"
     status: Any = "finished" if summary else "unfinished"
     return Trace(place, name, status, record["env"], record, summary, record["seed"], clock_of(record))
-
-
-def episodes_in(folder: RunFolder, finished: bool) -> Columns:
-    if finished and not folder.episodes.exists():
-        raise UsageError(f"{folder.episodes} is missing.")
-    begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))
-    return by_column(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
-
-
-def by_column(episodes: np.ndarray) -> Columns:
-    columns = zip(EPISODE_COLUMNS, episodes.T, strict=True)
-    return {name: values for name, values in columns if not np.isnan(values).any()}
 
 
 def _filled(trace: Trace, view: View, episodes: Columns, rows: list[dict[str, float]]) -> Trace:

@@ -1,11 +1,10 @@
-"""The interquartile mean over seeds, its bootstrap interval, and smoothing that never looks ahead."""
+"""The interquartile mean over seeds, and its bootstrap interval."""
 
 import numpy as np
 
 FEWEST_SEEDS = 5  # Below this, an interval would mislead.
 ROUGH_BELOW = 10
 _RESAMPLES = 5000
-_LEAST_WINDOW = 5
 
 
 def iqm(values: np.ndarray) -> np.ndarray:
@@ -34,17 +33,6 @@ def _resampled(values: np.ndarray, seed: int) -> np.ndarray:
     np.add.at(weights, (np.arange(_RESAMPLES)[:, None], ranks[:, cut : count - cut]), 1)
     ordered = np.sort(values, axis=0)
     return ordered[0] + weights @ (ordered - ordered[0]) / (count - 2 * cut)  # Exact where all are equal.
-
-
-def smooth(rewards: np.ndarray, position: np.ndarray, window: int | None = None) -> np.ndarray:
-    """The mean of the last `window` episodes; by default, of those in the last tenth of the run so far."""
-    after = np.arange(1, len(rewards) + 1)
-    first = after - (window or _LEAST_WINDOW)
-    if window is None:
-        first = np.minimum(first, np.searchsorted(position, 0.9 * position, side="right"))
-    first = np.maximum(first, 0)
-    sums = np.concatenate([[0], np.cumsum(rewards)])
-    return (sums[after] - sums[first]) / (after - first)
 
 
 def held(x: np.ndarray, grid: np.ndarray) -> np.ndarray:

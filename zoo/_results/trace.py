@@ -5,7 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
-from .statistics import held, smooth
+from common.runner import learning_curve, parallel_envs, smooth
+
+from .statistics import held
 
 _POINTS = 1000  # The most points in one curve, so that a thousand runs fit in memory.
 X_COLUMNS = {"steps": "step", "episodes": "episode", "seconds": "seconds"}
@@ -25,6 +27,7 @@ class Trace:
     clock: str = "steps"  # Or "updates": what `steps` and the curve's "step" count.
     steps: float | None = None
     final_reward: float | None = None  # The mean of the last tenth of the training episodes.
+    area: float | None = None  # Under the curve before smoothing, divided by the steps.
     curve: Columns = field(default_factory=dict)  # "y", and those of `X_COLUMNS` that are known.
     scalars: list[str] = field(default_factory=list)  # What --y could draw.
     headings: dict[str, str] = field(default_factory=dict)  # The column of a log that was read for each role.
@@ -59,8 +62,7 @@ class View:
         trace.steps = trace.summary.get(trace.clock, steps[-1] if len(steps) else None)
 
         if self.draws_episodes and trace.clock == "steps":  # A run on fixed data has only its evaluations.
-            window = self.window or (1 if trace.averaged else None)
-            curve = episodes | {"y": smooth(rewards, episodes.get("step", episodes["episode"]), window)}
+            curve = self._smoothed(trace, episodes | {"reward": rewards})
         elif points:
             curve = _with_episodes(points, episodes)
             if self.y and self.window:
@@ -68,11 +70,27 @@ class View:
         else:
             return trace
         if len(curve["y"]):
+            trace.area = None if self.y else _area(episodes if "reward" in curve else curve)
             keep = _spread(curve)
             trace.curve = {name: curve[name][keep] for name in ("y", *X_COLUMNS.values()) if name in curve}
             if "seconds" in trace.curve:
                 trace.curve["seconds"] = np.maximum.accumulate(trace.curve["seconds"])
         return trace
+
+    def _smoothed(self, trace: Trace, episodes: Columns) -> Columns:
+        rewards, position = episodes["reward"], episodes.get("step", episodes["episode"])
+        if window := self.window or (1 if trace.averaged else None):
+            return episodes | {"y": smooth(rewards, position, window)}
+        points, values = learning_curve(rewards, position, parallel_envs(trace.record))
+        return {name: column[points] for name, column in episodes.items()} | {"y": values}
+
+
+def _area(points: Columns) -> float | None:
+    """Each episode or evaluation counts for the steps since the one before."""
+    if "step" not in points or points["step"][-1] <= 0:
+        return None
+    rewards = points["reward" if "reward" in points else "y"]
+    return float(rewards @ np.diff(points["step"], prepend=0) / points["step"][-1])
 
 
 def _with_episodes(points: Columns, episodes: Columns) -> Columns:

@@ -45,7 +45,7 @@ Task = Callable[[Job, Path, Report], Outcome]
 
 def validate(job: Job, out: Path, report: Report) -> Outcome:
     """Makes the environment and the agent, which is all that can refuse a run."""
-    with _attempt() as outcome, ExitStack() as stack:
+    with attempt() as outcome, ExitStack() as stack:
         algorithm = _algorithm(job)
         prepare(resolve(algorithm, job.settings), stack)
     return outcome
@@ -53,7 +53,7 @@ def validate(job: Job, out: Path, report: Report) -> Outcome:
 
 def train(job: Job, out: Path, report: Report) -> Outcome:
     """Goes on with the run in `out` if it can, and starts it otherwise."""
-    with _attempt() as outcome:
+    with attempt() as outcome:
         algorithm = _algorithm(job)
         painter = Painter() if job.pictures else None
         display = Display(
@@ -105,7 +105,7 @@ def _algorithm(job: Job) -> Algorithm:
 
 
 @contextmanager
-def _attempt() -> Iterator[Outcome]:
+def attempt() -> Iterator[Outcome]:
     """Turns whatever happens in the block into an outcome."""
     outcome = Outcome()
     with warnings.catch_warnings(record=True) as caught:

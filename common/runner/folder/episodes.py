@@ -13,6 +13,7 @@ from common._messages import warn
 from common.errors import UsageError
 
 from .locked import newest, save_csv
+from .run_folder import RunFolder
 from .sheet import NO_TITLE, key, read_sheet
 
 EPISODE_COLUMNS = ("episode", "step", "reward", "length", "seconds")
@@ -102,6 +103,18 @@ def read_episodes(path: Path) -> np.ndarray:
     path = newest(path)
     table = _as_written(_read_bytes(path))
     return _as_saved_again(path) if table is None else table
+
+
+def episodes_in(folder: RunFolder, finished: bool) -> dict[str, np.ndarray]:
+    if finished and not folder.episodes.exists():
+        raise UsageError(f"{folder.episodes} is missing.")
+    begun = finished or (folder.episodes.exists() and folder.episodes.stat().st_size >= len(EPISODE_HEADER))
+    return by_column(read_episodes(folder.episodes) if begun else np.zeros((0, len(EPISODE_COLUMNS))))
+
+
+def by_column(episodes: np.ndarray) -> dict[str, np.ndarray]:
+    columns = zip(EPISODE_COLUMNS, episodes.T, strict=True)
+    return {name: values for name, values in columns if not np.isnan(values).any()}
 
 
 def _read_bytes(path: Path) -> bytes:

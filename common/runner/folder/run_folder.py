@@ -30,6 +30,7 @@ class RunFolder:
         self.evaluations = self.results / "evaluations.csv"
         self.metrics = self.results / "metrics.csv"
         self.summary = self.results / "summary.json"  # Written last: it marks a finished run.
+        self.report = self.results / "report.html"
         self.failure = self.results / "failure.txt"
         self.models = self.path / "models"
         self.model = self.models / MODEL_FILE
@@ -153,10 +154,10 @@ def check_unused(out: Path) -> None:
         raise UsageError(f"{out} already holds something. Choose another --out{resume}")
 
 
-def create(out: Path | None, env: str, algo: str, seed: int) -> RunFolder:
+def create(out: Path | None, env: str, algo: str, seed: int, under: Path = Path("outputs")) -> RunFolder:
     """The folder `out`, or a new one that no other run has."""
     name = f"{time.strftime('%Y%m%d-%H%M%S')}{{}}-seed{seed}"
-    parent = Path("outputs", env_folder_name(env), safe_name(algo))
+    parent = under / env_folder_name(env) / safe_name(algo)
     for number in count(1):
         folder = RunFolder(out or parent / name.format(f"-{number}" if number > 1 else ""))
         try:

@@ -12,8 +12,11 @@ from .source import digest, read_package, without_comments
 
 COMMON = Path(__file__).resolve().parents[2]
 TABLE = Path(__file__).with_name("code_hashes.json")
-# These parts of `common` only export names, or store and draw results. "The kit" is here all the rest.
-_NO_EFFECT = ("runner/__init__.py", "runner/folder/", "runner/plots/", "runner/storage/")
+# These parts of `common` only export names, or store and show results. "The kit" is here all the rest.
+_NO_EFFECT = (
+    "runner/__init__.py",
+    *(f"runner/{part}/" for part in ("diagnosis", "folder", "plots", "report", "storage")),
+)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,10 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, MaxNLocator
 from numpy.typing import ArrayLike
 
 from ..folder.run_folder import safe_name
-from ..folder.tables import column
-from .diagnostics import without_diagnostics
-from .figures import COLOURS, new_figure, save_figure, style
+from .figures import COLOURS, count_along, new_figure, save_figure, style
 from .smoothing import moving_average
 
 _TITLES = {"train": "Training", "eval": "Evaluation"}
@@ -122,21 +119,6 @@ def plot_losses(
     return figure
 
 
-def plot_metrics(rows: list[dict[str, float]], algo: str, path: Path, axis: str) -> None:
-    rows = without_diagnostics(rows)
-    names = dict.fromkeys(name for row in rows for name in row if name != "step")
-    points = {name: np.array([(row["step"], row[name]) for row in rows if name in row]) for name in names}
-    panels = {name: (pairs[:, 0], pairs[:, 1]) for name, pairs in points.items()}
-    title = f"What {algo} logged" if panels else f"{algo} logs nothing"
-    save_figure(_plot_panels(panels, axis, title), path, "losses_curve.png")
-
-
-def plot_evaluations(rows: list[dict[str, float]], title: str, path: Path) -> None:
-    steps, means = column(rows, "mean")
-    panels = {"reward in evaluation": (steps, means)}
-    save_figure(_plot_panels(panels, "updates", f"Training of {title}"), path, "train_rewards_curve.png")
-
-
 def _number(value: Any) -> float:
     return float(value.item() if hasattr(value, "item") else value)
 
@@ -164,6 +146,5 @@ def _line(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, faint: bool) ->
         return axes.plot([], [], **look)[0]
     look["marker"] = "o" if len(y) <= 30 else None  # A line through one point would not show.
     axes.plot(x, y, markeredgecolor="white", markeredgewidth=0.75, **look)
-    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    count_along(axes.xaxis, 6)
     return axes.lines[-1]

@@ -10,7 +10,9 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from common._messages import warn
 
@@ -70,6 +72,20 @@ def style() -> Iterator[None]:
 
 def new_figure(width: float, height: float) -> Picture:
     return Picture(figsize=(width, height), dpi=110, layout="constrained")
+
+
+def fixed_figure(width: float, height: float, **margins: float) -> Picture:
+    """With these margins in inches. It draws in half the time of `new_figure`, which finds its own."""
+    figure = Picture(figsize=(width, height), dpi=110, layout="none")  # type: ignore[arg-type]
+    left, right, bottom, top = (margins[side] for side in ("left", "right", "bottom", "top"))
+    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height, 0.3, 0.4)
+    return figure
+
+
+def count_along(axis: Axis, most_ticks: int) -> None:
+    """For an axis of steps or episodes: whole numbers, written as 20k."""
+    axis.set_major_locator(MaxNLocator(most_ticks, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(EngFormatter(sep=""))
 
 
 def save_figure(figure: Picture, folder: str | Path, name: str) -> None:

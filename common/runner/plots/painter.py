@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import warnings
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE, Popen
@@ -40,15 +41,18 @@ class Painter:
         for picture in pictures:
             self.draw(*picture)
 
-    def draw(self, plot: str, *arguments: Any) -> None:
-        """At once, and in this process."""
-        module, name = plot.split(".")
+    def draw(self, plot: str | Callable[..., Any], *arguments: Any) -> Any:
+        """At once, and in this process. Gives the function's result, or None if it fails."""
+        name = plot.rpartition(".")[2] if isinstance(plot, str) else plot.__name__
         try:
-            with importing():
-                function = getattr(importlib.import_module(f".{module}", __package__), name)
-            function(*arguments)
+            if isinstance(plot, str):
+                with importing():
+                    module = importlib.import_module(f".{plot.partition('.')[0]}", __package__)
+                return getattr(module, name)(*arguments)
+            return plot(*arguments)
         except Exception as error:  # A failed picture must not end the run.
             warn(f"A picture could not be drawn ({name}): {error!r}. The model and the numbers are saved.")
+            return None
 
     def close(self) -> None:
         if self._process:
@@ -69,7 +73,7 @@ def serve() -> None:
     claim_process()
     warnings.simplefilter("error", ZooWarning)
     with importing():
-        from . import curves  # noqa: F401
+        from . import logged, rewards  # noqa: F401
     with suppress(EOFError):
         while True:
             Painter().draw(*pickle.load(sys.stdin.buffer))

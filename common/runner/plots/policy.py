@@ -1,163 +1,149 @@
-"""policy.png: what a tabular agent has learned about a grid or a track."""
+"""policy.png: an agent's values and actions, where the state is small enough to draw."""
 
 import textwrap
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Box, Discrete
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
 
-from common._seeding import Stream, advance, derive, seeded_globals
 from common.env import Env
-from common.env._masks import call_with_mask
-from common.masks import Mask
-from envs._drawing import COLOURS, Cell
+from common.env._layers import layers
 
-from ..process import importing
-from ..training.agent import reward_scale, statistics_of
-from ..training.evaluation import play
+from ..training.agent import statistics_of
+from .figures import COLOURS, Picture, count_along, fixed_figure, save_figure, style
+from .grids import grid_of
+from .planes import Plane, guessed_planes, known_planes
+from .policy_on_grid import draw_grid
+from .questions import Questions, TooSlow
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_PLAYS, _PATHS = 100, 6
-
-
-@dataclass(frozen=True)
-class _Grid:
-    layout: Sequence[str]  # In the characters of `envs._drawing`.
-    cell: Callable[[int], Cell]
-    arrows: str = ""  # One for each action. Without them, a cell has many states, and paths are drawn.
-    layers: Sequence[str] = ("",)  # The states number the cells once for each of these.
-    ends: Callable[[int], bool] = lambda state: False  # Terminal, though the map does not show it.
-    crashed: Callable[[int], bool] = lambda state: False  # Put back on the start line.
+_MOST_STATES, _MOST_ACTIONS = 500, 100
+_VALUE = "the discounted return that the agent expects"
 
 
-def _grid_of(raw: Any) -> _Grid | None:
-    match type(raw).__name__ if type(raw).__module__.startswith(("envs.", "gymnasium.")) else None:
-        case "CliffWalking" | "CliffWalkingEnv":
-            return _Grid(["." * 12] * 3 + ["S" + "C" * 10 + "F"], lambda state: divmod(state, 12), "↑→↓←")
-        case "FrozenLakeEnv":
-            layout = [b"".join(row).decode().translate(str.maketrans("FHG", ".CF")) for row in raw.desc]
-            return _Grid(layout, lambda state: divmod(state, raw.ncol), "←↓→↑")
-        case "KeyDoor":
-            names = ("without the key", "with the key")
-            return _Grid(
-                raw.layout,
-                raw.cell,
-                "↑→↓←",
-                names,
-                ends=lambda state: raw.P[state][0] == [(1, state, 0, True)],
-            )
-        case "Chain":
-            layers = ("before the visit", "after the visit") if raw.observation_space.n > 6 else ("",)
-            return _Grid(["FS...."], raw.cell, "←→", layers)
-        case "MaximizationBias":
-            return _Grid(raw.layout, raw.cell, "←→" * int(raw.action_space.n))
-        case "Maze" | "ChangingMaze" | "WindyGridworld" | "Gridworld":
-            return _Grid(raw.layout, raw.cell, "↑→↓←")
-        case "Racetrack":
-            return _Grid(raw.layout, raw.cell, crashed=lambda state: state in raw.starts)
-        case "TaxiEnv":
-            return _Grid(["....."] * 5, lambda state: divmod(state // 20, 5))
+def plot_policy(run: Any, env: Env, title: str, path: Path, patience: float) -> str:
+    """Gives a sentence on how to read the picture, or "" if there is none. `run` is a `Run`."""
+    if not run.agent.MODEL or not isinstance(env.raw.action_space, Box | Discrete):
+        return ""
+    with style():
+        try:
+            drawn = _draw(run, env, Questions(run, env, patience), title)
+        except TooSlow:
+            return ""
+    if drawn is None:
+        return ""
+    save_figure(drawn[0], path, "policy.png")
+    return drawn[1]
+
+
+def _draw(run: Any, env: Env, ask: Questions, title: str) -> tuple[Picture, str] | None:
+    raw = env.raw.unwrapped
+    if env.tracker.statistics.learns:  # The observations that it plays with are not those that `Run` takes.
+        return None
+    # A wrapper that keeps the spaces may still change what they mean.
+    as_it_is = not any(
+        hasattr(type(layer), "observation") or hasattr(type(layer), "action") for layer in layers(env.raw)
+    )
+    as_it_is &= (ask.space, ask.actions) == (raw.observation_space, raw.action_space)
+    with env.tracker.statistics.frozen(statistics_of(run.agent)):  # A changing maze, as the agent left it.
+        grid = grid_of(raw) if as_it_is else None
+    if grid:
+        return draw_grid(grid, ask, title)
+    if planes := (known_planes(raw) if as_it_is else []) or guessed_planes(ask):
+        return _draw_planes(planes, ask, title)
+    if isinstance(ask.space, Discrete) and 1 < ask.space.n <= _MOST_STATES:
+        return _draw_states(ask, title)
+    if isinstance(ask.actions, Discrete) and ask.actions.n <= _MOST_ACTIONS and (numbers := ask.at_start()):
+        return _draw_first_state(numbers, title)
     return None
 
 
-def plot_policy(env: Env, agent: Any, title: str, path: Path) -> None:
-    """Draws nothing unless the agent is tabular and the environment is a grid that the zoo knows."""
-    with env.tracker.statistics.frozen(statistics_of(agent)):  # A maze that changes, as the agent left it.
-        grid = _grid_of(env.raw.unwrapped)
-    if grid is None or not isinstance(env.observation_space, Discrete) or not hasattr(agent, "value"):
-        return
-    with importing():  # Only now: most runs have no such picture.
-        from matplotlib.colors import Normalize
+def _panels(rows: int, columns: int, title: str) -> tuple[Picture, np.ndarray]:
+    width, height = 2.3 + 3.9 * columns, 3.5 * rows + 0.8
+    figure = fixed_figure(width, height, left=0.85, right=0.75, bottom=0.6, top=0.8)
+    figure.suptitle(textwrap.shorten(title, int(10 * width)), y=1 - 0.15 / height)
+    return figure, figure.subplots(rows, columns, squeeze=False)
 
-        from .figures import new_figure, save_figure, style
 
-    height, width = len(grid.layout), len(grid.layout[0])
-    masks: dict[int, Mask] = {}
-    paths = _play_paths(env, agent, masks) if not grid.arrows or env.tracker.masks.used else []
-    if grid.arrows:
-        paths = []
-        layers = np.array_split(np.arange(env.observation_space.n), len(grid.layers))
-        groups = [
-            [state for state in layer.tolist() if _mark(grid, state) not in "CF#" and not grid.ends(state)]
-            for layer in layers
-        ]
-        legend = "value of the state"
+def _first(action: Any) -> float:
+    return float(np.ravel(action)[0])
+
+
+def _draw_planes(planes: list[Plane], ask: Questions, title: str) -> tuple[Picture, str]:
+    tables = []
+    for plane in planes:
+        observations = [[plane.observation(x, y) for x in plane.x] for y in plane.y]
+        ask.plan(len(plane.x) * len(plane.y))
+        actions = np.array([[_first(ask.action(each)) for each in row] for row in observations])
+        tables.append((actions + plane.shift, np.array([list(map(ask.value, row)) for row in observations])))
+    has_values = bool(np.isfinite(tables[0][1]).all())
+    figure, panels = _panels(len(planes), 1 + has_values, title)
+    for plane, (actions, values), row in zip(planes, tables, panels, strict=True):
+        where = f", with {plane.others}" if len(planes) > 1 else ""
+        _draw_actions(row[0], plane, actions, ask.actions)
+        row[0].set_title(f"policy{where}", fontsize="medium")
+        if has_values:
+            _heat_map(row[1], plane, values, cmap="Blues")
+            row[1].set_title(f"value{where}", fontsize="medium")
+    others = f", with {planes[0].others}" if len(planes) == 1 and planes[0].others else ""
+    reading = f"Each point is a state{others}. The policy's colour is the action that the agent takes there."
+    if has_values:
+        reading += f" The value is {_VALUE} from there. In states that training never met, both are guesses."
+    return figure, reading
+
+
+def _draw_actions(axes: Axes, plane: Plane, actions: np.ndarray, space: Any) -> None:
+    if isinstance(space, Discrete) and space.n <= len(COLOURS):
+        numbers = int(space.start) + np.arange(space.n)
+        colours = ListedColormap([COLOURS[index] for index in (5, 4, 2, 3, 0, 1, 6)][: space.n])
+        bar = _heat_map(axes, plane, actions, cmap=colours, vmin=numbers[0] - 0.5, vmax=numbers[-1] + 0.5)
+        names = [f"action {each}" for each in numbers] if isinstance(plane.actions, str) else plane.actions
+        bar.set_ticks(numbers, labels=names, rotation=90, va="center")
     else:
-        groups = [[state for states in paths for state in states[:-1]]]
-        legend = f"mean value of the states met in {_PLAYS} episodes"
-
-    def ask(method: Callable, state: int) -> Any:
-        return call_with_mask(method, env.tracker.with_mask(state, masks.get(state)), masks.get(state))
-
-    maps = [_value_map(grid, partial(ask, agent.value), states) * reward_scale(agent) for states in groups]
-    scale = Normalize(np.nanmin(maps), np.nanmax(maps))
-    with style():
-        side = min(0.6, 6.5 / height, 8 / width)
-        figure = new_figure(max(6, len(maps) * width * side * 0.85 + 0.4), height * side * 0.85 + 1.9)
-        figure.suptitle(textwrap.fill(title, 64))
-        panels = figure.subplots(1, len(maps), squeeze=False)[0]
-        for axes, name, values, states in zip(panels, grid.layers, maps, groups, strict=True):
-            axes.imshow([[COLOURS[mark] for mark in row] for row in grid.layout])
-            image = axes.imshow(values, cmap="Blues", norm=scale)
-            axes.set(xticks=[], yticks=[], title=name)
-            _draw_marks(axes, grid)
-            for state in states if grid.arrows else ():
-                row, column = grid.cell(state)
-                colour = "white" if scale(values[row, column]) > 0.6 else "black"
-                arrow = grid.arrows[int(ask(agent.act, state))]
-                axes.text(column, row, arrow, ha="center", va="center", color=colour, fontsize=24 * side)
-            _draw_paths(axes, grid, paths[:_PATHS])
-        figure.colorbar(image, ax=list(panels), label=legend, location="bottom", shrink=0.7, aspect=35)
-    save_figure(figure, path, "policy.png")
+        bar = _heat_map(axes, plane, actions, cmap="PuOr_r")
+        bar.set_label("action[0]" if np.prod(space.shape) > 1 else plane.actions)
 
 
-def _play_paths(env: Env, agent: Any, masks: dict[int, Mask]) -> list[list[int]]:
-    """The states of each episode. It notes the mask of each state in `masks`."""
-    paths: list[list[int]] = [[] for _ in range(_PLAYS)]
-    with seeded_globals(0, Stream.FINAL):
-        for number, path in enumerate(paths):
-            for state, _, _ in play(env, agent, advance(derive(0, Stream.FINAL), number)):
-                path.append(state)
-                masks.setdefault(state, env.mask)
-    return paths
+def _heat_map(axes: Any, plane: Plane, table: np.ndarray, **look: Any) -> Any:
+    """Gives its colour bar."""
+    mesh = axes.pcolormesh(plane.x, plane.y, table, shading="nearest", **look)
+    axes.set(xlabel=plane.names[0], ylabel=plane.names[1])
+    axes.grid(False)
+    for axis, numbers in ((axes.xaxis, plane.x), (axes.yaxis, plane.y)):
+        if numbers.dtype.kind == "i":
+            count_along(axis, 10)
+    return axes.figure.colorbar(mesh, ax=axes)
 
 
-def _mark(grid: _Grid, state: int) -> str:
-    row, column = grid.cell(state)
-    return grid.layout[row][column]
+def _draw_states(ask: Questions, title: str) -> tuple[Picture, str]:
+    states = (int(ask.space.start) + np.arange(ask.space.n)).tolist()
+    if ask.uses_masks:  # Only a state that it has met has a known mask.
+        states = sorted({int(state) for path in ask.episodes(300) for state in path[:-1]})
+    ask.plan(len(states))
+    curves = {"action": [_first(ask.action(each)) for each in states], "value": list(map(ask.value, states))}
+    curves = {name: numbers for name, numbers in curves.items() if np.isfinite(numbers).any()}
+    figure, panels = _panels(1, len(curves), title)
+    for axes, (name, numbers) in zip(panels[0], curves.items(), strict=True):
+        axes.plot(states, numbers, "o", color=COLOURS[0], markersize=5 if len(states) < 40 else 3)
+        axes.set(xlabel="state", ylabel=name)
+        count_along(axes.xaxis, 6)
+    if isinstance(ask.actions, Discrete):
+        count_along(panels[0, 0].yaxis, 6)
+    value = f", and the value is {_VALUE} from there" if "value" in curves else ""
+    return figure, f"For each state, the action is the one that the agent takes{value}."
 
 
-def _value_map(grid: _Grid, value: Callable[[int], float], states: list[int]) -> np.ndarray:
-    by_cell = defaultdict(list)
-    for state in states:
-        by_cell[grid.cell(state)].append(value(state))
-    values = np.full((len(grid.layout), len(grid.layout[0])), np.nan)
-    for cell, found in by_cell.items():
-        values[cell] = np.mean(found)
-    return values
-
-
-def _draw_marks(axes: "Axes", grid: _Grid) -> None:
-    box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-    for row, line in enumerate(grid.layout):
-        for column, mark in enumerate(line):
-            if mark in "SFKDAB":
-                axes.text(column - 0.42, row - 0.42, mark, va="top", fontsize=6, bbox=box)
-
-
-def _draw_paths(axes: "Axes", grid: _Grid, paths: list[list[int]]) -> None:
-    for states in paths:
-        for before, after in pairwise(states):
-            (row, column), (next_row, next_column) = grid.cell(before), grid.cell(after)
-            if grid.crashed(after) and after != before:
-                axes.plot(column, row, "x", color="black")
-            else:
-                axes.plot([column, next_column], [row, next_row], ".-", color="#D55E00", linewidth=1.2)
+def _draw_first_state(answers: dict[str, np.ndarray], title: str) -> tuple[Picture, str]:
+    figure, panels = _panels(1, len(answers), title)
+    for axes, (name, numbers) in zip(panels[0], answers.items(), strict=True):
+        (legal,) = np.isfinite(numbers).nonzero()
+        colours = [COLOURS[1] if action == numbers.argmax() else COLOURS[0] for action in legal]
+        axes.bar(legal, numbers[legal], color=colours)
+        axes.set(xlabel="action", ylabel=f"{name} in the first state")
+        count_along(axes.xaxis, 15)
+    return (
+        figure,
+        "The bars show how the agent rates each action in the first state. Orange is its best.",
+    )

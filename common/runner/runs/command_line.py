@@ -24,7 +24,7 @@ def train_from_words(name: str | Path, words: Sequence[str], prog: str) -> None:
     with closing(Painter(second_process=True)) as painter:
         with importing():  # Only now, so that --help does not wait for Gymnasium.
             from ..settings.layers import resolve
-            from .report import print_result
+            from .printing import print_result
             from .runner import start
             from .session import Display
 

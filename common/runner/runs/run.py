@@ -14,6 +14,8 @@ from common.env._observations import BadObservation
 from common.errors import UsageError
 from common.masks import Mask, masked
 
+from ..diagnosis.evidence import Evidence
+from ..folder.episodes import by_column
 from ..folder.run_folder import check_unused
 from ..training.agent import language_model_of, reward_scale
 from ..training.kind import Kind
@@ -119,6 +121,12 @@ class Run:
     def __repr__(self) -> str:
         score = f"score {self.summary['eval_mean']:.4g}" if self.summary else "unfinished"
         return f"<Run of {self._record['algo']} on {self.config.env}, seed {self.config.seed}, {score}>"
+
+    @property
+    def _evidence(self) -> Evidence:
+        return Evidence(
+            self._record, self.summary, by_column(self._episodes), self._evaluations, self._metrics
+        )
 
     def _is_blind(self) -> bool:
         """Whether the agent gets no mask, neither inside its states nor as an argument."""

@@ -16,6 +16,7 @@ from ..folder.episodes import EpisodeLog
 from ..folder.run_folder import RunFolder
 from ..folder.tables import EVALUATION_COLUMNS, write_table
 from ..plots.painter import Painter
+from ..report.results import Results
 from ..storage.files import load_tree, save_tree
 from ..storage.snapshot import WHAT_CAN_BE_STORED, Mismatch
 from ..training.agent import model_of
@@ -23,12 +24,12 @@ from ..training.evaluation import standard_error
 from ..training.interrupts import deferred_interrupts
 from ..training.live import Bar, Board
 from ..training.trainer import EpisodeRow, Trainer
-from .report import warn_of_no_update
-from .results import Results
+from .printing import warn_of_no_update
 from .run import Run
 from .stored import full_command, naming_flags
 
-_REFRESH_SECONDS = 1.0
+_REFRESH_SECONDS, _WATCHED_SECONDS = 1.0, 0.2
+_TRAINING_PER_SAVING = 25  # A watched run trains this many times as long as it saves.
 _DISK_ERRORS = (errno.ENOSPC, errno.EFBIG, errno.EROFS, errno.EDQUOT)
 
 
@@ -43,6 +44,7 @@ class Display:
     # Told the scores of the evaluations so far, after each one. It may raise KeyboardInterrupt too.
     on_scores: Callable[[list[float]], None] | None = None
     painter: Painter | None = field(default_factory=Painter)  # None leaves out the pictures.
+    watched: bool = False  # Another process follows the folder, so it is kept as fresh as is cheap.
 
 
 def why_not_resumable(checkpoint: dict[str, Any]) -> str:
@@ -106,7 +108,7 @@ class Session:
                 for view in views:
                     view.show(episodes)
                 now = time.monotonic()
-                if now - refreshed >= _REFRESH_SECONDS:
+                if now - refreshed >= (_WATCHED_SECONDS if self.display.watched else _REFRESH_SECONDS):
                     refreshed = now
                     self.log.flush()
                     if self.display.report:
@@ -122,7 +124,7 @@ class Session:
                         self._save()
                         raise
                 stop = interrupted.is_set()
-                if stop or now - self._saved >= self.config.checkpoint_seconds or self.trainer.spent >= 1:
+                if stop or now >= self._next_save or self.trainer.spent >= 1:
                     self._save()
                 if stop:
                     raise KeyboardInterrupt
@@ -132,6 +134,7 @@ class Session:
                 raise KeyboardInterrupt
 
     def _save(self) -> None:
+        start = time.monotonic()
         if self.folder:
             checkpoint = self.trainer.checkpoint() | {"episodes_size": self.log.sync()}
             if checkpoint["unsupported"] and not self._warned:
@@ -139,7 +142,10 @@ class Session:
                 warn(f"This run cannot be resumed: {why_not_resumable(checkpoint)}")
             self._write_tables(self.folder)
             save_tree(self.folder.checkpoint, checkpoint)
-        self._saved = time.monotonic()
+        now, pause = time.monotonic(), self.config.checkpoint_seconds
+        if self.display.watched:
+            pause = min(pause, max(_REFRESH_SECONDS, _TRAINING_PER_SAVING * (now - start)))
+        self._next_save = now + pause
 
     def _write_tables(self, folder: RunFolder) -> None:
         write_table(folder.metrics, self.trainer.metrics, ["step"])
@@ -154,10 +160,9 @@ class Session:
         )
         episodes = self.log.read()
         if folder:
-            files = Results(folder.results, self.record, self.display.painter)
-            files.save_rewards("train", episodes[:, 2])  # First, so that drawing overlaps the evaluation.
-            files.draw_evaluations(trainer.evaluations)
-            files.draw_metrics(trainer.metrics)
+            files = Results(folder, self.record, self.display.painter)
+            files.draw_metrics(trainer.metrics)  # First, so that drawing overlaps the evaluation.
+            files.save_rewards("train", episodes[:, 2])
             save_tree(folder.model, kept)
             kept = load_tree(folder.model)  # The score is that of what a user will load.
 
@@ -199,8 +204,8 @@ class Session:
         )
         if folder:
             files.save_rewards("eval", results[0].rewards)
-            files.finish(env, agent)
-            trainer.player.holding(kept)  # Drawing the policy has played with it.
+            files.finish(run, trainer.request, env, results[0].rewards)
+            trainer.player.holding(kept)  # The pictures have played with it.
             folder.write_summary(summary)
         return run
 

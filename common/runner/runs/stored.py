@@ -129,6 +129,8 @@ def full_command(verb: str, path: Path, names: dict[str, Any]) -> str:
     flags = [[f"--{key}", *(value if isinstance(value, list) else [value])] for key, value in names.items()]
     if verb in ("record", "adapter"):
         flags.append(["--out", "FOLDER"])
+    if verb == "export":
+        flags.append(["--out", "FILE.onnx"])
     return command("zoo", verb, path, *(word for words in flags for word in words))
 
 

@@ -101,7 +101,7 @@ def training_parser(algorithm: Algorithm, prog: str) -> Parser:
     )
     run, own = parser.add_argument_group("the run"), parser.add_argument_group(algorithm.name)
     kinds, shared = field_types(config_class), field_types(RunConfig)
-    comments, preset = _comments(config_class), algorithm.presets.get(config_class.env, {})
+    comments, preset = field_comments(config_class), algorithm.presets.get(config_class.env, {})
     if "steps" in preset or "episodes" in preset:
         preset = {"steps": None, "episodes": None} | preset
     for field in dataclasses.fields(config_class):
@@ -149,7 +149,7 @@ def add_display_flags(group: Any) -> None:
     group.add_argument("--tensorboard", action="store_true", default=False, help="write live scalars too")
 
 
-def _comments(config_class: type) -> dict[str, str]:
+def field_comments(config_class: type) -> dict[str, str]:
     comments: dict[str, str] = {}
     for each in reversed(config_class.__mro__[:-1]):
         try:

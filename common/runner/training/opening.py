@@ -16,7 +16,7 @@ from common.env._tracker import DEFAULT_TIME_LIMIT
 from common.env._view import View
 from common.errors import UsageError
 
-from ..loading.algorithm import BUNDLED, bundled_names, find_algorithm
+from ..loading.algorithm import BUNDLED, Algorithm, bundled_names, find_algorithm
 from ..loading.packages import package_limit
 from .request import Request
 
@@ -63,15 +63,18 @@ def open_env(request: Request, tell: bool = False) -> Env:
     return Env(replace(description, max_episode_steps=limit) if limit else description, view, config.seed)
 
 
+def fits(algorithm: Algorithm, raw: gym.Env) -> bool:
+    try:
+        adapt(View(algorithm.spaces, images=algorithm.spaces.takes_images), raw, lambda _: None)
+    except Misfit:
+        return False
+    return True
+
+
 def _others(request: Request) -> str:
     """Names the bundled algorithms that fit the environment."""
-    fitting = []
     with request.environment.make()[1] as raw:
-        for name in bundled_names():
-            spaces = find_algorithm(BUNDLED / name).spaces
-            with suppress(Misfit):
-                adapt(View(spaces, images=spaces.takes_images), raw, lambda _: None)
-                fitting.append(name)
+        fitting = [name for name in bundled_names() if fits(find_algorithm(BUNDLED / name), raw)]
     return f" These algorithms fit it: {', '.join(fitting)}." if fitting else ""
 
 

@@ -128,10 +128,10 @@ def test_a_broken_loop_is_stopped(mine, old, new, message):
         quick(mine, max_episode_steps=5)
 
 
-def test_a_run_builds_two_agents(cli, pictures):
+def test_a_run_builds_two_agents_and_an_untrained_one_for_its_report(cli, pictures):
     cli("new", "counted", "--from", "dqn")
     edit("counted/agent.py", "        device = choose", '        print("built")\n        device = choose')
-    assert cli("train", "counted", "--steps", 1200, "--eval-every", 150).out.count("built") == 2
+    assert cli("train", "counted", "--steps", 1200, "--eval-every", 150).out.count("built") == 3
 
 
 @pytest.mark.parametrize("counter", ["self.calls = []", "self.calls, self.opaque = [], object()", "pass"])

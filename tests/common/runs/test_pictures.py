@@ -50,10 +50,10 @@ def test_a_picture_that_fails_there_is_reported_here(second_process):
 def test_zoo_plot_draws_a_runs_pictures_again(pictures, cli, refused):
     quick("q_learning", out="run")
     drawn = pngs("run")
-    for path in Path("run").rglob("*.png"):
+    for path in [*Path("run").rglob("*.png"), Path("run/results/report.html")]:
         path.unlink()
     assert cli("plot", "run").status == 0
-    assert pngs("run") == drawn and len(drawn) == 5
+    assert pngs("run") == drawn and len(drawn) == 5 and Path("run/results/report.html").exists()
     Path("run/results/eval_rewards.npy").write_bytes(b"")
     assert "Cannot read" in refused("plot", "run")
     Path("run/results/summary.json").unlink()
@@ -64,3 +64,4 @@ def test_a_sweep_draws_its_runs_pictures_only_on_request(cli):
     words = "sweep", "sarsa", "--set", "steps=300", "--workers", 1, "--out", "out", "--seeds"
     assert cli(*words, 1).status == cli(*words, 2, "--pictures").status == 0
     assert [len(pngs(run)) for run in sorted(Path("out").rglob("seed?"))] == [0, 5]
+    assert [path.parts[-3] for path in Path("out").rglob("report.html")] == ["seed2"]

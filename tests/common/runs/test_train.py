@@ -44,10 +44,9 @@ from tests.user_envs import Counting
 def test_the_run_folder(cli, pictures):
     result = cli("train", "q_learning", "--seed", 3, "--label", "mine")
     (path,) = Path("outputs/zoo-CliffWalking-v0/q_learning").glob("*-seed3")
-    assert result.out.splitlines()[-2:] == [
-        "Score: -13 ± 0 over 20 episodes, standard error 0",
-        f"Folder: {path}",
-    ]
+    assert {"Score: -13 ± 0 over 20 episodes, standard error 0", f"Folder: {path}"} <= set(
+        result.out.splitlines()
+    )
     assert "left" in result.err
 
     results = path / "results"
@@ -81,7 +80,7 @@ def test_the_run_folder(cli, pictures):
 )
 def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common.runner.plots.figures.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common.runner.plots.policy.save_figure", lambda figure, *_: figures.append(figure))
     # With no step size, every value stays where it started.
     quick("q_learning", env, out="run", lr=0, initial_value=7)
     (figure,) = figures
@@ -93,7 +92,7 @@ def test_each_grid_gets_a_picture_of_its_values(env, pictures, monkeypatch):
 
 def test_the_policy_picture_shows_the_exact_values_and_arrows(pictures, monkeypatch):
     figures = []
-    monkeypatch.setattr("common.runner.plots.figures.save_figure", lambda figure, *_: figures.append(figure))
+    monkeypatch.setattr("common.runner.plots.policy.save_figure", lambda figure, *_: figures.append(figure))
     quick("value_iteration", out="run")
     axes = figures[0].axes[0]
     # Along the cliff's edge, the goal is 12, 11, … 1 steps away.
@@ -347,7 +346,7 @@ def test_each_main_py_starts_its_own_folder(monkeypatch, capsys):
 
 
 def test_a_failure_to_plot_never_costs_the_model(pictures, monkeypatch):
-    monkeypatch.setattr("common.runner.plots.curves.new_figure", lambda *_: 1 / 0)
+    monkeypatch.setattr("common.runner.plots.rewards.save_figure", lambda *_: 1 / 0)
     with pytest.warns(ZooWarning, match="could not be drawn"):
         quick("random_agent", out="run")
     assert zoo.load("run").summary["steps"] >= 300

@@ -13,6 +13,7 @@ from benchmarks.reference import LONG_RESULTS, OF_EARLIER_CODE, RESULTS
 from common._seeding import Stream, seeded_globals
 from common.runner.folder.computer import processor
 from common.runner.folder.record import in_effect
+from common.runner.folder.reference import GROUP_FILE, REFERENCE, add_to_group, read_group
 from common.runner.folder.run_folder import RunFolder
 from common.runner.folder.tables import read_rows
 from common.runner.loading.algorithm import find_algorithm
@@ -20,8 +21,6 @@ from common.runner.runs.runner import prepare
 from common.runner.settings.flags import read_literal
 from common.runner.settings.layers import resolve
 from tests.helpers import ALGOS, ROOT, WITH_TORCH, quick
-from zoo._results.reference import GROUP_FILE, add_to_group, read_group
-from zoo._results.reference import ROOT as REFERENCE
 
 GROUPS = [(name, runs) for name, group in (RESULTS | LONG_RESULTS).items() for runs in group]
 # Episodes with a table and with networks, rollouts, recorded data, an expert, a game, text and preferences.

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from pytest import approx
 from scipy import stats
 
-from zoo._results.statistics import difference_interval, interval, iqm, smooth
+from common.runner.plots.smoothing import learning_curve, smooth
+from zoo._results.statistics import difference_interval, interval, iqm
 
 numbers = st.lists(st.floats(-1e3, 1e3), min_size=1, max_size=80).map(np.array)
 
@@ -56,3 +57,15 @@ def test_smoothing_by_hand():
     assert smooth(np.array([2.0, 4.0, 12.0]), np.arange(3), window=2).tolist() == [2, 3, 8]
     episodes = np.arange(1.0, 101)
     assert smooth(episodes, episodes)[[9, 99]].tolist() == [8, 95.5]  # The last five; the last tenth.
+
+
+def test_parallel_episodes_that_end_together_make_one_point():
+    steps = np.array([797, 798, 799, 800, 1597, 1598, 1599, 1600])
+    points, values = learning_curve(np.arange(8.0), steps, n_envs=4)
+    assert (points.tolist(), values.tolist()) == ([3, 7], [1.5, 5])  # The first four, and the last five.
+
+
+def test_one_lucky_episode_at_the_start_makes_no_spike():
+    rewards = np.eye(1, 3000)[0]
+    points, values = learning_curve(rewards, np.arange(1.0, 3001))
+    assert (points[0], points[-1], values.max()) == (49, 2999, 1 / 50)

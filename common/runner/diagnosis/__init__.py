@@ -1,14 +1,8 @@
-"""`zoo.diagnose`: reads what a run recorded, and says what kept it from learning."""
-
-import os
-from pathlib import Path
-
-from common.errors import UsageError
-from common.runner import Run
+"""Reads what a run recorded, and says what kept it from learning."""
 
 from . import curves, learning, task
 from .evidence import Evidence, Missing
-from .report import Diagnosis, Finding
+from .findings import Diagnosis, Finding
 
 # Causes come before their symptoms: a learning rate that is too high also collapses the entropy.
 _RULES = (
@@ -32,11 +26,7 @@ _RULES = (
 _EXPLORATION = (task.no_reward, task.short_horizon, learning.entropy_collapse, learning.actions_at_bounds)
 
 
-def diagnose(run: Run | str | Path) -> Diagnosis:
-    """Examines a finished or running run, or its folder. It runs none of the run's code."""
-    if not isinstance(run, Run | str | os.PathLike):
-        raise UsageError(f"zoo.diagnose takes a run or its folder, not a {type(run).__name__}.")
-    evidence = Evidence.of_run(run) if isinstance(run, Run) else Evidence.of_folder(run)
+def diagnosis_of(evidence: Evidence) -> Diagnosis:
     findings: dict[str, Finding] = {}
     unexamined = {}
     for rule in _RULES:

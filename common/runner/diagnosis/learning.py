@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .evidence import Evidence, Missing
-from .report import Finding
+from .findings import Finding
 
 
 def no_update(run: Evidence) -> Finding | None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .evidence import Evidence, Missing
-from .report import Finding
+from .findings import Finding
 
 
 def no_reward(run: Evidence) -> Finding | None:

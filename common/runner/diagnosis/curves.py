@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from common.runner import baseline_of
-
+from ..training.baseline import baseline_of
 from .evidence import Evidence, Missing
-from .report import Finding
+from .findings import Finding
 
 
 class Point(NamedTuple):

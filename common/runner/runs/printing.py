@@ -5,8 +5,12 @@ from typing import Any
 from common._messages import command, warn
 
 from ..folder.record import clock_of
+from ..folder.run_folder import RunFolder
+from ..plots.films import draws
+from ..report.standing import Standing
 from ..training.baseline import baseline_of, no_better_than_random
 from .run import Run
+from .stored import full_command, naming_flags
 
 _SIZES = {
     "episodes": "{:,} episodes",
@@ -36,14 +40,30 @@ def print_result(run: Run) -> None:
     )
     for line in run._kind.remarks(summary):
         print(line)
-    point_to_diagnosis(run, command("zoo", "diagnose", run.path))
+    standing = Standing(run._evidence)
+    if yardsticks := standing.yardstick_texts:
+        print("Yardsticks:", "; ".join(f"{name} {score}" for name, score in yardsticks.items()))
+    for line in filter(None, [standing.verdict, standing.exploration_note]):
+        print(line)
     print(f"Folder: {run.path}")
+    if run.path and (report := RunFolder(run.path).report).exists():
+        print(f"Report: {report}")
+    print(f"Next: {_next_command(run, standing)}")
 
 
-def point_to_diagnosis(run: Run, how: str) -> None:
+def _next_command(run: Run, standing: Standing) -> str:
+    if not standing.went_well:
+        return command("zoo", "diagnose", run.path)
+    if run.path and (draws(run._env) or run._kind.transcript(run._env, run.agent, 0) is not None):
+        return full_command("watch", run.path, naming_flags(run._record))
+    return command("zoo", "compare", run.path, *(["--reference"] if standing.peers else []))
+
+
+def point_to_diagnosis(run: Run) -> None:
+    """For a run that was trained from Python."""
     if no_better_than_random(run.summary, run._record):
         name, score = baseline_of(run.summary)
-        print(f"This is no better than {name} ({score:.4g}). To see why: {how}")
+        print(f"This is no better than {name} ({score:.4g}). To see why: zoo.diagnose(run)")
 
 
 def warn_of_no_update(record: dict[str, Any], steps: int) -> None:

@@ -4,7 +4,7 @@ import textwrap
 from dataclasses import dataclass
 from typing import Any
 
-from common.runner import command, flag
+from common._messages import command, flag
 
 TITLES = {
     "no_update": "No update was made",
@@ -33,8 +33,12 @@ class Finding:
     settings: dict[str, Any]  # What to try, as keywords of `zoo.train`. The run has each of them.
     remark: str = ""  # Advice that is not a setting.
 
+    @property
+    def _flags(self) -> str:
+        return " ".join(_as_flag(name, value) for name, value in self.settings.items())
+
     def __str__(self) -> str:
-        flags = " ".join(_as_flag(name, value) for name, value in self.settings.items())
+        flags = self._flags
         paragraphs = [_indented(self.evidence), f"  Try: {flags}" if flags else "", _indented(self.remark)]
         heading = f"{'Fault' if self.fault else 'Advice'}: {TITLES[self.name]}."
         return "\n".join([heading, *filter(None, paragraphs)])

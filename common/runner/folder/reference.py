@@ -11,20 +11,17 @@ from typing import Any
 import numpy as np
 
 from common.errors import UsageError
-from common.runner import (
-    RunFolder,
-    env_folder_name,
-    open_record,
-    read_episodes,
-    read_json,
-    read_rows,
-    replace_file,
-)
+
+from ..storage.files import replace_file
+from ..storage.records import open_record, read_json
+from .episodes import read_episodes
+from .run_folder import RunFolder, env_folder_name, safe_name
+from .tables import read_rows
 
 MARKER = "REFERENCE.md"  # A search for runs passes over a folder that holds this file.
 GROUP_FILE = "reference.npz"
-_INSTALLED = Path(__file__).parents[1] / "reference"
-ROOT = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[2] / "outputs" / "reference"
+_INSTALLED = Path(__file__).parents[3] / "zoo" / "reference"
+REFERENCE = _INSTALLED if _INSTALLED.is_dir() else Path(__file__).parents[3] / "outputs" / "reference"
 _DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error)
 
 
@@ -42,7 +39,7 @@ def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path
     """For each run, those of its algorithm or its parent on its environment, or else all that are on it."""
     folders: dict[Path, None] = {}
     for env, algo in dict.fromkeys((record["env"], algorithm_behind(record)) for record in records):
-        place = ROOT / env_folder_name(env or "")
+        place = REFERENCE / env_folder_name(env or "")
         if not place.is_dir():
             notes.append(f"There are no reference results on {env or 'an unknown environment'}.")
             continue
@@ -51,12 +48,28 @@ def reference_runs(records: list[dict[str, Any]], notes: list[str]) -> list[Path
     return list(folders)
 
 
+def peers_of(record: dict[str, Any]) -> list[ReferenceRun]:
+    """The reference runs of the same algorithm, or of its parent, on exactly the same task."""
+    folder = REFERENCE / env_folder_name(record["env"]) / safe_name(str(algorithm_behind(record)))
+    if record.get("env_factory") or (record.get("algo_folder") and not _parent_of(record)):
+        return []
+    return [run for run in read_group(folder) if _task(run.record) == _task(record)]
+
+
+def _task(record: dict[str, Any]) -> list[Any]:
+    return [record["env"], record["env_args"], list(record.get("wrapper", ())), record["max_episode_steps"]]
+
+
 def algorithm_behind(record: dict[str, Any]) -> Any:
     """The name of the run's algorithm, or of the bundled one that its folder was copied from."""
+    return _parent_of(record) or record.get("algo")
+
+
+def _parent_of(record: dict[str, Any]) -> str | None:
     if folder := record.get("algo_folder"):
         with suppress(UsageError, OSError):
             return str(read_json(Path(str(folder), "parent.json")).get("name"))
-    return record.get("algo")
+    return None
 
 
 def read_group(folder: Path) -> list[ReferenceRun]:

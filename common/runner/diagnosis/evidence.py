@@ -8,25 +8,17 @@ from typing import Any, Self
 
 import numpy as np
 
+from common._messages import without_absolute_paths
 from common.config import RunConfig
 from common.errors import UsageError
-from common.runner import (
-    BUNDLED,
-    Run,
-    RunFolder,
-    baseline_of,
-    bundled_names,
-    clock_of,
-    column,
-    find_algorithm,
-    is_solved,
-    no_better_than_random,
-    read_rows,
-    without_absolute_paths,
-)
 
-from .._results.reference import read_group, reference_run
-from .._results.runs import by_column, episodes_in
+from ..folder.episodes import episodes_in
+from ..folder.record import clock_of
+from ..folder.reference import read_group, reference_run
+from ..folder.run_folder import RunFolder
+from ..folder.tables import column, read_rows
+from ..loading.algorithm import BUNDLED, bundled_names, find_algorithm
+from ..training.baseline import baseline_of, is_solved, no_better_than_random
 
 
 class Missing(Exception):
@@ -41,13 +33,6 @@ class Evidence:
     evaluations: list[dict[str, float]]
     metrics: list[dict[str, float]]
     failure: str | None = None
-
-    @classmethod
-    def of_run(cls, run: Run) -> Self:
-        failure = RunFolder(run.path).read_failure() if run.path else None
-        return cls(
-            run._record, run.summary, by_column(run._episodes), run._evaluations, run._metrics, failure
-        )
 
     @classmethod
     def of_folder(cls, path: str | Path) -> Self:
