@@ -59,7 +59,7 @@ _MINATAR = {
 # Hyperparameters for particular environments. They replace the defaults above; flags replace both.
 PRESETS = {
     "CartPole-v1": {
-        "steps": 40_000,
+        "steps": 60_000,
         "hidden": (128, 128),
         "batch_size": 64,
         "buffer_size": 10_000,
