@@ -64,10 +64,6 @@ LONG_RESULTS = {
     "stack_three_cube": [Runs(algo, STACK, 3) for algo in ("sac", "ppo", "random_agent")],
     "stack_three_cube_cloning": [Runs("behavior_cloning", STACK, 3)],
 }
-# The algorithm's code has changed since these were made, so today's runs do not repeat them exactly.
-OF_EARLIER_CODE = [
-    runs for group in LONG_RESULTS.values() for runs in group if runs.algo in ("ppo", "behavior_cloning")
-]
 _LONG = {(runs.algo, runs.env) for group in LONG_RESULTS.values() for runs in group}
 _DEFAULT_ENVS = {name: find_algorithm(name).config_class.env for name in bundled_names()}
 RESULTS = {name: [Runs(name, env, 10)] for name, env in _DEFAULT_ENVS.items() if (name, env) not in _LONG}

@@ -34,7 +34,7 @@ def add_comparison_flags(parser: Parser) -> None:
     add("--format", default="png", metavar="png|svg|pdf|html", help="html is a whole report (default: png)")
     add("--size", metavar="WxH", help="the figure's width and height in inches, such as 6x4")
     add("--title", metavar="TEXT", help="in place of the environment's name")
-    add("--plain", action="store_true", help="for a paper: only the groups' curves and bands")
+    add("--plain", action="store_true", help="for a paper: without single runs and notes")
     add("--reference", action="store_true", help="add the bundled results on the same environment")
 
 

@@ -79,9 +79,10 @@ class View:
 
     def _smoothed(self, trace: Trace, episodes: Columns) -> Columns:
         rewards, position = episodes["reward"], episodes.get("step", episodes["episode"])
-        if window := self.window or (1 if trace.averaged else None):
+        window, n_envs = self.window or (1 if trace.averaged else None), parallel_envs(trace.record)
+        if window and n_envs == 1:
             return episodes | {"y": smooth(rewards, position, window)}
-        points, values = learning_curve(rewards, position, parallel_envs(trace.record))
+        points, values = learning_curve(rewards, position, n_envs, window)
         return {name: column[points] for name, column in episodes.items()} | {"y": values}
 
 

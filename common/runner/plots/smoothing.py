@@ -28,7 +28,9 @@ def smooth(
     return (sums[after] - sums[first]) / (after - first)
 
 
-def learning_curve(rewards: np.ndarray, position: np.ndarray, n_envs: int = 1) -> tuple[np.ndarray, ...]:
+def learning_curve(
+    rewards: np.ndarray, position: np.ndarray, n_envs: int = 1, window: int | None = None
+) -> tuple[np.ndarray, ...]:
     """The episodes at which the smoothed curve has a point, and its value at each.
 
     A mean of the first few episodes would be a spike, so the curve begins once its window is full. Parallel
@@ -36,6 +38,10 @@ def learning_curve(rewards: np.ndarray, position: np.ndarray, n_envs: int = 1) -
     """
     least = int(np.clip(len(rewards) // 50, _LEAST_WINDOW, _LEAST_WINDOW_OF_MANY))
     points = np.flatnonzero(np.diff(np.ceil(position / n_envs), append=np.inf))
+    if window:  # It takes in all the episodes that end together.
+        sums, ends = np.cumsum([0, *rewards]), points + 1
+        starts = np.minimum(np.maximum(ends - window, 0), [0, *ends[:-1]])
+        return points, (sums[ends] - sums[starts]) / (ends - starts)
     points = points[points >= min(least, len(rewards) // 10) - 1]
     return points, smooth(rewards, position, least=least)[points]
 

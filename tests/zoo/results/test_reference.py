@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import zoo
-from benchmarks.reference import LONG_RESULTS, OF_EARLIER_CODE, RESULTS
+from benchmarks.reference import LONG_RESULTS, RESULTS
 from common._seeding import Stream, seeded_globals
 from common.runner.folder.computer import processor
 from common.runner.folder.record import in_effect
@@ -39,9 +39,6 @@ def test_the_reference_results_have_todays_settings_and_code_hashes():
         assert (REFERENCE / f"{name}.png").exists()
         today = json.loads(json.dumps(vars(resolve(algorithm, settings_of(runs)).config)))
         today["code_hash"] = algorithm.code_hash
-        if runs in OF_EARLIER_CODE:
-            assert group[0].record["code_hash"] != algorithm.code_hash, f"Take {name} out of OF_EARLIER_CODE."
-            continue
         for run in group:
             filled_in = {"seed", "max_episode_steps", "revision", *in_effect(run.record)}
             if other := [key for key in today if key not in filled_in and run.record.get(key) != today[key]]:
@@ -75,8 +72,6 @@ def agree_or_skip(found, expected, rounds_alike):
 
 def replays():
     for name, runs in GROUPS:
-        if runs in OF_EARLIER_CODE:
-            continue
         marks = [] if name in ONE_OF_EACH_KIND else [pytest.mark.verify]
         marks = [pytest.mark.robot] if "cube" in name else marks
         yield pytest.param(name, runs, id=f"{name}-{runs.folder.name}", marks=marks)

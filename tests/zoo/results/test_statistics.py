@@ -69,3 +69,8 @@ def test_one_lucky_episode_at_the_start_makes_no_spike():
     rewards = np.eye(1, 3000)[0]
     points, values = learning_curve(rewards, np.arange(1.0, 3001))
     assert (points[0], points[-1], values.max()) == (49, 2999, 1 / 50)
+
+
+def test_a_window_takes_in_all_parallel_episodes_that_end_together():
+    points, values = learning_curve(np.array([0.0, 4, 10, 20]), np.array([9, 10, 19, 20]), n_envs=2, window=1)
+    assert (points.tolist(), values.tolist()) == ([1, 3], [2, 15])
