@@ -64,7 +64,14 @@ PRESETS = {
         "batch_size": 128,
         "entropy_weight": 0.1,
     },
-    "MiniGrid-*": {"steps": 100_000, "hidden": (64,), "lr": 2e-3, "epochs": 4, "entropy_weight": 0.01},
+    "MiniGrid-*": {
+        "steps": 100_000,
+        "hidden": (64,),
+        "lr": 2e-3,
+        "epochs": 4,
+        "entropy_weight": 0.01,
+        "normalize_returns": False,  # Scaled up, the first rare rewards upset it.
+    },
     "ALE/*": {  # Near the published settings. No game has been trained to the end.
         "steps": 10_000_000,
         "interim_episodes": 3,
