@@ -172,7 +172,7 @@ def main() -> None:
         print(f"{name}: {dict(sorted(counts.items()))}", flush=True)
     print(f"Set aside: {total['stops']} that stop with an error, and {total['no effect']} without effect.")
     print(f"Of {total['silent']} silent bugs:")
-    for key in ("wrong", "differs", "same", "placed", "wrong and placed"):
+    for key in ("wrong", "differs", "inconclusive", "same", "placed", "wrong and placed"):
         print(f"  {key}: {total[key]} ({total[key] / total['silent']:.0%})")
 
 

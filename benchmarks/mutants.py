@@ -39,10 +39,10 @@ def functions(source: bytes) -> Iterator[tuple[str, ast.FunctionDef]]:
 def bugs(source: bytes) -> Iterator[Change]:
     for name, function in functions(source):
         nodes = [node for statement in function.body for node in ast.walk(statement)]
-        variables = _variables(function)
+        variables = variables_of(function)
         for node in nodes:
             if isinstance(node, ast.expr | ast.stmt):
-                yield from (Change(kind, name, node, new) for kind, new in _replacements(node, variables))
+                yield from (Change(kind, name, node, new) for kind, new in replacements(node, variables))
 
 
 def harmless_edits(source: bytes) -> Iterator[Change]:
@@ -63,7 +63,7 @@ def applied(source: bytes, changes: list[Change]) -> bytes:
     return b"".join(lines)
 
 
-def _variables(function: ast.FunctionDef) -> set[str]:
+def variables_of(function: ast.AST) -> set[str]:
     """Its arguments, its local names, and the attributes of those."""
     nodes = list(ast.walk(function))
     names = {node.arg for node in nodes if isinstance(node, ast.arg)}
@@ -76,7 +76,7 @@ def _variables(function: ast.FunctionDef) -> set[str]:
     return names | attributes
 
 
-def _replacements(node: Any, variables: set[str]) -> Iterator[tuple[str, str]]:
+def replacements(node: Any, variables: set[str]) -> Iterator[tuple[str, str]]:
     other = copy.copy(node)
     if isinstance(node, ast.BinOp | ast.BoolOp | ast.AugAssign) and type(node.op) in _OPERATORS:
         other.op = _OPERATORS[type(node.op)]()

@@ -20,6 +20,10 @@ def copy_algorithm(algorithm: Algorithm, folder: Path, blanks: Sequence[str] = (
     files = blanked(algorithm, blanks) if blanks else read_package(algorithm.folder) | algorithm.sources
     if record := record_for_copy(algorithm, list(blanks)):
         files[RECORD] = record
+    if blanks and not algorithm.bundled:
+        from ._check import recorded
+
+        files[recorded.FILE] = recorded.record(algorithm, blanks)
     files["README.md"] = _readme(algorithm, folder, blanks).encode()
     try:
         for name, content in files.items():

@@ -1,5 +1,6 @@
 """Compares what a folder computes with what its parent does, and finds the edit behind a difference."""
 
+import ast
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -7,10 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from common.errors import UsageError
+from common.runner import functions_of
 
 from .edits import Edit, statements_in_functions, without
 from .recording import Recording
-from .tracing import numbers
+from .tracing import Result, numbers
 from .wording import error_text
 
 _MOST_TRIES = 20  # Each takes one more short run.
@@ -35,7 +37,14 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
             f"The parent's code stops in the run with {parent.scenario.name}. {error_text(parent.error)}\n"
             f"If parent.json holds an older {name}, compare with today's: add --like {name}."
         )
-    outcomes = _outcome(run), _outcome(parent)
+    return difference_from(run, outcome_of(parent), parent.trace.results)
+
+
+def difference_from(
+    run: Recording, outcome: dict[str, np.ndarray], results: list[Result]
+) -> Difference | None:
+    """From a run with that outcome, whose functions gave those results."""
+    outcomes = outcome_of(run), outcome
     ends = [
         f"{name.capitalize()} differ: {text}."
         for name, own in outcomes[0].items()
@@ -48,7 +57,7 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
     for result in run.trace.results:
         own_results[result.function].append(result.numbers)
     calls: Counter[str] = Counter()
-    for progress, (_, function, theirs) in enumerate(parent.trace.results):
+    for progress, (_, function, theirs, _) in enumerate(results):
         calls[function] += 1
         own = own_results[function][calls[function] - 1 : calls[function]]
         # One that returns more or fewer numbers may only log something else.
@@ -58,7 +67,7 @@ def first_difference(run: Recording, parent: Recording) -> Difference | None:
                 function,
                 progress,
             )
-    return Difference(ends[0], progress=len(parent.trace.results))
+    return Difference(ends[0], progress=len(results))
 
 
 def works_alike(function: str, run: Recording, parent: Recording) -> bool:
@@ -71,7 +80,7 @@ def works_alike(function: str, run: Recording, parent: Recording) -> bool:
     return parameters[0] == parameters[1] and not _unlike(own, theirs, ROUNDING)
 
 
-def _outcome(run: Recording) -> dict[str, np.ndarray]:
+def outcome_of(run: Recording) -> dict[str, np.ndarray]:
     return {
         "the played actions": numbers([step.action for step in run.steps]),
         **run.answers,
@@ -90,10 +99,10 @@ def _unlike(own: np.ndarray, theirs: np.ndarray, rounding: float) -> str:
     return f"yours gives {shown[0]}, the parent {shown[1]}{count}"
 
 
-def blame(run: Recording, edits: list[Edit], first: str, mends: Callable[[Recording], bool]) -> list[Edit]:
-    """The edit whose removal mends the run. Without one, the edits of the function that differed first."""
-    if len(edits) <= 1:
-        return edits
+def blame(run: Recording, edits: list[Edit], first: str, mends: Callable[[Recording], bool]) -> Edit | None:
+    """The edit whose removal mends the run."""
+    if len(edits) == 1:
+        return edits[0]
     likeliest = sorted(edits, key=lambda edit: (edit.function != first, edit.file == "config.py"))
     for edit in likeliest[:_MOST_TRIES]:
         try:
@@ -101,8 +110,8 @@ def blame(run: Recording, edits: list[Edit], first: str, mends: Callable[[Record
         except Exception:  # The other edits depend on this one.
             continue
         if not other.error and mends(other):
-            return [edit]
-    return [edit for edit in edits if first and edit.function == first] or likeliest
+            return edit
+    return None
 
 
 def never_ran(edits: list[Edit], runs: list[Recording]) -> list[Edit]:
@@ -118,3 +127,19 @@ def never_ran(edits: list[Edit], runs: list[Recording]) -> list[Edit]:
             for lines in statements_in_functions(sources[edit.file])
         )
     ]
+
+
+def held_back(run: Recording) -> bool:
+    """Whether a function that ran has left out a call of another of the folder's, or of backward()."""
+    functions = functions_of(run.algorithm.sources).values()
+    names = {each.node.name for each in functions if "backward(" in ast.unparse(each.node)} | {"backward"}
+    for function in functions:
+        ran = {line for file, line in run.trace.lines if file == function.file} & set(
+            range(function.lines.start, function.lines.stop + 1)
+        )
+        calls = [node for node in ast.walk(function.node) if isinstance(node, ast.Call)]
+        if ran - {function.node.lineno} and any(
+            ast.unparse(call.func).rpartition(".")[2] in names and call.lineno not in ran for call in calls
+        ):
+            return True
+    return False

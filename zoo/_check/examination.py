@@ -3,18 +3,16 @@
 import dataclasses
 import traceback
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 from common.errors import RunError, UsageError
 from common.runner import (
-    BUNDLED,
     Algorithm,
     checked,
     command,
     did_you_mean,
-    find_algorithm,
     resolve,
 )
 
@@ -22,16 +20,25 @@ from .answers import Crash, Trial, run_trials
 from .answers.causes import CAUSES, diagnose
 from .answers.problems import HARDEST
 from .cases import failed_case
-from .differences import Difference, blame, first_difference, never_ran, works_alike
+from .differences import Difference, blame, first_difference, held_back, never_ran, works_alike
 from .edits import Edit, edits_of, without
-from .laws import MASK_LAW, Broken, Law, scenarios_of
+from .laws import MASK_LAW, Broken, Law, OtherAim, Unusual, scenarios_of
 from .marking import report_marks, show_marks
-from .parents import assigned_functions, check_of, default_settings, find_parent, likely_parent
+from .parents import (
+    assigned_functions,
+    check_of,
+    default_settings,
+    family_of,
+    find_parent,
+    has_own_solution,
+    likely_parent,
+)
+from .recorded import report_recorded
 from .recording import Recording
 from .report import CheckReport, Outcome, Page
 from .short_run import compare_with_reference
 
-_MOST_EDITS_SHOWN = 4
+_MOST_EDITS_SHOWN, _LONGER = 4, 8
 
 
 class Examination:
@@ -41,10 +48,11 @@ class Examination:
         self.algorithm, self.seed, self.page = algorithm, seed, Page(echo)
         self.given = checked(algorithm, settings)
         self.parent = find_parent(algorithm, like)
-        self.check = check_of(algorithm, self.parent.name if self.parent else None)
+        family = self.parent and family_of(self.parent)
+        self.check, self._like = check_of(algorithm, family.name if family else None), like
         self.edits = edits_of(algorithm, self.parent) if self.parent else []
         self.untested: list[str] = []
-        self._kept_laws = False
+        self._kept_laws = self._other_aim = self._undecided = False
         self.runs: list[Recording] = []
         # The run that showed a fault, and a test of whether another version is free of that fault.
         self.fault: tuple[Recording, Callable[[Recording], bool]] | None = None
@@ -52,6 +60,8 @@ class Examination:
         self._parents_runs: dict[Recording, Recording] = {}
 
     def report(self, same: bool, short_run: bool = True) -> CheckReport:
+        if same and self._like is None and has_own_solution(self.algorithm):
+            return report_recorded(self.algorithm, assigned_functions(self.algorithm), self.page)
         if same and not self.parent:
             raise UsageError(
                 f"--same compares with the parent, and {self.algorithm.name} records none. Add --like NAME."
@@ -69,18 +79,26 @@ class Examination:
         wrong = bool(self.fault) or not (self._has_parents_answers() or self._answers_are_right())
         differs = self.parent is not None and self._compare(self.parent, wrong, short_run)
         outcome: Outcome = (
-            "wrong" if wrong else "differs" if differs else "same" if self.parent else "no parent"
+            "wrong"
+            if wrong
+            else "inconclusive"
+            if self._undecided
+            else "differs"
+            if differs
+            else "same"
+            if self.parent
+            else "no parent"
         )
         if same and self.parent and outcome != "same" and len({edit.function for edit in self.edits}) > 1:
             masks = MASK_LAW not in self.check.breaks
             show_marks(self.algorithm, self.parent, [], self.given | {"seed": self.seed}, self.page, masks)
         self._conclude(outcome, same)
         return CheckReport(
-            outcome, not wrong and not (same and differs), "\n".join(self.page.lines), self.blamed
+            outcome, not wrong and not (same and outcome != "same"), "\n".join(self.page.lines), self.blamed
         )
 
     def _test_laws(self, parent: Algorithm) -> None:
-        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        scenarios = scenarios_of(parent)
         names = list(dict.fromkeys(law.name for scenario in scenarios for law in scenario.laws))
         breaks = self.check.breaks
         for name in breaks.keys() - set(names):
@@ -100,6 +118,15 @@ class Examination:
             except UsageError as refusal:
                 self.untested.append(f"The run with {scenario.name}: {refusal}")
                 continue
+            if _waits_to_update(run):
+                run = run.again(
+                    **{self.algorithm.budget: _LONGER * getattr(run.config, self.algorithm.budget)}
+                )
+            if _waits_to_update(run):
+                self.untested.append(
+                    f"The laws: it made no update in {len(run.moments):,} {self.algorithm.budget}."
+                )
+                break
             self.runs.append(run)
             if run.error:
                 self._show_crash(f"the run with {scenario.name}", run.error)
@@ -120,13 +147,17 @@ class Examination:
             return self.page.result("skipped", f"{name}: broken on purpose: {reason}")
         for law, run, verdict in found:
             if isinstance(verdict, Broken):
-                self.fault = self.fault or (run, lambda other: law.apply(other) is None)  # noqa: B023  (it returns)
+                self.fault = self.fault or (run, partial(_keeps, law))
                 return self.page.result(
                     "FAILED",
                     f"{name}, with {run.scenario.name}",
                     f"Law: {law.statement}",
                     f"Found: {verdict}",
                 )
+        for _, _, verdict in found:
+            if isinstance(verdict, Unusual):
+                self._other_aim |= isinstance(verdict, OtherAim)
+                return self.page.result("differs", name, str(verdict))
         reasons = {str(verdict): run for _, run, verdict in reversed(found) if verdict}
         self.untested += [
             f'The law "{name}" with {run.scenario.name}: {reason}.' for reason, run in reasons.items()
@@ -164,7 +195,12 @@ class Examination:
             for trial in self._trials():
                 trials.append(trial)
                 if trial.faults:
-                    self.page.result("FAILED", trial.name, trial.problem.story, *trial.faults)
+                    self.page.result(
+                        "unsure" if trial.slow else "differs" if self._other_aim else "FAILED",
+                        trial.name,
+                        trial.problem.story,
+                        *trial.faults,
+                    )
                 elif trial.skipped:
                     self.page.result("skipped", f"{trial.name}: {trial.skipped}")
                 else:
@@ -172,17 +208,22 @@ class Examination:
         except Crash as crash:
             self._show_crash(str(crash), crash.__cause__ or crash)
             return False
-        failed = sum(bool(trial.faults) for trial in trials)
+        self._undecided = any(trial.slow for trial in trials)
+        failed = sum(bool(trial.faults) and not trial.slow for trial in trials)
         skipped = sum(bool(trial.skipped) and not trial.faults for trial in trials)
-        self.page.add(
-            f"{self.algorithm.name}: {len(trials) - failed - skipped} ok, {failed} wrong, {skipped} skipped."
-        )
-        for rank, key in enumerate(diagnose(trials)[:3]):
-            self.page.section(f"{'Also possible' if rank else 'Likely cause'}: {CAUSES[key].text}")
+        right = sum(not (trial.faults or trial.skipped) for trial in trials)
+        self.page.add(f"{self.algorithm.name}: {right} ok, {failed} wrong, {skipped} skipped.")
+        if failed and self._other_aim:
+            self.page.explain("These are the answers of the textbook's method, from which it differs above.")
+            return True
+        for key in diagnose(trials)[:1]:
+            self.page.section(f"Likely cause: {CAUSES[key].text}")
             self.page.add(f"  Look at: {CAUSES[key].equation}")
-        if failed:
+        if self._undecided and not failed:
+            state = "was still on its way to the right values" if trials[-1].updated else "had made no update"
             self.page.section(
-                "A correct agent may just be slow here: try --set steps=N, or CHECK in config.py."
+                f"With four times the usual budget, it {state}. Give it more with --set "
+                f"{self.algorithm.budget}=N."
             )
         return not failed
 
@@ -208,14 +249,16 @@ class Examination:
                 found = self._difference(other, run)
                 return found is None or found.progress > first.progress
 
-            self.blamed = blame(run, self.edits, first.function, self.fault[1] if self.fault else later)
+            edit = blame(run, self.edits, first.function, self.fault[1] if self.fault else later)
+            # The first difference need not be what makes its answers wrong.
+            self.blamed = [edit] if edit and (self.fault or not wrong or len(self.edits) == 1) else []
             if self.fault and len(self.blamed) == 1 < len(self.edits):  # Show this edit's effect alone.
                 first = first_difference(run, run.of(without(self.algorithm, self.blamed[0]))) or first
             self.page.explain(first.text)
-            self.page.add(
-                "  The cause is at:" if len(self.blamed) == 1 else "  The cause is among these edits:"
+            self.page.add("  The cause is at:" if edit else "  No single edit explains that. The edits are:")
+            self._show_edits(
+                [edit] if edit else sorted(self.edits, key=lambda each: each.function != first.function)
             )
-            self._show_edits(self.blamed)
         elif missed:
             self.page.explain(missed)
             self._show_edits(self.blamed)
@@ -275,6 +318,7 @@ class Examination:
             "same": f"{name} breaks no law."
             if self.algorithm.bundled
             else f"{name} computes the same as {parent}.",
+            "inconclusive": f"The check of {name} is inconclusive. That says nothing against its code.",
             "no parent": f"{name} gives the right answers. Many bugs do too, so this is a weak test.",
         }
         self.page.section(
@@ -287,6 +331,16 @@ class Examination:
             )
         elif self.fault and not self.fault[0].error:
             self.page.add("If you break a law on purpose, add to config.py:", *_lines_that_break("LAW"))
+
+
+def _keeps(law: Law, run: Recording) -> bool:
+    return law.apply(run) is None
+
+
+def _waits_to_update(run: Recording) -> bool:
+    """No gradient has come, and a condition has kept some call from running."""
+    watch = None if run.error else run.gradient_watch
+    return bool(watch and watch.networks and not watch.has_seen and held_back(run))
 
 
 def _lines_that_break(law: str) -> list[str]:

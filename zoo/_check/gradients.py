@@ -9,6 +9,7 @@ class GradientWatch:
 
     def __init__(self, agent: Any) -> None:
         self.stale: set[str] = set()
+        self.networks, self.has_seen = 0, False  # Whether any gradient has come.
         if torch := sys.modules.get("torch"):
             for name, network in vars(agent).items():
                 if isinstance(network, torch.nn.Module):
@@ -17,11 +18,11 @@ class GradientWatch:
                         self._watch(name, weights)
 
     def _watch(self, name: str, weights: Any) -> None:
-        seen, carried = weights.detach().clone(), False
+        seen, carried, self.networks = weights.detach().clone(), False, self.networks + 1
 
         def before_gradient_is_added(_: Any) -> None:
             nonlocal seen, carried
-            stepped = not seen.equal(weights)
+            stepped, self.has_seen = not seen.equal(weights), True
             if stepped and carried:
                 self.stale.add(name)
             # A leftover is harmless if cleared before the next step, as a critic's after the actor's turn.

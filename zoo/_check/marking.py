@@ -39,7 +39,10 @@ def report_marks(
     folder: Algorithm, parent: Algorithm, assigned: list[str], settings: dict[str, Any], page: Page
 ) -> CheckReport:
     """The whole report on a folder from `zoo new --blank`."""
-    marks = show_marks(folder, parent, assigned, settings, page)
+    return conclude_marks(folder, parent.name, show_marks(folder, parent, assigned, settings, page), page)
+
+
+def conclude_marks(folder: Algorithm, original: str, marks: list[Mark], page: Page) -> CheckReport:
     right = sum(mark.is_right for mark in marks)
     outcome: Outcome = "differs" if any(mark.result == "differs" for mark in marks) else "same"
     if right < len(marks):
@@ -48,7 +51,7 @@ def report_marks(
     elif outcome == "differs":
         page.section("No function breaks a law. With --same, a difference is a failure too.")
     else:
-        page.section(f"{folder.name} computes the same as {parent.name}. Now train it, and compare:")
+        page.section(f"{folder.name} computes the same as {original}. Now train it, and compare:")
         page.add(
             f"  {command('zoo', 'train', folder.folder, '--out', 'my_run')}",
             "  zoo compare my_run --reference",

@@ -11,10 +11,8 @@ from typing import Any, Literal
 import numpy as np
 
 from common.runner import (
-    BUNDLED,
     Algorithm,
     Function,
-    find_algorithm,
     functions_of,
     importing_from,
     load_algorithm,
@@ -27,7 +25,7 @@ from .laws import Broken, scenarios_of
 from .parents import check_of, default_settings
 from .recording import Recording
 from .tracing import Trace
-from .wording import call_text, error_text, lacks_memory, shown
+from .wording import call_text, error_text, lacks_memory, shown, unlike
 
 WHOLE, IMPORT = "the folder as a whole", "importing the folder"
 
@@ -59,7 +57,7 @@ class Marker:
         self._folder, self._parent = load_algorithm(folder.folder, parent.sources | folder.sources), parent
         self._originals = functions_of(parent.sources)
         self._own = functions_of(self._folder.sources) | functions_of(folder.sources)
-        scenarios = scenarios_of(find_algorithm(BUNDLED / parent.name))
+        scenarios = scenarios_of(parent)
         check, settings = check_of(parent), default_settings(parent) | settings
         self._runs = [
             Recording(parent, check, each, settings) for each in scenarios if masks or not each.masks
@@ -108,6 +106,11 @@ class Marker:
             yield whole
 
     def _missing(self, original: Function) -> Mark:
+        owner, _, method = original.name.partition(".")
+        if owner == "Agent" and hasattr(self._folder.agent_class, method):
+            return Mark(
+                original.name, "untested", ("It is inherited or assigned, so it cannot be tried alone.",)
+            )
         for node in ast.parse(self._folder.sources[original.file]).body:
             if not (isinstance(node, ast.ImportFrom) and (node.module or "").startswith("algos.")):
                 continue
@@ -162,7 +165,8 @@ class Marker:
                 continue
             found = wrong or f"With {run.scenario.name}: {difference and difference.text}"
             for law in run.scenario.laws if has_choices or not wrong else ():
-                if isinstance(broken := law.apply(run), Broken):
+                # A teacher's own solution may break a law of the folder that it began from.
+                if isinstance(broken := law.apply(run), Broken) and not isinstance(law.apply(theirs), Broken):
                     return Mark(name, "FAILED", (found, f'It breaks the law "{law.name}": {broken}'))
             if not (has_choices and run.scenario.laws):
                 return Mark(name, "FAILED", (found,))
@@ -202,21 +206,26 @@ def _ran(function: Function, run: Recording) -> bool:
 def _wrong_result(name: str, run: Recording, theirs: Recording) -> str | None:
     """The first call whose result is not the parent's. Up to there, both had the same inputs."""
     own, right = (
-        [each.numbers for each in one.trace.results if each.function == name] for one in (run, theirs)
+        [each.array for each in one.trace.results if each.function == name] for one in (run, theirs)
     )
     for number, (found, expected) in enumerate(zip(own, right, strict=False)):
-        if found.shape != expected.shape:
-            if "." in name:
-                return None
-            wrong = np.zeros(0, int)
-        elif not len(wrong := np.flatnonzero(~np.isclose(found, expected, ROUNDING, ROUNDING, True))):
-            continue
-        inputs, row = run.trace.inputs[number] if run.trace.focus == name else {}, ""
-        batches = [key for key, each in inputs.items() if getattr(each, "shape", ())[:1] == found.shape]
-        if len(wrong) and batches and len(found) > 8:
-            at, row = wrong[0], f", in row {wrong[0]} of a batch,"
-            inputs = inputs | {key: inputs[key][at] for key in batches}
-            found, expected = found[at], expected[at]
-        gave = f"gave {shown(found.squeeze())}, and the original gives {shown(expected.squeeze())}"
-        return f"{call_text(name, inputs)}{row} {gave}."
+        if found.size != expected.size and "." in name:
+            return None
+        if text := wrong_call(
+            name, run.trace.inputs[number] if run.trace.focus == name else {}, found, expected
+        ):
+            return text
     return None
+
+
+def wrong_call(name: str, inputs: dict[str, Any], found: np.ndarray, expected: np.ndarray) -> str:
+    """Of a long batch it shows the first wrong row. Empty if the result is right."""
+    if not unlike(found, expected, ROUNDING):
+        return ""
+    batches = [key for key, each in inputs.items() if getattr(each, "shape", ())[:1] == expected.shape[:1]]
+    row = ""
+    if batches and found.shape == expected.shape and len(found) > 8:
+        at = next(index for index in range(len(found)) if unlike(found[index], expected[index], ROUNDING))
+        inputs, row = inputs | {key: inputs[key][at] for key in batches}, f", in row {at} of a batch,"
+        found, expected = found[at], expected[at]
+    return f"{call_text(name, inputs)}{row} gave {unlike(found, expected, ROUNDING)}."

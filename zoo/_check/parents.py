@@ -4,6 +4,7 @@ import difflib
 import json
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from common.config import Check, NetworkConfig, RunConfig
@@ -33,10 +34,10 @@ def record_for_copy(algorithm: Algorithm, blanks: list[str]) -> bytes | None:
     if algorithm.bundled:
         sources = {name: source.decode() for name, source in algorithm.sources.items()}
         record: dict[str, Any] = {"name": algorithm.name, "sources": sources}
-    elif not (record := _record(algorithm)):
+    elif not (record := _record(algorithm)) and not blanks:
         return None
     if blanks:
-        record = {"name": record.get("name"), "blank": blanks}
+        record = {"name": record.get("name"), "blank": blanks, "own_solution": not algorithm.bundled}
     return (json.dumps(record, indent=1) + "\n").encode()
 
 
@@ -54,12 +55,26 @@ def default_settings(parent: Algorithm) -> dict[str, Any]:
     return {key: value for key, value in vars(parent.config_class()).items() if key in own_fields}
 
 
-def bundled_parent(like: str) -> Algorithm:
-    if like not in bundled_names():
+def has_own_solution(algorithm: Algorithm) -> bool:
+    """Whether it is homework that was cut from a teacher's folder."""
+    with suppress(UsageError):
+        return _record(algorithm).get("own_solution") is True
+    return False
+
+
+def named_parent(like: str) -> Algorithm:
+    """A bundled algorithm or a folder."""
+    if like not in bundled_names() and not Path(like).expanduser().is_dir():
         raise UsageError(
-            f"--like takes a bundled algorithm, not {like}. {did_you_mean(like, bundled_names())}"
+            f"--like takes a bundled algorithm or a folder, not {like}. {did_you_mean(like, bundled_names())}"
         )
-    return find_algorithm(BUNDLED / like)
+    return find_algorithm(BUNDLED / like if like in bundled_names() else like)
+
+
+def family_of(algorithm: Algorithm) -> Algorithm | None:
+    """The bundled algorithm whose laws apply to it."""
+    name = algorithm.name if algorithm.folder.parent == BUNDLED else _record(algorithm).get("name")
+    return find_algorithm(BUNDLED / name) if name in bundled_names() else None
 
 
 def _record(algorithm: Algorithm) -> dict[str, Any]:
@@ -68,9 +83,9 @@ def _record(algorithm: Algorithm) -> dict[str, Any]:
 
 
 def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
-    """With `like`, it is that bundled algorithm as it is now, whatever the folder records."""
+    """With `like`, it is that algorithm as it is now, whatever the folder records."""
     if like is not None:
-        return bundled_parent(like)
+        return named_parent(like)
     if algorithm.bundled:
         return algorithm
     path = algorithm.folder / RECORD
@@ -78,8 +93,8 @@ def find_parent(algorithm: Algorithm, like: str | None) -> Algorithm | None:
         return None
     record = read_json(path)
     name, sources = record.get("name"), record.get("sources")
-    if "blank" in record and name in bundled_names():
-        return bundled_parent(name)
+    if "blank" in record and (name in bundled_names() or has_own_solution(algorithm)):
+        return family_of(algorithm)
     whole = isinstance(sources, dict) and all(
         isinstance(sources.get(file), str) for file in {"config.py", "agent.py", "main.py", *sources}
     )

@@ -2,13 +2,12 @@
 
 import textwrap
 from dataclasses import dataclass
-from typing import Literal
-
-from .edits import Edit
+from typing import Any, Literal
 
 # "wrong": it breaks a law, gives a wrong answer or crashes. "differs": it computes something else than its
 # parent, and breaks no law. "same": it computes the same. "no parent": only its answers were tested.
-Outcome = Literal["wrong", "differs", "same", "no parent"]
+# "inconclusive": it did not learn enough within the check's budget.
+Outcome = Literal["wrong", "differs", "same", "no parent", "inconclusive"]
 _WIDTH = 110
 
 
@@ -19,7 +18,7 @@ class CheckReport:
     outcome: Outcome
     passed: bool
     text: str
-    _blamed: list[Edit]
+    _blamed: list[Any]  # The edits of a folder, or the place in a script.
 
     def __repr__(self) -> str:
         return self.text

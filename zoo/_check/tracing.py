@@ -27,6 +27,11 @@ class Result(NamedTuple):
     file: str
     function: str
     numbers: np.ndarray
+    shape: tuple[int, ...] = (-1,)
+
+    @property
+    def array(self) -> np.ndarray:
+        return self.numbers.reshape(self.shape)
 
 
 @dataclass
@@ -65,7 +70,14 @@ class Trace:
                 if self.since_step > _MOST_LINES:
                     raise EndlessLoop(f"{_MOST_LINES:,} lines ran without a step of the environment")
             elif event == "return" and value is not None and not code.co_name.startswith("<"):
-                self.results.append(Result(files[code.co_filename], code.co_qualname, numbers(value)))
+                self.results.append(
+                    Result(
+                        files[code.co_filename],
+                        code.co_qualname,
+                        (array := shaped(value)).ravel(),
+                        array.shape,
+                    )
+                )
             return inside
 
         def enter(frame: FrameType, *_: Any) -> Any:
@@ -123,3 +135,9 @@ def numbers(value: Any) -> np.ndarray:
     if isinstance(value, Real | np.bool_) or (isinstance(value, np.ndarray) and value.dtype.kind in "biuf"):
         return np.array(value, dtype=float).ravel()
     return np.zeros(0)
+
+
+def shaped(value: Any) -> np.ndarray:
+    """Its numbers, in its own shape if it has one."""
+    flat, shape = numbers(value), tuple(getattr(value, "shape", ())) or (-1,)
+    return flat.reshape(shape) if len(flat) > 1 else flat

@@ -3,13 +3,19 @@
 from pathlib import Path
 
 from common.config import Count, Positive, Whole
+from common.errors import UsageError
 from common.runner import Parser, convert, usable_cores
 
 
 def add_flags(parser: Parser) -> None:
     add = parser.add_argument
     add("folders", metavar="HAND-IN", nargs="+", help="each student's folder, archive or files")
-    add("--like", required=True, metavar="NAME", help="the bundled algorithm that was assigned")
+    add(
+        "--like",
+        required=True,
+        metavar="NAME|FOLDER",
+        help="the solution: a bundled algorithm, or your own folder",
+    )
     add("--out", required=True, metavar="FILE.csv", help="a new file")
     add("--blank", nargs="*", default=[], metavar="FUNCTION", help="what was assigned, as for `zoo new`")
     add("--seconds", default=120, metavar="N", help="the time limit of each function (default: 120)")
@@ -31,12 +37,16 @@ def run(
     quiet: bool,
 ) -> None:
     from .._check.homework import chosen_functions
-    from .._check.parents import bundled_parent
+    from .._check.parents import named_parent
+    from .._check.recorded import SEED
     from .._grade import Assignment, grade
 
+    solution = named_parent(like)
+    if convert("seed", Whole, seed) == SEED:
+        raise UsageError("The students have the results of this --seed. Choose another.")
     assignment = Assignment(
-        like,
-        chosen_functions(bundled_parent(like), blank),
+        like if solution.bundled else str(solution.folder),
+        chosen_functions(solution, blank),
         convert("seed", Whole, seed),
         convert("seconds", Positive, seconds),
         convert("megabytes", Count, megabytes),

@@ -7,7 +7,9 @@ from common.runner import Parser, find_algorithm
 
 def add_flags(parser: Parser) -> None:
     parser.add_argument("folder", metavar="FOLDER", help="where the copy goes")
-    parser.add_argument("--from", dest="source", required=True, metavar="NAME", help="the algorithm to copy")
+    parser.add_argument(
+        "--from", dest="source", required=True, metavar="NAME|FOLDER", help="the algorithm to copy"
+    )
     parser.add_argument(
         "--blank",
         nargs="*",

@@ -11,7 +11,7 @@ from common.errors import UsageError
 from common.runner import deferred_interrupts, functions_of, progress_bar
 
 from .._check.homework import blanked
-from .._check.parents import bundled_parent
+from .._check.parents import named_parent
 from .hand_ins import HandIn, find_homework, hand_ins
 from .sheet import NOT_MARKED, Row, without_paths, write_sheet
 from .supervisor import Assignment, mark_folder
@@ -24,7 +24,7 @@ def grade(paths: Sequence[str], assignment: Assignment, out: Path, workers: int,
     if out.suffix.lower() != ".csv" or out.exists():
         raise UsageError(f"--out must be a new file that ends in .csv, and {out} is not.")
     found, stop = hand_ins(paths), threading.Event()
-    handout = blanked(bundled_parent(assignment.like), assignment.functions)
+    handout = blanked(named_parent(assignment.like), assignment.functions)
     files = {name: each.file for name, each in functions_of(handout).items()}
     rows: dict[int, Row] = {}
     write_sheet(out, [], assignment.functions)

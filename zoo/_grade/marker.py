@@ -12,7 +12,7 @@ from common.runner import claim_process, find_algorithm
 
 from .._check.handouts import other_version
 from .._check.marks import Mark, Marker
-from .._check.parents import bundled_parent
+from .._check.parents import has_own_solution, named_parent
 from .._check.wording import NO_MEMORY, error_text
 from .journal import Journal
 
@@ -42,9 +42,11 @@ def mark(journal: Journal, like: str, functions: list[str], seed: int, megabytes
 
         resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
     try:
-        parent = bundled_parent(like)  # Never the one that the folder itself records.
+        parent = named_parent(like)  # Never the one that the folder itself records.
         folder = find_algorithm(Path.cwd())
-        if reason := other_version(folder, parent, functions):
+        if parent.bundled and has_own_solution(folder):
+            journal.finish([], "It was cut from a teacher's own solution. Give that folder to --like.")
+        elif reason := other_version(folder, parent, functions):
             journal.finish([], reason)
         else:
             journal.finish(list(Marker(folder, parent, {"seed": seed}).marks(functions, attempt)))

@@ -4,20 +4,16 @@ import json
 import os
 import site
 import subprocess
-import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._check.marks import Mark
+from .._guarded import guarded_python
 from .._sweep.process import cause_of_exit
-from . import keeper
 from .journal import Journal, Progress
 
-_PACKAGES = str(Path(__file__).parents[2])
 # All that a student's code gets of the teacher's environment. Python and its libraries need these to start.
 _ALLOWED = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "LANG", "LC_ALL")
 _OWN_SECONDS = 600  # For the zoo's own work between the tests.
@@ -36,9 +32,10 @@ def mark_folder(folder: Path, assignment: Assignment, stop: threading.Event) -> 
     """The folder's parent is a scratch folder. A test that ends its process fails, and no other does."""
     journal = Journal(folder.parent / "journal.jsonl")
     journal.path.touch()
+    words = f"{__package__}.marker", journal.path, json.dumps(vars(assignment))
     while True:
         known = len(journal.read().tested)
-        with _marking_process(folder, journal, assignment) as process:
+        with guarded_python(words, folder.parent, _environment(folder.parent), folder) as process:
             ending = _wait(process, journal, assignment.seconds, stop)
         progress = journal.read()
         if progress.marks is not None or stop.is_set():
@@ -49,42 +46,12 @@ def mark_folder(folder: Path, assignment: Assignment, stop: threading.Event) -> 
             return Progress(reason=ending)
 
 
-@contextmanager
-def _marking_process(folder: Path, journal: Journal, assignment: Assignment) -> Iterator[subprocess.Popen]:
-    def start(*words: object, stdin: int, cwd: Path | None = None) -> subprocess.Popen:
-        return subprocess.Popen(
-            [sys.executable, *map(str, words)],
-            cwd=cwd,
-            env=_environment(folder.parent),
-            stdin=stdin,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-
-    with start("-I", "-S", keeper.__file__, folder.parent, stdin=subprocess.PIPE) as guard:
-        try:
-            # With -P, a student's random.py or zoo/ does not replace the real one.
-            words = "-P", "-m", f"{__package__}.marker", journal.path, json.dumps(vars(assignment))
-            with start(*words, stdin=subprocess.DEVNULL, cwd=folder) as process:
-                try:
-                    assert guard.stdin
-                    os.write(guard.stdin.fileno(), str(process.pid).encode())
-                    yield process
-                finally:
-                    keeper.end_group(process.pid)
-        finally:
-            guard.kill()
-
-
 def _environment(scratch: Path) -> dict[str, str]:
-    paths = [_PACKAGES, *filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))]
     return (
         {name: os.environ[name] for name in _ALLOWED if name in os.environ}
         | dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch))
         | dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
         | {
-            "PYTHONPATH": os.pathsep.join(str(Path(path).absolute()) for path in paths),
             "PYTHONUSERBASE": site.getuserbase(),  # Where `pip install --user` puts packages.
             "USERNAME": "student",  # torch asks for one.
             "MPLBACKEND": "agg",  # A student's plt.show() opens no window.

@@ -40,6 +40,12 @@ VARIANTS = [
     variant("a Huber loss for the critic", "ppo", "differs", ("mse_loss", "smooth_l1_loss")),
     variant("a sum for the mean", "policy_gradient", "differs", ("(log_probs * advantages).mean()", "(log_probs * advantages).sum()")),
     variant("the actor follows both critics", "td3", "differs", ("action, members=1).mean()", "action).mean()")),
+    variant("the paper's labels", "gail", "differs", ("-logsigmoid(expert_logit).mean() - logsigmoid(-learner_logit)", "-logsigmoid(-expert_logit).mean() - logsigmoid(learner_logit)"), ("logaddexp(0, logit)", "logaddexp(0, -logit)")),
+    variant("AIRL's reward", "gail", "differs", ("np.logaddexp(0, logit)", "logit")),
+    variant("RAdam", "pqn", "differs", ("Adam(self.network.parameters(), config.lr, max_grad_norm=config.max_grad_norm)", "RAdam(self.network.parameters(), config.lr)"), ("from common.optim import Adam", "from torch.optim import RAdam"), ("main.py", "    agent.optimizer.lr =", "    agent.optimizer.lr = agent.optimizer.param_groups[0]['lr'] =")),
+    variant("Ornstein-Uhlenbeck noise", "ddpg", "differs", ("        self.config, self.rng = config, rng\n", "        self.config, self.rng, self.noise = config, rng, np.zeros(1)\n"), ("        return (self.act(states) + self.rng.normal(0, self.config.exploration_noise, shape))", "        self.noise = 0.85 * self.noise + self.rng.normal(0, self.config.exploration_noise, shape)\n        return (self.act(states) + self.noise)")),
+    variant("label smoothing", "dpo", "differs", ("-logsigmoid(chosen - rejected).mean()", "-(0.9 * logsigmoid(chosen - rejected) + 0.1 * logsigmoid(rejected - chosen)).mean()")),
+    variant("a warm-up of its own", "dqn", "differs", ("main.py", "progress.steps >= config.learning_starts", "progress.steps >= config.learning_starts + 600")),
     # These two change the scale of a loss, which Adam undoes.
     variant("half the squared error", "sac", "same", ("(q - target).square().mean()", "0.5 * (q - target).square().mean()")),
     variant("the first paper's temperature loss", "sac", "same", ("return log_temperature * (", "return log_temperature.exp() * (")),

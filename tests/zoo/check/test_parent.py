@@ -123,3 +123,33 @@ def test_a_copy_of_a_copy_keeps_the_bundled_parent(cli, tmp_path):
     edited_copy("q_learning", tmp_path / "first", [FIRST_BEST])
     cli("new", "second", "--from", "first")
     assert find_parent(find_algorithm("second"), None).exact_hash == find_algorithm("q_learning").exact_hash
+
+
+def test_an_act_that_is_inherited_is_not_called_missing(cli, tmp_path):
+    folder = edited_copy(
+        "q_learning",
+        tmp_path / "mine",
+        [("agent.py", "def act(", "def best("), ("agent.py", "+= lr * error", "+= lr * error / 2")],
+    )
+    with (folder / "agent.py").open("a") as source:
+        source.write("\n    act = best\n")
+    out = cli("check", folder, "--same").out
+    assert "untested Agent.act" in out and "has no function" not in out
+
+
+def test_slow_code_gets_more_time_and_is_then_inconclusive_at_worst(tmp_path):
+    def outcome(name, step_size):
+        edits = [("agent.py", "+= lr * error", f"+= {step_size} * error")]
+        report = zoo.check(edited_copy("q_learning", tmp_path / name, edits, parent=False), steps=1000)
+        return report.outcome, report.passed
+
+    # After n updates, (1 − α)ⁿ of an error is left.
+    assert outcome("slow", 0.002) == ("inconclusive", True)
+    assert outcome("stuck", 0) == ("wrong", False)
+
+
+@pytest.mark.slow
+def test_code_that_has_not_begun_to_update_is_inconclusive(tmp_path):
+    edits = [("main.py", "progress.steps >= config.learning_starts", "progress.steps >= 10**6")]
+    report = zoo.check(edited_copy("dqn", tmp_path / "mine", edits))
+    assert report.outcome == "inconclusive" and "had made no update" in report.text, report

@@ -1,6 +1,7 @@
 """Trains an agent on problems with known answers, and names the likely cause of a wrong one."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from common.config import Check
@@ -12,7 +13,7 @@ from .games import GAMES
 from .goals import HINDSIGHT
 from .language import LANGUAGE, run_language_trial
 from .problems import ACTION, BOTH, BOUNDS, CONTRARY, PROBLEMS, Problem
-from .trial import Crash, Trial, run_trial
+from .trial import Crash, Trial, run_trial, run_with_patience
 
 __all__ = ["Crash", "Trial", "run_trials"]
 
@@ -44,11 +45,13 @@ def run_trials(
         plan.append((CONTRARY, not discrete))
     if algorithm.spaces.needs_goals and BOTH in problems:
         plan.append((HINDSIGHT, not discrete))
+    plan += [(BOUNDS, True)] * (continuous and BOUNDS in problems)
+    patient = True  # One wrong answer that more time does not change is proof enough.
     for problem, as_continuous in plan:
-        yield run_trial(algorithm, check, problem, as_continuous, seed, settings or {})
-    if BOUNDS not in problems:
-        return
-    if continuous:
-        yield run_trial(algorithm, check, BOUNDS, True, seed, settings or {})
-    else:
+        attempt = partial(run_trial, algorithm, check, problem, as_continuous, seed, settings or {})
+        yield (trial := run_with_patience(algorithm, attempt) if patient else attempt())
+        patient = patient and not trial.faults
+        if trial.slow:  # The later problems are harder.
+            return
+    if BOUNDS in problems and not continuous:
         yield Trial(BOUNDS, True, skipped="it takes no continuous actions")

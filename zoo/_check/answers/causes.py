@@ -114,6 +114,11 @@ CAUSES = {
         "The network does not learn what the search found, or the search does not use the network.",
         "loss = (z − v)² − π·log p; the search follows Q + c·P·√(1 + ΣN) / (1 + N)",
     ),
+    "unknown": Cause(
+        "The answers fit no known mistake. Training may be unstable, as with a high learning rate or with "
+        "inputs of very different sizes.",
+        "the problem above, with --set lr=… and with a Features layer first in each network",
+    ),
     "diverged": Cause(
         "Training diverged or broke off: a wrong sign, or a learning rate that is too high.", _UPDATE
     ),
@@ -122,14 +127,19 @@ CAUSES = {
 
 def diagnose(trials: list[Trial]) -> list[str]:
     """Keys of `CAUSES`, likeliest first: what was seen directly, then the simplest problem that failed."""
-    failed = [trial for trial in trials if trial.faults]
+    failed = [trial for trial in trials if trial.faults and not trial.slow]
     seen = [sign for sign in CAUSES if any(sign in trial.signs for trial in failed)]
     by_name = {trial.name: trial for trial in trials}
     wrong = [trial.problem for trial in failed]
     one_step = (problems.CONSTANT, problems.OBSERVATION, problems.ACTION, problems.BOTH)
     if problems.MEMORY in wrong and not any(problem in wrong for problem in one_step):
         seen.append("memory")  # A broken memory also spoils the value of every state but the first.
-    return list(dict.fromkeys([*seen, *(_cause(trial, by_name) for trial in failed)]))
+    causes = [_cause(trial, by_name) for trial in failed]
+    if any(trial.problem is problems.LATER and trial.values and not trial.faults for trial in trials):
+        causes = [
+            "unknown" if cause == "discount" else cause for cause in causes
+        ]  # There it discounts rightly.
+    return list(dict.fromkeys([*seen, *causes]))
 
 
 def _cause(trial: Trial, trials: dict[str, Trial]) -> str:

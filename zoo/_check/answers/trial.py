@@ -2,6 +2,7 @@
 
 import math
 import traceback
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -42,6 +43,7 @@ from .problems import (
 )
 
 _STEPS = 3000  # Where the folder states none.
+_LONGER = 4
 
 
 class Crash(Exception):
@@ -60,6 +62,9 @@ class Trial:
     behaviour: Behaviour = field(default_factory=Behaviour)
     signs: set[str] = field(default_factory=set)  # Faults that were seen directly, by the key of their cause.
     stopped: bool = False
+    miss: float = 0.0  # The largest error of a value.
+    updated: bool = True
+    slow: bool = False  # It fails, and more time may cure that.
 
     @property
     def name(self) -> str:
@@ -71,8 +76,35 @@ class Trial:
         return self.problem.gamma * float(np.mean(self.behaviour.last_rewards or [0]))
 
 
+def run_with_patience(algorithm: Algorithm, attempt: Callable[[float], Trial]) -> Trial:
+    """A wrong answer gets a longer run. If that has come nearer, or has not begun, it proves nothing."""
+    first = attempt(1)
+    if not first.faults or first.signs or first.stopped:
+        return first
+    second = attempt(_LONGER)
+    waits = not second.updated and holds_update(algorithm)
+    second.slow = (
+        bool(second.faults)
+        and not (second.signs or second.stopped)
+        and (waits or 0 < second.miss < 0.8 * first.miss)
+    )
+    return second
+
+
+def holds_update(algorithm: Algorithm) -> bool:
+    """Whether its code has all that a network's update needs."""
+    code = b"".join(algorithm.sources.values())
+    return b".backward(" in code and b"ptimizer.step(" in code
+
+
 def run_trial(
-    algorithm: Algorithm, check: Check, problem: Problem, continuous: bool, seed: int, given: dict[str, Any]
+    algorithm: Algorithm,
+    check: Check,
+    problem: Problem,
+    continuous: bool,
+    seed: int,
+    given: dict[str, Any],
+    effort: float = 1,
 ) -> Trial:
     trial = Trial(problem, continuous)
     spaces = algorithm.spaces
@@ -104,14 +136,14 @@ def run_trial(
     if problem is ENTROPY:
         settings |= checked(algorithm, {str(check.entropy_setting): 1.0})
     settings |= {"seed": seed, "eval_every": 0, "keep": "last", "max_episode_steps": problem.time_limit}
-    settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort)
+    settings[algorithm.budget] = math.ceil((settings[algorithm.budget] or _STEPS) * problem.effort * effort)
     request = resolve(algorithm, settings | {"env": lambda: kind(problem, continuous, trial.behaviour)})
     if problem.most_n_step and getattr(request.config, "n_step", 0) > problem.most_n_step:
         request = request.with_settings(n_step=problem.most_n_step)
     with ExitStack() as stack, np.errstate(all="ignore"):
         trainer = prepare(replace(request, has_masks=False), stack)
         trainer.measures = False
-        watch = GradientWatch(trainer.agent) if problem is CONSTANT or problem is BOUNDS else None
+        watch = GradientWatch(trainer.agent)
         stack.enter_context(seeded_globals(seed, Stream.TRAINING))
         try:
             trainer.train(lambda _: None)
@@ -127,7 +159,8 @@ def run_trial(
             trial.faults += [f"{Path(frame.filename).name}:{frame.lineno}: {frame.line}" for frame in own]
         except (Exception, SystemExit) as error:
             raise Crash(trial.name) from error
-    if watch and watch.stale:
+    trial.updated = watch.has_seen or not watch.networks
+    if watch.stale and (problem is CONSTANT or problem is BOUNDS):
         trial.signs.add("zero_grad")
         trial.faults.append(
             f"gradient of {', '.join(sorted(watch.stale))}: expected a new one, found a running sum"
@@ -166,6 +199,7 @@ def _examine(trial: Trial, trainer: Trainer, check: Check) -> None:
             low, high = sorted((trial.exploring_value, whose[0]))
             whose = {0: min(max(trial.values[0], low), high)}
         for state, exact in (whose if problem is WHOSE_VALUE else problem.values).items():
+            trial.miss = max(trial.miss, abs(trial.values[state] - exact))
             if not abs(trial.values[state] - exact) <= problem.tolerance:
                 trial.faults.append(
                     f"value of state {state}: expected {exact:.3g}, found {trial.values[state]:.3g}"

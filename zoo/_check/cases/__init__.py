@@ -12,8 +12,8 @@ from common.runner import Algorithm, Function, functions_of
 
 from ..differences import ROUNDING
 from ..recording import Recording
-from ..tracing import Trace, copied, numbers
-from ..wording import call_text, error_text, shown
+from ..tracing import Trace, copied, shaped
+from ..wording import call_text, error_text, shown, unlike
 from . import choices, losses, targets
 from .case import Arguments, Case
 
@@ -37,7 +37,10 @@ def failed_case(names: Sequence[str], version: Algorithm, runs: Sequence[Recordi
                 found = observations(case, version, name, arguments)
             except (Exception, SystemExit) as error:
                 return f"{where} stopped. {error_text(error)}"
-            if not _alike(found, expected):
+            if len(found) == 1 and (text := unlike(found[0], expected[0], ROUNDING)):
+                told = text.replace("the original gives", "the original's is")
+                return f"{where}: {case.observed} is {told}."
+            if len(found) > 1 and not _alike(found, expected):
                 return f"{where}: {case.observed} is {_told(found)}, and the original's is {_told(expected)}."
     return None
 
@@ -60,9 +63,9 @@ def observations(case: Case, algorithm: Algorithm, name: str, arguments: Argumen
         draws, arguments = _DRAWS, arguments | {"rng": np.random.default_rng(0)}
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         with Trace().following(algorithm):  # It stops an endless loop.
-            first = numbers(case.observe(equation, copied(arguments)))
+            first = shaped(case.observe(equation, copied(arguments)))
         return np.array(
-            [first, *(numbers(case.observe(equation, copied(arguments))) for _ in range(1, draws))]
+            [first, *(shaped(case.observe(equation, copied(arguments))) for _ in range(1, draws))]
         )
 
 
@@ -80,8 +83,6 @@ def _equation(package: str, name: str, sources: tuple[tuple[str, bytes], ...]) -
 def _alike(found: np.ndarray, expected: np.ndarray) -> bool:
     if found.shape != expected.shape:
         return False
-    if len(found) == 1:
-        return np.allclose(found, expected, ROUNDING, ROUNDING, equal_nan=True)
     if not np.isfinite(found).all():
         return False
     centre = expected.mean(0)
@@ -93,8 +94,6 @@ def _alike(found: np.ndarray, expected: np.ndarray) -> bool:
 
 
 def _told(rows: np.ndarray) -> str:
-    if len(rows) == 1:
-        return shown(rows.squeeze())
     with np.errstate(all="ignore"):
         mean, deviation = rows.mean(0).squeeze(), rows.std(0).squeeze()
     return f"{shown(mean)} on average (standard deviation {shown(deviation)})"

@@ -11,14 +11,23 @@ from dataclasses import dataclass
 from common.errors import UsageError
 from common.runner import Algorithm, did_you_mean
 
-from ..parents import check_of
+from ..parents import check_of, family_of
 from ..recording import Recording, Scenario
 
 MASK_LAW = "illegal actions"  # A folder that breaks this one gets no run with an action mask.
+_EXPLORING = {"epsilon_start", "exploration_noise"}
 
 
 class Broken(Exception):
     """The message gives the numbers that break the law."""
+
+
+class Unusual(Exception):
+    """The message says how it leaves the textbook, in a way that a correct version may too."""
+
+
+class OtherAim(Unusual):
+    """It optimises something else, and so has other exact answers."""
 
 
 class Untestable(Exception):
@@ -34,10 +43,14 @@ class Law:
     def statement(self) -> str:
         return " ".join((self.test.__doc__ or "").split())
 
-    def apply(self, run: Recording) -> Broken | Untestable | None:
+    def apply(self, run: Recording) -> Broken | Unusual | Untestable | None:
+        if self.name == "exploration" and (
+            lacking := (_EXPLORING & run.scenario.settings.keys()) - vars(run.config).keys()
+        ):
+            return Untestable(f"it has no setting {min(lacking)}")
         try:
             self.test(run)
-        except (Broken, Untestable) as verdict:
+        except (Broken, Unusual, Untestable) as verdict:
             return verdict
         except Exception as error:  # A student may build an agent in ways that no law foresees.
             return Untestable(f"the agent is not built like its parent ({error!r:.100})")
@@ -45,11 +58,12 @@ class Law:
 
 
 def law(name: str) -> Callable[[Callable[[Recording], None]], Law]:
-    """The function's docstring states the law. It raises `Broken` or `Untestable`, or else the law holds."""
+    """The function's docstring states the law. It holds unless the function raises one of the above."""
     return lambda test: Law(name, test)
 
 
 def scenarios_of(parent: Algorithm) -> list[Scenario]:
+    parent = family_of(parent) or parent
     family = check_of(parent).laws
     if not family:  # These runs serve only the comparison with the parent.
         kinds = [kind for kind in ("discrete", "continuous") if kind in parent.spaces.actions]

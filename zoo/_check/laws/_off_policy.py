@@ -9,7 +9,7 @@ from common.masks import masked
 
 from ..probe import Step, legal_in
 from ..recording import Call, Moment, Recording
-from . import Broken, Untestable, law
+from . import Broken, Untestable, Unusual, law
 from ._networks import BASE, network, output, steps_of, target_of, updates, weights
 from ._shared import expect_towards
 
@@ -57,7 +57,7 @@ def expect_updates_as_set(run: Recording, calls: Sequence[Call]) -> None:
     steps = len(run.steps) - config.learning_starts
     expected = steps / getattr(config, "n_envs", 1) / config.train_every * config.gradient_steps
     if not 0.7 < len(calls) / expected < 1.3:
-        raise Broken(f"It makes {len(calls)} updates, where its settings ask for about {expected:.0f}.")
+        raise Unusual(f"It makes {len(calls)} updates, where its settings ask for about {expected:.0f}.")
 
 
 def expect_all_kinds_replayed(run: Recording, learned: set[Step]) -> None:

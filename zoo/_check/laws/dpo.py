@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..recording import Recording, Scenario
-from . import Broken, law
+from . import Broken, OtherAim, law
 from ._language import BASE, Row, acts, expect_masked, expect_pulls, learning_calls, rows_of
 from ._networks import learning_rate, learns
 
@@ -43,15 +43,33 @@ def masks(run: Recording) -> None:
 @law("preference")
 def preference(run: Recording) -> None:
     """Each token of the chosen answer is pulled up, and each of the rejected one down, by σ(r̂(rejected) −
-    r̂(chosen)), where r̂ = β Σ log(π / π_ref) over an answer's tokens."""
+    r̂(chosen)), where r̂ = β Σ log(π / π_ref) over an answer's tokens, or by another falling function of it."""
+    other = None
     for rows in _updates(run):
         rewards = {row.place: run.config.beta * (row.log_probs - row.reference).sum() for row in rows}
-        expected = []
-        for row in rows:
-            chosen = row.place // 2 * 2
-            pull = (-1) ** row.place / (1 + np.exp(rewards[chosen] - rewards[chosen + 1]))
-            expected.append(np.full(len(row.pulls), pull))
-        expect_pulls([row.pulls for row in rows], expected, f"With β = {run.config.beta}")
+        margins = [rewards[row.place // 2 * 2] - rewards[row.place // 2 * 2 + 1] for row in rows]
+        expected = [
+            np.full(len(row.pulls), (-1) ** row.place / (1 + np.exp(margin)))
+            for row, margin in zip(rows, margins, strict=True)
+        ]
+        try:
+            expect_pulls([row.pulls for row in rows], expected, f"With β = {run.config.beta}")
+        except Broken as broken:
+            if not _follows_margins(rows, np.array(margins)):
+                raise
+            other = broken
+    if other:
+        raise OtherAim(f"It is another loss of the margin, as with label smoothing or IPO. {other}")
+
+
+def _follows_margins(rows: list[Row], margins: np.ndarray) -> bool:
+    """Any loss of a pair's margin pulls its answers apart while it is negative, and less as it grows."""
+    pulls = np.array([(-1) ** row.place * row.pulls.mean() for row in rows])
+    rounding, order = 1e-3 * abs(pulls).max(), margins.argsort()
+    even = all(np.ptp(row.pulls) <= rounding for row in rows)
+    rises, apart = np.diff(pulls[order]), np.diff(margins[order]) > 1e-5
+    falling = (rises <= rounding).all() and (abs(rises[~apart]) <= rounding).all()
+    return bool(even and falling and (pulls[margins <= 0] > 0).all() and pulls.any())
 
 
 _BASE = BASE | {"updates": 8, "batch_size": 6, "pairs": 16, "candidates": 4, "held_out": 0.25, "dataset": ""}

@@ -1,16 +1,17 @@
 """GAIL. MODEL names the policy, the critic and the discriminator, in that order."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import torch
-from torch.nn.functional import softplus
+from torch.nn.functional import logsigmoid, softplus
 
 from ..probe import N_ACTIONS, STATE_SIZE, Step
 from ..recording import Call, Recording, Scenario
-from . import Broken, Untestable, law
+from . import Broken, OtherAim, Untestable, law
 from ._feed_forward import acts, entropy_bonus, first_noise, learns_legal_policy, rounds, rows_of, samples
 from ._gradients import expect_proportional
 from ._imitation import ignores_rewards, label_of, rows_among, seen_as
@@ -32,12 +33,43 @@ def encoded(run: Recording, actions: list[Any]) -> np.ndarray:
     return (np.array(actions) if run.scenario.continuous else np.eye(N_ACTIONS)[actions]).astype(np.float32)
 
 
-def targets(run: Recording, rollout: list[Step], first: Call) -> tuple[dict[Step, float], np.ndarray]:
+# Of the logit of "it is the expert's": −log(1 − D), log D, and their sum as in AIRL.
+_REWARDS: tuple[Any, ...] = (softplus, logsigmoid, torch.positive)
+
+
+def experts_side(run: Recording) -> int:
+    """1 if a high logit means the expert, as here, and −1 if it means the learner, as in the paper."""
+    call = updates(run, network(run, 2))[0]
+    is_expert = rows_among(run, call, run.recorded + run.steps[: call.clock])[0].moment is None
+    return 1 if (call.gradients[0].flatten()[0] < 0) == is_expert else -1
+
+
+def for_some_reward(test: Callable[[Any], None]) -> None:
+    faults = []
+    for reward in _REWARDS:
+        try:
+            test(reward)
+        except Broken as fault:
+            faults.append(fault)
+            continue
+        if faults:
+            raise OtherAim(
+                "Its reward is log D, or log D − log(1 − D), which values staying alive otherwise."
+            )
+        return
+    raise faults[0]
+
+
+def targets(
+    run: Recording, rollout: list[Step], first: Call, reward_of: Any
+) -> tuple[dict[Step, float], np.ndarray]:
     """The advantages for the discriminator's reward, and V(s), just before the policy's first update."""
     seen = seen_as(run, first.moment)
     states, next_states = seen(states_of(rollout)), seen(next_states_of(rollout))
     pairs = np.hstack([states, encoded(run, [step.action for step in rollout])])
-    rewards = softplus(output(run, first.moment, network(run, 2), pairs)).flatten().tolist()
+    rewards = (
+        reward_of(experts_side(run) * output(run, first.moment, network(run, 2), pairs)).flatten().tolist()
+    )
     values, next_values = (
         output(run, first.moment, network(run, 1), each).flatten().numpy() for each in (states, next_states)
     )
@@ -48,9 +80,9 @@ def targets(run: Recording, rollout: list[Step], first: Call) -> tuple[dict[Step
     return {step: advantages[paid[step]] for step in rollout}, values
 
 
-def batches(run: Recording) -> Iterator[Samples]:
+def batches(run: Recording, reward_of: Any) -> Iterator[Samples]:
     for rollout, calls in rounds(run):
-        advantages, _ = targets(run, rollout, calls[0])
+        advantages, _ = targets(run, rollout, calls[0], reward_of)
         mean = np.mean(list(advantages.values()))
         for call in calls:
             steps = rows_of(run, call, rollout)
@@ -63,8 +95,8 @@ def batches(run: Recording) -> Iterator[Samples]:
 
 @law("discriminator")
 def discriminator(run: Recording) -> None:
-    """The discriminator has the gradient of the cross-entropy, with the label 1 for the expert's states and
-    actions, and 0 for those of the learner."""
+    """The discriminator has the gradient of the cross-entropy, with one label for the expert's states and
+    actions, and the other for those of the learner."""
     kinds = set()
     for call in updates(run, network(run, 2)):
         steps = rows_among(run, call, run.recorded + run.steps[: call.clock])
@@ -72,7 +104,9 @@ def discriminator(run: Recording) -> None:
         actions = [label_of(run, step) if step.moment is None else step.action for step in steps]
         if not np.allclose(call.inputs[0][:, STATE_SIZE:], encoded(run, actions), atol=ROUNDING):
             raise Broken("It sees a state with another action than the one that was chosen there.")
-        expected = call.outputs[0].flatten().sigmoid() - torch.tensor(is_expert).float()
+        expected = (
+            call.outputs[0].flatten().sigmoid() - (torch.tensor(is_expert) == (experts_side(run) > 0)).float()
+        )
         expect_proportional("the discriminator's logits", call.gradients[0], expected)
         kinds |= set(is_expert)
     if len(kinds) < 2:
@@ -81,16 +115,21 @@ def discriminator(run: Recording) -> None:
 
 @law("advantage")
 def advantage(run: Recording) -> None:
-    """The policy takes PPO's clipped steps, with advantages of the reward −log(1 − D(s, a))."""
-    expect_policy_gradient(list(batches(run)))
+    """The policy takes PPO's clipped steps, with advantages of a reward that is higher where the
+    discriminator takes a step for the expert's, such as −log(1 − D(s, a))."""
+    for_some_reward(lambda reward_of: expect_policy_gradient(list(batches(run, reward_of))))
 
 
 @law("critic's target")
 def critic(run: Recording) -> None:
     """V(s) moves towards V_old(s) + A."""
+    for_some_reward(partial(_expect_critic, run))
+
+
+def _expect_critic(run: Recording, reward_of: Any) -> None:
     rows: list[tuple] = []
     for rollout, (first, *_) in rounds(run):
-        advantages, values = targets(run, rollout, first)
+        advantages, values = targets(run, rollout, first, reward_of)
         wanted = {step: value + advantages[step] for step, value in zip(rollout, values, strict=True)}
         call = next((each for each in updates(run, network(run, 1)) if each.clock == first.clock), None)
         if call is None:

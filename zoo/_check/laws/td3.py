@@ -4,7 +4,7 @@ import numpy as np
 from torch import Tensor
 
 from ..recording import Recording, Scenario
-from . import Broken, law
+from . import Broken, Unusual, law
 from ._critics import (
     CRITICS,
     actor_updates,
@@ -111,9 +111,15 @@ def explores(run: Recording) -> None:
     plain = np.array([run.agent_at(step.moment).act(step.state) for step in steps])
     noise = np.array([step.action for step in steps]) - plain
     std = run.config.exploration_noise
-    if abs(noise).max() > 6 * std:
-        raise Broken(f"A played action is {abs(noise).max():.2f} away from the actor's. The noise is {std}.")
-    expect_noise("The noise on the played actions", noise[abs(plain) < 1 - 2 * std], std)
+    if abs(noise).max() < ROUNDING:
+        raise Broken("The played actions are the actor's, with no noise.")
+    played = plain + noise
+    if (played * plain).sum() < 0.3 * (plain**2).sum():
+        raise Broken("The played actions do not follow the actor's.")
+    try:
+        expect_noise("The noise on the played actions", noise[abs(plain) < 1 - 2 * std], std)
+    except Broken as other:  # Such as Ornstein-Uhlenbeck noise, whose steps add up.
+        raise Unusual(str(other)) from None
 
 
 @law("policy")

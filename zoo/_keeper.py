@@ -1,4 +1,4 @@
-"""Ends a student's code and removes its scratch folder if `zoo grade` dies, even by SIGKILL.
+"""Ends a student's code and removes its scratch folder if the zoo dies, even by SIGKILL.
 
 It is a process of its own, since a thread never gets a turn while a student's code stays in one long call.
 It is run as a script, and imports none of the zoo.
