@@ -20,6 +20,12 @@ RIGHT = [
     ("dueling_dqn", "> 100:", "> 10**9:", "inconclusive", "No optimizer took a step"),
     ("vector_a2c", "0.99 * total * masks[t]", "0.99 * total.clamp(-0.2, 0.2) * masks[t]", "differs", "no formula"),
     ("vector_ppo", "torch.max(-chosen * ratio, -chosen * torch.clamp(ratio, 1 - clip, 1 + clip))", "(-chosen * ratio + ratio.log() ** 2)", "differs", "time limit"),
+    ("dueling_dqn", "        if random.random() > 0.05 + 0.5 * 0.999**self.steps:\n            return self.online(torch.tensor(state)[None]).argmax().item()", "        best = self.online(torch.tensor(state)[None]).argmax().item() if self.steps > 100 else 0\n        if random.random() > 0.99999**self.steps:\n            return best", "same", "DQN"),
+    ("dueling_dqn", "(state, action, reward,", "(state, action, 0.0 if terminated else 1.0,", "differs", "reward does not enter"),
+    ("vector_ppo", "0.01 * entropy.mean()", "0.01 * entropy.mean() + (ratio * ratio.log()).mean() * 1e-9", "differs", "time limit"),
+    ("vector_a2c", "num_envs=4, vectorization_mode=\"sync\", vector_kwargs=mode", "num_envs=1", "same", "actor-critic"),
+    ("online_actor_critic", "        actor_optimizer.step()", "        for weights in actor.parameters():\n            weights.data -= 1e-3 * weights.grad", "inconclusive", "No gradient was seen"),
+    ("binned_q_learning", "q[state][action] += alpha * (reward + 0.9 * future - q[state][action])", "row = q[state]\n        row[action] += alpha * (reward + 0.9 * future - row[action])", "inconclusive", "No table"),
 ]  # fmt: skip
 
 # The report must name the line that the edit is in.

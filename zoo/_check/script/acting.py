@@ -119,7 +119,8 @@ def greedy(choices: Sequence[Choice], steps: Sequence[Step], log: Log) -> str:
             "See",
         )
     _expect_falling_chance(log, clear, steps)
-    if len(own) >= 40 and len(choices) < 0.9 * len(steps) and lead < (best + worst) ** 0.5:
+    since = sum(step.time >= choices[0].step.time for step in steps) if choices else 0  # After any warm-up.
+    if len(own) >= 40 and len(choices) < 0.9 * since and lead < (best + worst) ** 0.5:
         raise Wrong("Where it asks the network, it plays the best action no more often than the worst.")
     if len(own) > 200 and len(choices) > 0.98 * len(steps) and best == len(own):
         raise Differs(

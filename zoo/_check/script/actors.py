@@ -5,6 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from .findings import Miscalculated, Place, Untested, Wrong
+from .fitting import correlation
 from .networks import Backward, Networks, Pass
 from .tracking import Tracker
 
@@ -109,7 +110,11 @@ def actor_climbs(networks: Networks, tracker: Tracker) -> str:
                     loss,
                     "The loss is at",
                 )
-        if (moves < 0).any() or (np.ptp(moves.sum(1)) > 1e-3 * abs(moves).max() and actor and actor.log_prob):
+        log_probs = actor.log_prob.rows.sum(1) if actor and actor.log_prob else np.zeros(len(moves))
+        uneven = (
+            np.ptp(moves.sum(1)) > 1e-3 * abs(moves).max() and abs(correlation(moves.sum(1), log_probs)) > 0.7
+        )
+        if (moves < 0).any() or uneven:
             raise Wrong(
                 "The actor's loss does not weigh the critic's value alike in all states: it must be the "
                 "mean of −Q, with α·log π added in SAC.",

@@ -167,7 +167,14 @@ def _expect_fixed_advantage(policy: Policy) -> None:
         for value, other in policy.products(lesson):
             gradient = (other.gradients or {}).get(lesson.backward.time)
             of_policy = np.isclose(other.numbers[0], np.exp(lesson.outputs.sum(1))).any()
-            if value.site.operator is ast.Mult and gradient is not None and not of_policy:
+            weights = policy.weights(lesson)
+            is_batch = len(other.numbers) == len(weights) >= FEWEST_ROWS
+            is_weight = (
+                policy.in_line(weights, other, np.full(len(weights), np.nan))
+                if is_batch
+                else len(lesson.parts) > 1 or len(weights) < FEWEST_ROWS
+            )
+            if value.site.operator is ast.Mult and gradient is not None and is_weight and not of_policy:
                 text = "The policy's loss moves the critic too, because the advantage in it is not detached."
                 raise Miscalculated(text, value.site.place)
 

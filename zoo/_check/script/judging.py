@@ -108,7 +108,7 @@ class Judge:
         self._apply("shapes", partial(training.shapes, networks, tracker), silent=True)
         self._apply(
             "gradients",
-            partial(training.gradients, networks, tracker, not watch.error),
+            partial(training.gradients, networks, tracker, networks.has_played_on and not watch.error),
             decisive=True,
             silent=True,
         )

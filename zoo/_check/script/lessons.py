@@ -212,7 +212,11 @@ def expect_fixed_target(lessons: Sequence[Lesson], name: str) -> None:
                 continue
             other = lesson.parts[1 - index][0].visits if len(lesson.parts) == 2 else []
             ahead = [visit and visit.step and visit.step.next_visit for visit in other]
-            unplayed = all(each.visits) and not lesson.known[rows[index] : rows[index + 1]].any()
+            going = all(
+                visit and not (visit.arrival and (visit.arrival.terminated or visit.arrival.truncated))
+                for visit in each.visits
+            )
+            unplayed = going and not lesson.known[rows[index] : rows[index + 1]].any()
             if unplayed or (
                 len(ahead) == len(each.visits)
                 and np.mean([a is b for a, b in zip(ahead, each.visits, strict=True)]) > 0.7

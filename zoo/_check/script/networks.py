@@ -95,6 +95,7 @@ class Networks:
     ) -> None:
         self.world, self.log, self._place, self._on_update = world, world.log, place, on_update
         self.watches_kl = False  # Such a script stops its epochs if the policy has moved far.
+        self.has_played_on = False  # After a backward pass, so a whole round of updates was seen.
         self.passes: list[Pass] = []
         self.backwards: list[Backward] = []
         self.updates: list[Update] = []
@@ -130,7 +131,12 @@ class Networks:
     def was_logged(self, time: int) -> bool:
         return bool(self.log.values) and time <= self.log.values[-1].time + 2
 
+    def has_learned(self, layer: Any) -> bool:
+        """By an optimizer or, as in TRPO, by hand."""
+        return bool(self.stepped[layer]) or any(each.layer is layer for each in self.changes)
+
     def on_step(self) -> None:
+        self.has_played_on |= bool(self.backwards)
         if self.updates:
             self._look_at_weights()
         for layer, shift in self._shifts.items():
@@ -250,6 +256,8 @@ class Networks:
         return found[0] if found and not tensor.numel() % len(found[0].states) else None
 
     def _note_log_prob(self, result: torch.Tensor, _: Any, value: torch.Tensor) -> None:
+        if torch.is_grad_enabled() and not _sources(result):  # It is of no network's output.
+            return
         if (policy := self._policy_pass(result)) and not value.numel() % len(policy.states):
             policy.log_prob = self._signal(result, len(policy.states))
             policy.judged = value.detach().numpy().astype(float).reshape(len(policy.states), -1)

@@ -43,9 +43,10 @@ def learns(policy: Policy) -> None:
         )
         if (
             len(networks.updates) >= 10
+            and networks.has_played_on
             and layers
             and used
-            and not any(networks.stepped[layer] for layer in layers)
+            and not any(map(networks.has_learned, layers))
         ):
             raise Wrong(
                 f"The {name} never learns: no loss reaches it, or it is in no optimizer.",

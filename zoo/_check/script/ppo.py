@@ -40,7 +40,7 @@ def _log_probs_when_played(policy: Policy) -> Table:
     found: Table = {}
     updates = [*(each.time for each in policy.networks.updates), np.inf]
     for each in policy.networks.passes:
-        logits = policy.logits(each)
+        logits = None if each.log_prob else policy.logits(each)
         rows = log_softmax(logits.rows) if logits else each.log_prob.rows if each.log_prob else None
         for visit, row in zip(each.visits, rows, strict=True) if rows is not None else ():
             step = visit and visit.step

@@ -143,7 +143,11 @@ class _Judge:
         if not a and np.ptp(self.terms["reward"][self.rows]):
             # A reward of the script's own, such as 0.1 for each step and −1 for the fall, is no fault.
             ending = self._fit(self.terminal, self.terms) or weights
-            remark = Differs if ending["constant"] < min(weights["constant"], 0) - _ZERO else Wrong
+            remark = (
+                Differs
+                if max(abs(ending["constant"]), abs(weights["constant"])) >= 0.05 * max(b, d, -c, 0.5)
+                else Wrong
+            )
             raise remark(f"The reward does not enter {self.name}. {found}", self.birth())
         if not b and abs(d) < _ZERO:
             raise self._no_future(found)

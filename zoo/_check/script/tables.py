@@ -129,6 +129,8 @@ class Table:
             raise Untested(
                 "No table with a row for each state and an entry for each action was seen to change."
             )
+        if not {each.keys[-1] for each in self.writes} <= set(range(self.count)):
+            raise Untested("The last key of its table is not the action.")
         place = self.place, "The update is at"
         if self.is_monte_carlo:
             return self._episode_entries(place)
@@ -201,7 +203,7 @@ class Table:
             played, written = Counter(map(self._entry, steps)), {each.keys for each in writes}
             single += [entry in written for entry, count in played.items() if count == 1]
             stray += [entry not in played for entry in written]
-        if np.mean(stray) > 0.15:
+        if np.mean(stray) > 0.3:
             raise Wrong(
                 "After an episode, it changes entries whose state and action were not played together in it.",
                 *place,

@@ -16,7 +16,8 @@ _OFTEN = 20
 
 def shapes(networks: Networks, tracker: Tracker) -> None:
     least = max(3, *networks.sizes)
-    for value in tracker.log.values:
+    own_functions = {each.name for each in ast.walk(tracker.log.tree) if isinstance(each, ast.FunctionDef)}
+    for value in (each for each in tracker.log.values if each.site.called not in own_functions):
         if (
             value.shape == ()
             and value.gradients
@@ -83,7 +84,7 @@ def gradients(networks: Networks, tracker: Tracker, finished: bool) -> None:
     for optimizer, place in networks.optimizers.items():
         layers = _layers(networks, optimizer)
         reaching = [each for each in backwards if each.reached & layers]
-        if len(reaching) >= _OFTEN and finished and not any(each.optimizer is optimizer for each in updates):
+        if len(reaching) >= _OFTEN and finished and not any(map(networks.has_learned, layers)):
             places = Counter(each.place for each in reaching if not each.trained)
             raise Miscalculated(
                 f"An optimizer never takes a step, though its network got a gradient {len(reaching):,} "
@@ -113,7 +114,11 @@ def gradients(networks: Networks, tracker: Tracker, finished: bool) -> None:
         raise Untested("No optimizer took a step.")
     if len(backwards) >= _OFTEN and finished:
         for place, count in Counter(each.place for each in backwards if each.reached).items():
-            if count >= _OFTEN // 2 and not any(each.trained for each in backwards if each.place == place):
+            there = [each for each in backwards if each.place == place]
+            by_hand = {each.layer for each in networks.changes if not networks.stepped[each.layer]} & there[
+                -1
+            ].reached
+            if count >= _OFTEN // 2 and not by_hand and not any(each.trained for each in there):
                 raise Wrong(
                     "No optimizer uses the gradient of this backward pass: the network that it reaches is "
                     "in none, or zero_grad() comes before step().",
@@ -128,7 +133,7 @@ def _layers(networks: Networks, optimizer: Any) -> set[Any]:
 
 
 def target_networks(networks: Networks, tracker: Tracker, may_yet_copy: bool) -> str | None:
-    used = {each.network for each in networks.passes if len(each.states) > 1 or not each.action}
+    used = {each.network for each in networks.passes if len(each.states) > len(networks.world.moved)}
     frozen = [layer for layer in used if not networks.stepped[layer] and any(_twins(networks, layer))]
     for change in networks.changes:
         others = [
