@@ -138,6 +138,12 @@ def effect(mutant: Algorithm, expected: list[tuple[dict[str, Any], np.ndarray]])
 def measure(name: str, half: str, most: int) -> Counter[str]:
     """Goes on until it has checked `most` silent bugs: those that change a result and raise no error."""
     parent, counts = find_algorithm(name), Counter[str]()
+    if (
+        not Examination(load_algorithm(Path("copy").resolve(), parent.sources), name, 1, {})
+        .report(False)
+        .passed
+    ):
+        raise RuntimeError(f"An unchanged copy of {name} is called wrong, so no bug in it would count.")
     expected = [(settings, results(parent, settings)) for settings in trials(parent)]
     for algorithm, file, bug in mutants(parent, half):
         if counts["silent"] == most:

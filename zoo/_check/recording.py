@@ -35,7 +35,7 @@ from .special_probes import GameProbe, GoalProbe, TextProbe
 from .tracing import Trace, numbers
 
 Moment = dict[str, Any]  # Snapshots of the agent's tables, networks and statistics.
-_RUN = IN_TASK_UNITS | {
+_RUN = {
     "max_episode_steps": TIME_LIMIT,
     "eval_every": 0,
     "keep": "last",
@@ -104,7 +104,11 @@ class Recording:
         self._latest: Moment = {}
         self._contents: dict[str, list[bytes]] = {}
         fields = field_types(algorithm.config_class)
-        given = {key: value for key, value in (settings | scenario.settings | _RUN).items() if key in fields}
+        given = {
+            key: value
+            for key, value in (settings | IN_TASK_UNITS | scenario.settings | _RUN).items()
+            if key in fields
+        }
         spaces = algorithm.spaces
         kind = GoalProbe if spaces.needs_goals else GameProbe if spaces.needs_game else Probe
         probe = partial(

@@ -33,12 +33,21 @@ def test_a_bundled_algorithm_passes_with_nothing_untested(cli, algo, seed):
     assert result.out.count("\nok  ") >= (5 if algo in LEARNERS else 1)
 
 
-@pytest.mark.parametrize("algo", ONE_OF_EACH_KIND)
+@pytest.mark.parametrize(
+    "algo",
+    [
+        name if name in ONE_OF_EACH_KIND else pytest.param(name, marks=pytest.mark.slow)
+        for name in ALGOS
+        if name != "random_agent"
+    ],
+)
 def test_a_copy_keeps_its_laws(tmp_path, algo):
     """An unchanged copy is spared the exact answers."""
     report = zoo.check(edited_copy(algo, tmp_path / "mine", []))
     assert report.outcome == "same" and "Not tested" not in report.text, report
-    assert report.text.count("\nok  ") + report.text.count("\n  ok  ") >= 5
+    assert report.text.count("\nok  ") + report.text.count("\n  ok  ") >= (
+        5 if algo in ONE_OF_EACH_KIND else 1
+    )
 
 
 BUGS_THAT_LEARN = [

@@ -71,6 +71,8 @@ def fits_on_time(run: Recording) -> None:
     if found != dict.fromkeys(clocks, config.fit_steps):
         raise Broken(f"It has {list(found.values())[:5]} updates at the steps {list(found)[:5]}.")
     units, steps = getattr(run.agent_at(calls[-1].moment), model(run)), run.steps[: calls[-1].clock]
+    if not (getattr(config, "normalize_observations", True) or units.input_shift.any()):
+        return
     inputs = np.hstack([states_of(steps), [step.action for step in steps]])
     for name, own, samples in (
         ("inputs", units.input_shift, inputs),

@@ -145,3 +145,11 @@ SCENARIOS = [
         continuous=True,
     ),
 ]
+SCENARIOS.append(
+    Scenario(
+        "its own units",
+        SCENARIOS[0].settings | {"normalize_observations": True},
+        (fits_on_time,),
+        continuous=True,
+    )
+)
