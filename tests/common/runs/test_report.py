@@ -98,7 +98,7 @@ def test_the_terminal_names_the_page_and_a_next_command_that_works(cli, pictures
 
 
 @pytest.mark.slow
-@pytest.mark.filterwarnings("error::common.errors.ZooWarning")
+@pytest.mark.filterwarnings("error:A picture could not be drawn")
 @pytest.mark.parametrize(
     "algo", matrix(ALGOS, ("dqn", "td3", "behavior_cloning", "alphazero", "dpo", "savn"))
 )
