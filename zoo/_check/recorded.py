@@ -27,16 +27,15 @@ SEED = 424_242  # `zoo grade` marks with another.
 _CALLS = 6  # Of each function, in each run.
 
 
-def _runs(folder: Algorithm, settings: dict[str, Any]) -> list[Recording]:
+def _runs(folder: Algorithm) -> list[Recording]:
     scenarios = [each for each in scenarios_of(folder) if not each.masks]
-    return [
-        Recording(folder, check_of(folder), each, settings | {"seed": SEED}, Trace()) for each in scenarios
-    ]
+    check, settings = check_of(folder), default_settings(folder) | {"seed": SEED}
+    return [Recording(folder, check, each, settings) for each in scenarios]
 
 
 def record(solution: Algorithm, assigned: Sequence[str]) -> bytes:
     with importing_from(solution.folder):
-        runs = _runs(solution, default_settings(solution))
+        runs = _runs(solution)
         for run in runs:
             if run.error:
                 raise UsageError(
@@ -151,7 +150,7 @@ def _mark_calls(folder: Algorithm, name: str, calls: list[dict[str, Any]]) -> Ma
 
 def _mark_runs(folder: Algorithm, recorded: list[dict[str, Any]]) -> Mark:
     name = "the folder as a whole"
-    for run, theirs in zip(_runs(folder, default_settings(folder)), recorded, strict=False):
+    for run, theirs in zip(_runs(folder), recorded, strict=False):
         if run.error:
             return Mark(name, "FAILED", (f"A short run stopped. {error_text(run.error)}",))
         results = [Result("", function, np.array(numbers, float)) for function, numbers in theirs["results"]]

@@ -19,6 +19,7 @@ from .lessons import (
     looked_up,
     loss_place,
     next_visits,
+    outputs_and_moves,
     spread,
     values_by_visit,
 )
@@ -29,16 +30,12 @@ from .tracking import Tracker
 _OF_THIS_STATE = "takes the value of the state itself, where it needs that of the next state."
 
 
-def q_lessons(networks: Networks) -> list[list[Lesson]]:
-    return lessons_of(networks, lambda each: [each.result])
-
-
 def critic_lessons(networks: Networks) -> list[list[Lesson]]:
     return lessons_of(networks, lambda each: each.heads[-1:] if each.action and not each.actor else [])
 
 
 def dqn_target(networks: Networks, tracker: Tracker) -> Formula:
-    lessons = spread(q_lessons(networks)[0])
+    lessons = spread(lessons_of(networks, lambda each: [each.result])[0])
     expect_known_states(lessons)
     expect_fixed_target(lessons, "Q(s, a)")
     _expect_played_actions(lessons)
@@ -81,9 +78,7 @@ def dqn_target(networks: Networks, tracker: Tracker) -> Formula:
             )
         )
         mistakes.append(Mistake(_OF_THIS_STATE, choosing[played[0], valuing.argmax(1)], call))
-    estimates, moves = (
-        np.vstack([getattr(each, part) for each in lessons])[played] for part in ("outputs", "moves")
-    )
+    estimates, moves = outputs_and_moves(lessons, played)
     return _formula(lessons, estimates, moves, futures, mistakes, {}, tracker)
 
 
@@ -184,7 +179,7 @@ def _formula(
     known = np.concatenate([lesson.known for lesson in lessons])
     steps = [step for lesson in lessons for step in lesson.steps]
     futures = futures or {"Q(s′, a′)": np.full(len(steps), np.nan)}
-    candidates = []
+    candidates, place = [], loss_place(lessons[-1], estimates, tracker)
     for rows in (
         known,
         known & (np.arange(len(known)) < sizes[0]),
@@ -198,7 +193,7 @@ def _formula(
                 {name: values[rows] for name, values in futures.items()},
                 [each._replace(values=each.values[rows]) for each in mistakes],
                 {name: values[rows] for name, values in extras.items()},
-                place=loss_place(lessons[-1], estimates, tracker),
+                place=place,
             )
         )
     return formula_of(candidates, "the target", tracker)
@@ -206,7 +201,8 @@ def _formula(
 
 def critic_target(networks: Networks, tracker: Tracker) -> Formula:
     """Every critic's."""
-    formulas = [_critic_target(networks, spread(lessons), tracker) for lessons in critic_lessons(networks)]
+    critics = critic_lessons(networks)
+    formulas = [_critic_target(networks, spread(lessons), len(critics) > 1, tracker) for lessons in critics]
     if not formulas:
         raise Untested("No critic was seen to learn.")
     return formulas[0]
@@ -216,7 +212,7 @@ def _value(each: Pass) -> Signal | None:
     return each.heads[-1] if each.action and each.heads else None
 
 
-def _critic_target(networks: Networks, lessons: list[Lesson], tracker: Tracker) -> Formula:
+def _critic_target(networks: Networks, lessons: list[Lesson], twins: bool, tracker: Tracker) -> Formula:
     expect_known_states(lessons)
     expect_fixed_target(lessons, "Q(s, a)")
     _expect_replayed_actions(lessons)
@@ -239,13 +235,11 @@ def _critic_target(networks: Networks, lessons: list[Lesson], tracker: Tracker) 
             *(np.minimum(rows, other)[:, 0] for other, _ in [*ahead.values(), *here.values()]),
         ]
         mistakes += [Mistake(_OF_THIS_STATE, values, call) for values in alone]
-    estimates, moves = (
-        np.vstack([getattr(each, part) for each in lessons])[:, 0] for part in ("outputs", "moves")
-    )
+    estimates, moves = outputs_and_moves(lessons)
     extras = _log_probabilities(networks, lessons)
     _expect_next_actions(networks, lessons[len(lessons) // 2])
     formula = _formula(lessons, estimates, moves, futures, mistakes, extras, tracker)
-    if len(critic_lessons(networks)) > 1 and not formula.future.startswith("min"):
+    if twins and not formula.future.startswith("min"):
         place = tracker.entry(formula.samples.results[:5], formula.samples.futures[formula.future][:5])
         formula.remark = Differs(
             "It trains two critics, and its target does not take the lower of their values.", place

@@ -20,6 +20,7 @@ from .lessons import (
     looked_up,
     loss_place,
     next_visits,
+    outputs_and_moves,
     values_by_visit,
 )
 from .policy import FEWEST_ROWS, Policy, Table
@@ -46,19 +47,19 @@ def advantage(policy: Policy) -> Formula:
                 value.site.place,
                 "The loss is at",
             )
-    candidates = []
-    for tables in _value_tables(policy, lessons):
+    candidates, readings = [], _value_tables(policy, lessons)
+    for tables in readings:
         if found := _source(policy, lessons, weights, tables):
-            own = _samples(policy, "advantage", lessons, found[0], tables)
+            own = _samples("advantage", lessons, found[0], tables)
             if formula := _right_formula(own, policy.tracker):
                 return _expect_use(policy, formula, found[1], lessons[0])
             sign = np.sign(found[1]["own"])  # It may be negated here, and again in the loss.
             candidates += [replace(each, results=sign * each.results, logged=each.results) for each in own]
-    for tables in _value_tables(policy, lessons):
-        sizes = [len(each) for each in weights]
+    sizes, place = [len(each) for each in weights], policy.loss_place(lessons[0])
+    for tables in readings:
         for results in (weights, [each * size for each, size in zip(weights, sizes, strict=True)]):
-            own = _samples(policy, "advantage", lessons, results, tables)
-            candidates += [replace(each, place=policy.loss_place(lessons[0])) for each in own]
+            own = _samples("advantage", lessons, results, tables)
+            candidates += [replace(each, place=place) for each in own]
     return formula_of([*candidates, *_other_weightings(policy, candidates)], _WEIGHT, policy.tracker)
 
 
@@ -185,9 +186,7 @@ def value_target(policy: Policy) -> Formula | None:
     lessons = first_epochs(policy.critic)
     expect_fixed_target(lessons, "V(s)")
     expect_known_states(lessons)
-    estimates, moves = (
-        np.vstack([getattr(each, part) for each in lessons])[:, 0] for part in ("outputs", "moves")
-    )
+    estimates, moves = outputs_and_moves(lessons)
     target = find_target(lessons, estimates, moves, policy.tracker, "V(s)")
     ends = np.cumsum([len(lesson.visits) for lesson in lessons])[:-1]
     candidates = []
@@ -197,14 +196,13 @@ def value_target(policy: Policy) -> Formula | None:
                 [each.moves[:, 0] for each in lessons],
                 [each.moves[:, 0] * len(each.visits) for each in lessons],
             ):
-                candidates += _samples(policy, "move", lessons, results, tables)
+                candidates += _samples("move", lessons, results, tables)
         else:
-            candidates += _samples(policy, "target", lessons, np.split(target, ends), tables)
+            candidates += _samples("target", lessons, np.split(target, ends), tables)
             if raw := _source(policy, lessons, np.split(target, ends), [{}] * len(lessons)):
-                candidates += _samples(policy, "target", lessons, raw[0], tables)
-    candidates = [
-        replace(each, place=loss_place(lessons[-1], estimates, policy.tracker)) for each in candidates
-    ]
+                candidates += _samples("target", lessons, raw[0], tables)
+    place = loss_place(lessons[-1], estimates, policy.tracker)
+    candidates = [replace(each, place=place) for each in candidates]
     return formula_of(candidates, "the critic's target", policy.tracker)
 
 
@@ -261,7 +259,7 @@ def _value_tables(policy: Policy, lessons: Sequence[Lesson]) -> list[list[Table]
 
 
 def _samples(
-    policy: Policy, kind: Any, lessons: list[Lesson], results: list[np.ndarray], tables: list[Table]
+    kind: Any, lessons: list[Lesson], results: list[np.ndarray], tables: list[Table]
 ) -> list[Samples]:
     """Of all rounds, and of the largest alone, since each may have its own normalisation."""
     steps = [step for lesson in lessons for step in lesson.steps]

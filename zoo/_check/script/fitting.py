@@ -39,3 +39,8 @@ def correlation(one: np.ndarray, other: np.ndarray) -> float:
         return 0.0
     ranks = [np.unique(each, return_inverse=True)[1] for each in (one, other)]
     return float(np.ravel(np.corrcoef(ranks))[1])
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    shifted = logits - logits.max(1, keepdims=True)
+    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))

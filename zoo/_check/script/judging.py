@@ -8,6 +8,7 @@ import numpy as np
 
 from . import acting
 from .findings import FAMILIES, Differs, Finding, Remark, Verdict, Wrong
+from .fitting import log_softmax
 from .returns import Formula
 from .tables import Table
 from .tracking import Tracker
@@ -101,7 +102,7 @@ class Judge:
 
     def _networks(self) -> None:
         from . import action_values, actors, advantages, policy_gradients, ppo, training
-        from .policy import Policy, log_softmax
+        from .policy import Policy
 
         watch, networks, tracker = self.watch, self.watch.networks, self.tracker
         self._apply("states", partial(acting.current_states, networks, tracker.text), silent=True)
@@ -126,7 +127,7 @@ class Judge:
             self.verdict.family = (
                 "sac" if any(each.log_prob for each in networks.passes) else "td3" if twins else "ddpg"
             )
-        elif learning and _are_action_values(learning[0], log_softmax):
+        elif learning and _are_action_values(learning[0]):
             self.verdict.family = "dqn"
             self._apply("target network", targets)
             self._apply("target", partial(action_values.dqn_target, networks, tracker), decisive=True)
@@ -149,7 +150,7 @@ class Judge:
                 )
 
 
-def _are_action_values(output: Any, log_softmax: Callable[[np.ndarray], np.ndarray]) -> bool:
+def _are_action_values(output: Any) -> bool:
     """The gradient of a policy's logits sums to 0 in each state."""
     rows = output.rows
     if np.allclose(rows.sum(1), 1) or np.allclose(rows, log_softmax(rows), atol=1e-5):

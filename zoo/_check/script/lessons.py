@@ -102,6 +102,12 @@ def first_epochs(lessons: list[Lesson]) -> list[Lesson]:
     return chosen
 
 
+def outputs_and_moves(lessons: Sequence[Lesson], index: Any = np.s_[:, 0]) -> tuple[np.ndarray, np.ndarray]:
+    """One number for each row of all the lessons."""
+    outputs, moves = [each.outputs for each in lessons], [each.moves for each in lessons]
+    return np.vstack(outputs)[index], np.vstack(moves)[index]
+
+
 def expect_known_states(lessons: Sequence[Lesson]) -> None:
     if np.concatenate([lesson.known for lesson in lessons]).mean() < 0.5:
         raise Untested(

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from .findings import Place
-from .fitting import exact_fit
+from .fitting import exact_fit, log_softmax
 from .lessons import (
     Lesson,
     lessons_of,
@@ -17,11 +17,6 @@ from .world import Visit
 
 FEWEST_ROWS = 6  # For a lesson to show by itself that two rows of numbers are in line.
 Table = dict[Visit | None, np.ndarray]
-
-
-def log_softmax(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(1, keepdims=True))
 
 
 class Policy:
@@ -83,11 +78,9 @@ class Policy:
     ) -> dict[str, float] | None:
         if value is None or not np.ptp(value.numbers):
             return None
-        repeated = 1 + 12 // len(
-            weights
-        )  # A short batch has few rows to spare, so several batches must agree.
+        spare = 1 if len(weights) <= 12 else 3  # A short batch has few rows, so several batches must agree.
         for terms in ({"own": value.numbers}, {"own": value.numbers, "value": values}):
-            fit = exact_fit(weights, terms, spare=1 if repeated > 1 else 3)
+            fit = exact_fit(weights, terms, spare)
             if fit and abs(fit["own"]) * value.numbers.std() > 1e-3 * np.nanstd(weights):
                 return fit
         return None

@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from .findings import Miscalculated, Untested, Wrong
-from .fitting import correlation
+from .fitting import correlation, log_softmax
 from .lessons import (
     expect_known_states,
     first_epochs,
 )
-from .policy import FEWEST_ROWS, Policy, log_softmax
+from .policy import FEWEST_ROWS, Policy
 
 
 def learns(policy: Policy) -> None:

@@ -5,11 +5,12 @@ from bisect import bisect_left
 import numpy as np
 
 from .findings import Miscalculated, Place, Untested, Wrong
+from .fitting import log_softmax
 from .lessons import (
     Lesson,
     looked_up,
 )
-from .policy import Policy, Table, log_softmax
+from .policy import Policy, Table
 
 
 def ratio(policy: Policy) -> str | None:

@@ -7,7 +7,7 @@ from nicegui import ui
 
 from common.config import Count
 from common.errors import UsageError
-from common.runner import convert
+from common.runner import COLOURS, convert
 
 from ..._compare.curves import Chart, charts
 from ..._compare.scores import Row, best_first, remarks, table_cells
@@ -15,7 +15,6 @@ from ..._compare.study import Study
 from ..._results.grouping import Panel, differing_settings
 from ..sessions import Comparing
 from .parts import (
-    COLOURS,
     FIELD,
     box,
     card,

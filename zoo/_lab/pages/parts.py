@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 from nicegui import ui
 
-from common.runner import embedded
+from common.runner import COLOURS, embedded
 
-# Okabe and Ito's, as in the zoo's pictures.
-COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
 FIELD = "dense outlined"
 _PAGES = {"Train": "/", "Step": "/step", "Compare": "/compare", "Play": "/play"}
 _MOST_POINTS = 300

@@ -6,11 +6,13 @@ from typing import Any
 
 from nicegui import ui
 
+from common.runner import COLOURS
+
 from ..catalogue import GRIDS
 from ..sessions import Stepping
 from ..work.stepping import Frame, Update
 from . import board
-from .parts import COLOURS, FIELD, box, card, line, new_chart, points, show_chart, text
+from .parts import FIELD, box, card, line, new_chart, points, show_chart, text
 
 _SPEEDS = (1, 2, 4, 8, 15, 30, 100, 300, 1000)  # Steps a second.
 _TICK = 1 / 15

@@ -9,13 +9,13 @@ from functools import partial
 from nicegui import ui
 
 from common.errors import RunError, UsageError
-from common.runner import number_text
+from common.runner import COLOURS, number_text
 
 from ..following import SoFar, so_far
 from ..lab import Lab
 from ..trainings import Training
 from ..work.runs import episode_of
-from .parts import COLOURS, Screen, box, card, level, line, new_chart, points, show_chart, text
+from .parts import Screen, box, card, level, line, new_chart, points, show_chart, text
 from .settings import Settings
 
 _REFRESH_SECONDS = 0.3
